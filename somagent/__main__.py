@@ -1,0 +1,3 @@
+from somagent.cli.main import main
+
+main()

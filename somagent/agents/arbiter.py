@@ -1,0 +1,118 @@
+"""The Arbiter: it decides what is clear, and asks about what is not."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+from somagent.agents.base import Agent, Behaviour, Corpus, Settings, Situation
+from somagent.blackboard import topics
+from somagent.blackboard.board import View
+from somagent.blackboard.message import Post
+from somagent.corpus import columns
+from somagent.corpus.columns import Columns
+from somagent.corpus.evidence import Evidence, Verdict
+from somagent.corpus.findings import Selection
+from somagent.errors import ConfigError
+from somagent.methods.bench import Bench
+from somagent.methods.doubt import doubt, threshold_for
+from somagent.methods.hearing import Hearing
+from somagent.methods.symmetrise import Heuristic
+from somagent.methods.vote import backing, pair_scores
+
+SHIPPED_WEIGHTS = Path(__file__).with_name("arbiter.npz")
+_VOTES = {"lexical": 1.0, "cognate": 0.1, "syntactic": 0.3, "semantic": 0.1}
+_VOTES |= {"catena": 1.0, "transfer": 0.1, "contextual": 2.0}
+_CLEAR = 0.9  # a cell is disputed unless it is this sure to be, or not to be, a link
+
+
+class ArbiterSettings(Settings):
+    method: Literal["learned", "vote", Heuristic] = Field("learned", description="How it decides.")
+    threshold: float = Field(0.45, gt=0, lt=1, description="The confidence that a link needs.")
+    hearings: int = Field(2, ge=1, le=20, description="Decisions in a conversation, at most.")
+    weights: Path | None = Field(None, description="From `somagent train-arbiter`.")
+    votes: dict[str, Annotated[float, Field(ge=0)]] = Field(
+        {}, description="The weight of each agent's vote; 1 for your own agents."
+    )
+    budget: float = Field(1, ge=0, le=1, description="The share of the pairs to escalate.")
+
+
+@dataclass(frozen=True, eq=False)
+class ArbiterMemory(Columns):
+    bench: Bench | None
+    doubt_threshold: float = -1.0  # pairs that are more doubtful are escalated
+
+
+class Arbiter(Agent[ArbiterSettings, ArbiterMemory]):
+    settings_type = ArbiterSettings
+
+    def __init__(self, settings: ArbiterSettings, situation: Situation) -> None:
+        super().__init__(settings, situation)
+        learned = settings.method == "learned" and not situation.frozen
+        self.memory = ArbiterMemory(read_bench(settings.weights or SHIPPED_WEIGHTS) if learned else None)
+
+    def behaviours(self) -> Iterator[Behaviour]:
+        yield Behaviour(
+            self.decide,
+            posts=(topics.DRAFT, topics.DISPUTES, topics.LINKS),
+            reads=(*topics.OPINIONS, topics.DRAFT),
+            after=(*topics.OPINIONS, topics.ESCALATIONS),
+            lasting=True,
+        )
+        yield Behaviour(
+            self.escalate, (topics.ESCALATIONS,), (topics.DRAFT,), studies=True, lasting=True
+        )
+
+    def decide(self, view: View) -> Iterator[Post]:
+        hearing, settings = hear(view), self.settings
+        cells, opinions = hearing.cells, hearing.opinions
+        votes = {agent: settings.votes.get(agent, _VOTES.get(agent, 1.0)) for agent in opinions}
+        bench = self.memory and self.memory.bench
+        confidence = hearing.learned(bench, votes) if bench else hearing.voted(votes)
+        if settings.method == "learned" or settings.method == "vote":  # noqa: PLR1714
+            accepted = confidence >= settings.threshold
+        else:
+            accepted = hearing.symmetrised(votes, settings.method)
+        settled = not bench and hearing.last is not None and not hearing.new
+        final = settled or view.last_round or hearing.number >= settings.hearings
+        scores = pair_scores(view.text, cells, confidence, accepted) if final else np.zeros(0, "f")
+        verdict = Verdict(
+            cells, confidence, accepted, tuple(opinions), backing(cells, opinions), scores, hearing.number
+        )
+        yield Post(topics.LINKS if final else topics.DRAFT, verdict)
+        if not final:
+            yield Post(topics.DISPUTES, cells.select(abs(confidence - 0.5) < _CLEAR - 0.5))
+
+    def study(self, corpus: Corpus) -> ArbiterMemory | None:
+        doubts = np.concatenate(list(corpus.map(lambda view: doubt(view.text, view[topics.DRAFT]))))
+        threshold = threshold_for(doubts, self.settings.budget)
+        return self.memory and replace(self.memory, doubt_threshold=threshold)
+
+    def escalate(self, view: View) -> Iterator[Post]:
+        draft = view[topics.DRAFT]
+        if self.memory and draft.hearing == 1:
+            doubts = doubt(view.text, draft)
+            yield Post(topics.ESCALATIONS, Selection(doubts > self.memory.doubt_threshold, doubts))
+
+
+def hear(view: View) -> Hearing:
+    """The hearing that is due on this view."""
+    witnesses, new = {}, list[str]()
+    for message in view.messages:
+        envelope = message.envelope
+        if envelope.topic == topics.DRAFT.name:
+            new.clear()
+        elif isinstance(payload := view.payload(message), Evidence):
+            new.append(name := f"{envelope.sender}.{envelope.topic}")
+            witnesses[name] = payload
+    return Hearing(view.text, witnesses, tuple(new), view.get(topics.DRAFT))
+
+
+def read_bench(path: Path) -> Bench:
+    bench = columns.load(path)
+    if not isinstance(bench, Bench):
+        raise ConfigError(f"{path} holds no weights. Name a file that `train-arbiter` wrote.")
+    return bench

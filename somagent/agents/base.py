@@ -1,0 +1,97 @@
+"""What an agent is. It is written once, against the blackboard, and knows no runtime."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
+
+from pydantic import BaseModel, ConfigDict
+
+from somagent.blackboard.board import View
+from somagent.blackboard.message import Post
+from somagent.blackboard.topics import Topic
+from somagent.corpus.columns import Columns
+from somagent.corpus.languages import Languages
+
+
+class Settings(BaseModel):
+    """An agent's section of the YAML. Subclasses add fields with defaults."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+
+SettingsType = TypeVar("SettingsType", bound=Settings)
+Memory = TypeVar("Memory", bound=Columns)
+Result = TypeVar("Result")
+Topics = tuple[Topic[Columns], ...]
+
+
+@dataclass(frozen=True)
+class Situation:
+    """What every agent knows of a run. Pairs are (source, target)."""
+
+    languages: Languages
+    given_trees: tuple[bool, bool]
+    tokens: int  # in the corpus, both sides
+    seed: int
+    workers: int
+    frozen: bool  # the memories come from a saved run, and nothing is learned
+    resources: Mapping[str, str] | None = None  # those that the saved run was made with
+
+
+class Corpus(Protocol):
+    """All the shards, as an agent sees them when it learns."""
+
+    def map(self, work: Callable[[View], Result], most: int | None = None) -> Iterator[Result]:
+        """Do `work` on all shards, or on at `most` so many, in parallel. Results keep order."""
+
+
+@dataclass(frozen=True)
+class Behaviour:
+    """One thing that an agent does, to one shard at a time.
+
+    It acts once its `needs` are on the board, and again whenever a topic that it needs or reads
+    changes. The text is always there. `act` must depend only on its view and the agent's memory.
+    """
+
+    act: Callable[[View], Iterable[Post]]
+    posts: Topics
+    needs: Topics = ()
+    reads: Topics = ()
+    after: Topics = ()  # it waits while another behaviour that posts one of these has yet to act
+    studies: bool = False  # the agent's `study` comes before its first turn
+    lasting: bool = False  # `revise` does not change what it says, so its posts can be reused
+    closing: bool = False  # it acts in a run's last conversation only
+
+    @property
+    def name(self) -> str:
+        return self.act.__name__
+
+
+class Agent(ABC, Generic[SettingsType, Memory]):
+    """All that an agent learns is in `memory`, which is saved with the run."""
+
+    settings_type: ClassVar[type[Settings]] = Settings
+
+    def __init__(self, settings: SettingsType, situation: Situation) -> None:
+        self.settings, self.situation = settings, situation
+        self.memory: Memory | None = None
+        self.notices: list[str] = []  # for the user
+        self.resources: dict[str, str] = {}  # pipelines and models used, for the signature
+
+    @abstractmethod
+    def behaviours(self) -> Iterable[Behaviour]: ...
+
+    def study(self, corpus: Corpus) -> Memory | None:
+        """Learn from the board as it is before the agent's first turn. Returns the new memory."""
+        return self.memory
+
+    def revise(self, corpus: Corpus) -> Memory | None:
+        """Learn from a finished conversation. Returns the new memory."""
+        return self.memory
+
+    def close(self) -> None:  # noqa: B027
+        """Release processes and the like at the end of a run."""
+
+
+AnyAgent = Agent[Any, Any]

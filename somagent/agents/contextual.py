@@ -1,0 +1,71 @@
+"""Contextual: evidence from a multilingual encoder, for the pairs that the Arbiter asks about."""
+
+import importlib.util
+from collections.abc import Iterator
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+from somagent.agents.base import Agent, Behaviour, Settings, Situation
+from somagent.blackboard import topics
+from somagent.blackboard.board import View
+from somagent.blackboard.message import Post
+from somagent.corpus.columns import Columns
+from somagent.errors import ConfigError
+from somagent.methods.similarity import Encoded, as_evidence, compare
+
+_GROUP = 8192  # subwords whose vectors are held at a time
+
+
+class ContextualSettings(Settings):
+    encoder: str = Field(
+        "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+        description="A Hugging Face model's name or folder.",
+    )
+    layers: tuple[Annotated[int, Field(ge=0)], ...] = Field(
+        (4, 5, 6), min_length=1, description="Those compared; the encoder stops after the last."
+    )
+    precision: Literal["float32", "int8"] = Field(
+        "float32", description="int8 is used on CPUs that have AVX-512 VNNI."
+    )
+    device: str = Field("auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$", description="For torch.")
+
+
+class Contextual(Agent[ContextualSettings, Columns]):
+    settings_type = ContextualSettings
+
+    def __init__(self, settings: ContextualSettings, situation: Situation) -> None:
+        super().__init__(settings, situation)
+        if not all(map(importlib.util.find_spec, ("torch", "transformers"))):
+            raise ConfigError(
+                "The Contextual agent needs the `neural` extra. In a checkout of SOMAgent, run: "
+                'pip install ".[neural]" (or: pip install torch transformers)'
+            )
+        from somagent.methods.encoder import load_encoder
+
+        layers, int8 = tuple(sorted(settings.layers)), settings.precision == "int8"
+        self._encoder = load_encoder(settings.encoder, layers, int8, settings.device)
+        self.resources["encoder"] = settings.encoder
+        self.resources["arithmetic"] = f"{self._encoder.device} {'int8' if self._encoder.int8 else 'float32'}"
+
+    def behaviours(self) -> Iterator[Behaviour]:
+        yield Behaviour(self.answer, (topics.EVIDENCE,), (topics.ESCALATIONS, topics.DRAFT), lasting=True)
+
+    def answer(self, view: View) -> Iterator[Post]:
+        text, draft = view.text, view[topics.DRAFT]
+        if draft.hearing > 1:
+            return
+        sides = [self._encoder.split(side) for side in text.sides]
+        lengths = np.array([[len(sentence.ids) for sentence in side] for side in sides])
+        pairs = np.flatnonzero(view[topics.ESCALATIONS].chosen & lengths.all(axis=0))
+        sizes = lengths.sum(axis=0)
+        pairs = pairs[np.argsort(sizes[pairs], kind="stable")]
+        compared = {}
+        for group in np.split(pairs, 1 + np.flatnonzero(np.diff(np.cumsum(sizes[pairs]) // _GROUP))):
+            vectors = iter(self._encoder.encode([side[pair].ids for pair in group for side in sides]))
+            for pair in group.tolist():
+                source, target = (Encoded(next(vectors), side[pair].starts) for side in sides)
+                rows = slice(draft.cells.starts[pair], draft.cells.starts[pair + 1])
+                compared[pair] = compare(source, target, (draft.cells.i[rows], draft.cells.j[rows]))
+        yield Post(topics.EVIDENCE, as_evidence(text, compared))

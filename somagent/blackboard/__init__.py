@@ -1,0 +1,1 @@
+"""Topics, messages, the board that holds them, and the trace that keeps them."""

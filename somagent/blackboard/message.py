@@ -1,0 +1,34 @@
+"""A message: a small envelope, and a payload about a whole shard of pairs."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from somagent.blackboard.store import Handle
+from somagent.blackboard.topics import Topic
+from somagent.corpus.columns import Columns
+
+
+class Post(NamedTuple):
+    """What an agent hands to the board."""
+
+    topic: Topic[Columns]
+    payload: Columns
+
+
+@dataclass(frozen=True)
+class Envelope:
+    id: int
+    conversation: int  # counted from 1; agents learn between conversations
+    round: int  # the corpus is posted in round 0
+    sender: str
+    behaviour: str  # which of the sender's behaviours spoke
+    receivers: tuple[str, ...]
+    performative: str
+    topic: str
+    in_reply_to: int | None
+    shard: int
+
+
+class Message(NamedTuple):
+    envelope: Envelope
+    handle: Handle

@@ -1,0 +1,74 @@
+"""The `somagent` command."""
+
+import gc
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from somagent import __version__
+from somagent.cli import align, demo, evaluate, explain, links, pipelines, train_arbiter
+from somagent.cli.terminal import say
+from somagent.errors import SomagentError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for command in (
+    align.align,
+    demo.demo,
+    evaluate.evaluate,
+    explain.explain,
+    links.links,
+    pipelines.pipelines,
+    train_arbiter.train_arbiter,
+):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"somagent {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def somagent(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Word alignment by a society of agents that can explain every link."""
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # shards already fill the cores
+    gc.set_threshold(200_000, 50, 100)  # the default rescans long-lived objects far too often
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up, as after Ctrl-C
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        try:
+            app(arguments, prog_name="somagent")
+        finally:
+            gc.freeze()  # spares the interpreter a last collection
+            sys.stdout.flush()
+    except (SomagentError, OSError, MemoryError) as error:
+        if isinstance(error, OSError):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # drop what is buffered
+        if not isinstance(error, BrokenPipeError):
+            say(f"Error: {_describe(error)}")
+        sys.exit(1)
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, OSError):
+        return f"{error.filename or 'Cannot write the output'}: {error.strerror or error}."
+    return "Out of memory. Try fewer --workers." if isinstance(error, MemoryError) else str(error)

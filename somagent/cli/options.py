@@ -1,0 +1,20 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+RunFolder = Annotated[Path, Argument(metavar="RUN", help="A folder written by `align --out`.")]
+SourceLanguage = Annotated[str | None, Option(metavar="L", help="The source language, as in de.")]
+TargetLanguage = Annotated[str | None, Option(metavar="L", help="The target language.")]
+Society = Annotated[
+    str | None,
+    Option(
+        metavar="NAME|FILE.yaml",
+        help="fast, default, contextual, best or your own. Without it: default where the "
+        "languages are known, else fast.",
+    ),
+]
+Force = Annotated[bool, Option("--force", help="Replace what an earlier command wrote at --out.")]
+OneBased = Annotated[bool, Option("--one-based", help="The gold's indices count from 1.")]

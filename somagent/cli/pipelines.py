@@ -1,0 +1,18 @@
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from somagent.cli.terminal import say
+
+
+def pipelines(
+    languages: Annotated[list[str], Argument(metavar="LANGUAGE...", help="Codes such as de es.")],
+    size: Annotated[Literal["sm", "md", "lg"], Option(help="sm has no word vectors.")] = "md",
+) -> None:
+    """Install spaCy's pipelines for some languages."""
+    from somagent.corpus.languages import language
+    from somagent.methods.pipelines import install
+
+    for code in map(language, languages):
+        say(f"Getting the pipeline for {code} …")
+        say(f"{install(code, size)} is installed.")

@@ -1,0 +1,134 @@
+"""Immutable records of arrays, and their pickle-free file format."""
+
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import IO, Any, ClassVar, TypeAlias
+from zipfile import BadZipFile
+
+import numpy as np
+import orjson
+from numpy.typing import NDArray
+
+from somagent.errors import RunError
+
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Flags: TypeAlias = NDArray[np.bool_]
+Keys: TypeAlias = NDArray[np.uint64]
+Array: TypeAlias = NDArray[Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    """Base of every payload and memory.
+
+    A field holds an array, a scalar, None, another `Columns`, or a tuple of one of these.
+    """
+
+    kinds: ClassVar[dict[str, type["Columns"]]] = {}
+
+    def __init_subclass__(cls) -> None:
+        Columns.kinds[cls.__name__] = cls
+
+    def __post_init__(self) -> None:
+        for value in self._values():
+            if isinstance(value, np.ndarray):
+                value.flags.writeable = False
+
+    def _values(self) -> list[Any]:
+        return [getattr(self, field.name) for field in fields(self)]
+
+    def same_as(self, other: "Columns") -> bool:
+        return type(self) is type(other) and all(map(_same, self._values(), other._values()))
+
+    @property
+    def nbytes(self) -> int:
+        """Roughly the memory held."""
+        return sum(map(_size, self._values()))
+
+
+def _is_nested(value: object) -> bool:
+    return isinstance(value, tuple) and bool(value) and isinstance(value[0], Columns | np.ndarray)
+
+
+def _same(left: Any, right: Any) -> bool:
+    if isinstance(left, Columns):
+        return left.same_as(right)
+    if isinstance(left, np.ndarray):
+        return np.array_equal(left, right)
+    if _is_nested(left):
+        return len(left) == len(right) and all(map(_same, left, right))
+    return bool(left == right)
+
+
+def _size(value: Any) -> int:
+    if isinstance(value, Columns | np.ndarray):
+        return value.nbytes
+    if _is_nested(value):
+        return sum(map(_size, value))
+    return 100 * len(value) if isinstance(value, tuple) else 0
+
+
+def save(record: Columns, file: Path | IO[bytes]) -> None:
+    """Write an `.npz`: the arrays, and a JSON `layout` that says where each belongs."""
+    arrays: dict[str, Any] = {}
+
+    def layout(value: Any, name: str) -> Any:
+        if isinstance(value, Columns):
+            names = (field.name for field in fields(value))
+            inner = {key: layout(getattr(value, key), f"{name}.{key}") for key in names}
+            return {"kind": type(value).__name__, "fields": inner}
+        if isinstance(value, np.ndarray):
+            arrays[name] = value
+            return {"array": name}
+        if _is_nested(value):
+            return [layout(item, f"{name}.{n}") for n, item in enumerate(value)]
+        return value
+
+    described = np.frombuffer(orjson.dumps(layout(record, "record")), np.uint8)
+    np.savez(file, layout=described, **arrays)
+
+
+def load(file: Path) -> Columns:
+    try:
+        return _load(file)
+    except (OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile) as error:
+        cause = getattr(error, "strerror", None) or "it is damaged, or SOMAgent did not write it"
+        raise RunError(f"Cannot read {file}: {cause}.") from None
+
+
+def _load(file: Path) -> Columns:
+    with np.load(file, allow_pickle=False) as arrays:
+
+        def build(node: Any) -> Any:
+            if isinstance(node, list):
+                return tuple(map(build, node) if node and isinstance(node[0], dict) else node)
+            if not isinstance(node, dict):
+                return node
+            if "array" in node:
+                return arrays[node["array"]]
+            values = {key: build(value) for key, value in node["fields"].items()}
+            return Columns.kinds[node["kind"]](**values)
+
+        record: Columns = build(orjson.loads(arrays["layout"].tobytes()))
+        return record
+
+
+def starts_of(lengths: Ints | list[int]) -> Ints:
+    """Offsets of consecutive runs: run `n` is `starts[n]:starts[n + 1]`."""
+    starts = np.zeros(len(lengths) + 1, np.int32)
+    np.cumsum(lengths, out=starts[1:])
+    return starts
+
+
+def owners_of(starts: Ints) -> Ints:
+    """For each item, the run that it is in."""
+    return np.repeat(np.arange(len(starts) - 1, dtype=np.int32), np.diff(starts))
+
+
+def gather_runs(starts: Ints, runs: Ints) -> Ints:
+    """The items of the given runs, one run after another."""
+    lengths = starts[runs + 1] - starts[runs]
+    gathered = starts_of(lengths)
+    items: Ints = np.repeat(starts[runs] - gathered[:-1], lengths) + np.arange(gathered[-1])
+    return items

@@ -1,0 +1,47 @@
+"""Links as `i-j`, source first, a pair a line. Gold marks possible links as `ipj` or `i?j`."""
+
+import re
+
+import numpy as np
+
+from somagent.corpus.columns import Ints
+from somagent.corpus.compiled import kernel
+from somagent.corpus.links import Cells, Link
+
+_LINK = re.compile(r"([0-9]{1,9})([-pP?])([0-9]{1,9})")
+
+
+def parse(line: str) -> tuple[set[Link], set[Link]]:
+    """The sure links, and all links. Raises ValueError with the cause."""
+    sure, every = set(), set()
+    for item in line.split():
+        match = _LINK.fullmatch(item)
+        if not match:
+            raise ValueError(f"'{item[:40]}' is not a link such as 3-4")
+        link = int(match[1]), int(match[3])
+        every.add(link)
+        if match[2] == "-":
+            sure.add(link)
+    return sure, every
+
+
+def write(links: Cells) -> bytes:
+    return _write(links.starts, links.i, links.j).tobytes()
+
+
+@kernel
+def _write(starts: Ints, i: Ints, j: Ints) -> Ints:
+    out, size = np.empty(12 * len(i) + len(starts), np.uint8), 0
+    for pair in range(len(starts) - 1):
+        for row in range(starts[pair], starts[pair + 1]):
+            for index, after in ((i[row], ord("-")), (j[row], ord(" "))):
+                for power in (10000, 1000, 100, 10, 1):
+                    if index >= power or power == 1:
+                        out[size] = ord("0") + index // power % 10
+                        size += 1
+                out[size] = after
+                size += 1
+        size -= starts[pair + 1] > starts[pair]
+        out[size] = ord("\n")
+        size += 1
+    return out[:size]

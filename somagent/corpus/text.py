@@ -1,0 +1,120 @@
+"""Tokenised parallel text. A shard carries its own vocabulary, so it can travel alone."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import TypeVar
+
+import numpy as np
+
+from somagent.corpus.columns import Columns, Ints, owners_of
+
+Value = TypeVar("Value")
+MAX_TOKENS = 4096  # a side; a pair costs memory in proportion to the product of its lengths
+
+
+def intern(strings: Iterable[str]) -> tuple[tuple[str, ...], Ints]:
+    """The distinct strings in order of appearance, and the index of each string among them."""
+    index: defaultdict[str, int] = defaultdict()
+    index.default_factory = index.__len__
+    ids = np.fromiter(map(index.__getitem__, strings), np.int32)
+    return tuple(index), ids
+
+
+def fold(text: str) -> str:
+    """The form in which words are compared: one case, one Unicode spelling."""
+    return unicodedata.normalize("NFC", text.lower())
+
+
+def code_points(text: str) -> Ints:
+    return np.frombuffer(text.encode("utf-32-le"), np.uint32)
+
+
+@dataclass(frozen=True, eq=False)
+class Labels(Columns):
+    """One string a token, with each distinct string stored once."""
+
+    names: tuple[str, ...]
+    ids: Ints
+
+    @classmethod
+    def of(cls, strings: Iterable[str]) -> "Labels":
+        return cls(*intern(strings))
+
+    def __getitem__(self, token: int) -> str:
+        return self.names[int(self.ids[token])]
+
+    def tolist(self) -> list[str]:
+        strings: list[str] = np.array(self.names, object)[self.ids].tolist()
+        return strings
+
+    @cached_property
+    def letters(self) -> Ints:
+        """Code points of the folded names, each name closed by a line feed."""
+        return code_points(fold("\n".join((*self.names, ""))))
+
+
+@dataclass(frozen=True, eq=False)
+class Side(Columns):
+    """One language of a shard. Token arrays run through all its sentences."""
+
+    text: tuple[str, ...]  # the untouched segments
+    starts: Ints  # sentence n has the tokens starts[n]:starts[n + 1]
+    words: Labels
+    spans: Ints  # (tokens, 2): character offsets into the segment
+    user_index: Ints  # the user's own token that each token is part of
+
+    @property
+    def size(self) -> int:
+        return int(self.starts[-1])
+
+    @cached_property
+    def sentence_of(self) -> Ints:
+        return owners_of(self.starts)
+
+    @cached_property
+    def position(self) -> Ints:
+        """Each token's index in its sentence."""
+        return np.arange(self.size, dtype=np.int32) - self.starts[self.sentence_of]
+
+    def tokens(self, sentence: int) -> range:
+        return range(self.starts[sentence], self.starts[sentence + 1])
+
+    def sentence(self, sentence: int) -> list[str]:
+        return [self.words[token] for token in self.tokens(sentence)]
+
+    def phrase(self, sentence: int, positions: Sequence[int]) -> str:
+        """The words at ascending positions, with an ellipsis for each gap."""
+        words = [self.words[self.starts[sentence] + position] for position in positions]
+        gaps = [" " if after == before + 1 else " … " for before, after in pairwise(positions)]
+        return "".join(word + gap for word, gap in zip(words, [*gaps, ""], strict=True))
+
+    def user_tokens(self) -> list[str]:
+        """Each sentence as the tokens that Pharaoh indices count, between single spaces."""
+        words = np.array(["_".join(name.split()) for name in self.words.names], object)
+        spaced = np.where(np.diff(self.user_index, prepend=0) > 0, " ", "").astype(object)
+        return ["".join(tokens) for tokens in self.split((spaced + words[self.words.ids]).tolist())]
+
+    def split(self, values: Sequence[Value]) -> list[Sequence[Value]]:
+        """Cut one value a token into sentences."""
+        return [values[begin:end] for begin, end in pairwise(self.starts.tolist())]
+
+
+@dataclass(frozen=True, eq=False)
+class Bitext(Columns):
+    """A shard of sentence pairs."""
+
+    source: Side
+    target: Side
+    first_pair: int = 0  # of the corpus, counted from 0
+    ids: tuple[str, ...] = ()  # the segments' own ids, where the file has them
+
+    def __len__(self) -> int:
+        return len(self.source.text)
+
+    @property
+    def sides(self) -> tuple[Side, Side]:
+        return self.source, self.target

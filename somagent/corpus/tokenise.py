@@ -1,0 +1,84 @@
+"""The one tokeniser. It needs no language, and never joins what `str.split()` separates."""
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import chain
+
+import numpy as np
+import regex
+
+from somagent.corpus.columns import Ints, gather_runs, owners_of, starts_of
+from somagent.corpus.text import Labels, Side, code_points, intern
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+_LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}_\u00ad\u200c\u200d]--[{_UNSPACED}]]"
+_CLITIC = rf"(?i:n['’]t|['’](?:s|re|ve|ll|d|m))(?!{_LETTER})"
+_TOKEN = regex.compile(
+    rf"""
+      (?:https?://|www\.)[!-~]*[\w/&&\p{{ASCII}}]    # a web address
+    | (?:\p{{Lu}}\.){{2,}} | (?:\p{{Ll}}\.){{2,}}    # U.S., e.g.
+    | \d+(?:[.,:]\d+)+                               # 2.6, 1,000, 10:30
+    | (?<={_LETTER}){_CLITIC}                        # do|n't, John|'s
+    | \p{{Latin}}{{1,6}}(?!{_CLITIC})(?<![nN](?=['’][tT]))['’](?=\p{{L}})  # l'|eau, dell'|anno
+    | (?:(?!{_CLITIC}){_LETTER} | (?<={_LETTER})[-'’·](?<!(?={_CLITIC}).)(?={_LETTER}))+
+    | [\p{{Katakana}}ー]+
+    | \.{{2,}} | -{{2,}}
+    | \X                                             # a mark, or a character of an unspaced script
+    """,
+    regex.VERBOSE | regex.VERSION1,
+)
+_UNSPACED_RUN = regex.compile(rf"[{_UNSPACED}]{{6}}")
+
+
+def split_word(word: str) -> list[str]:
+    """The fine tokens of one white-space token. Joined, they give it back."""
+    if word.isalpha() and max(word) < "\u0e00":  # all scripts below Thai use spaces
+        return [word]
+    tokens: list[str] = _TOKEN.findall(word)
+    return tokens
+
+
+def lacks_spaces(side: Side) -> bool:
+    """Whether the text runs words together, as Chinese, Japanese and Thai do."""
+    sample = side.text[:100]
+    return 4 * sum(bool(_UNSPACED_RUN.search(text)) for text in sample) > len(sample)
+
+
+def tokenise(segments: Sequence[str], *, tokenized: bool = False) -> Side:
+    """Split at white space and, unless the text is `tokenized`, around punctuation too."""
+    joined = "\n".join(segments)
+    names, ids = intern(joined.split())
+    segment_starts = starts_of([len(segment) + 1 for segment in segments])
+    begins = _word_begins(joined)
+    starts = np.searchsorted(begins, segment_starts).astype(np.int32)
+    sentence = owners_of(starts)
+    begins = begins - segment_starts[sentence]
+    user_index = np.arange(len(ids), dtype=np.int32) - starts[sentence]
+    if not tokenized:
+        pieces = [split_word(name) for name in names]
+        piece_starts = starts_of([len(split) for split in pieces])
+        names, piece_ids = intern(chain.from_iterable(pieces))
+        before = starts_of(_lengths(names)[piece_ids])
+        offsets = before[:-1] - before[piece_starts[owners_of(piece_starts)]]
+        counts = np.diff(piece_starts)[ids]
+        chosen = gather_runs(piece_starts, ids)
+        ids, starts = piece_ids[chosen], starts_of(counts)[starts]
+        begins = np.repeat(begins, counts) + offsets[chosen]
+        user_index = np.repeat(user_index, counts)
+    spans = np.stack([begins, begins + _lengths(names)[ids]], axis=1).astype(np.int32)
+    return Side(tuple(segments), starts, Labels(names, ids), spans, user_index)
+
+
+def _lengths(names: Sequence[str]) -> Ints:
+    return np.fromiter(map(len, names), np.int32, len(names))
+
+
+@cache
+def _space_table() -> Ints:
+    """U+3000 is the last white space in Unicode, so the table ends one entry after it."""
+    return np.array([chr(point).isspace() for point in range(0x3002)], np.int8)
+
+
+def _word_begins(text: str) -> Ints:
+    space = _space_table().take(code_points(f" {text}"), mode="clip")
+    return np.flatnonzero(space[:-1] > space[1:])

@@ -1,0 +1,93 @@
+"""Dependency trees in the one label scheme, Universal Dependencies."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from somagent.corpus.columns import Columns, Flags, Ints, starts_of
+from somagent.corpus.text import Labels
+
+UPOS = (
+    *("NOUN", "PROPN", "VERB", "ADJ", "ADV", "NUM", "PRON", "DET", "ADP"),
+    *("AUX", "CCONJ", "SCONJ", "PART", "INTJ", "PUNCT", "SYM", "X"),
+)
+CONTENT_TAGS = ("NOUN", "PROPN", "VERB", "ADJ", "ADV")
+PART_SEPARATOR = " "  # between the parts of a split compound
+ROOT = -1
+
+
+class Word(NamedTuple):
+    lemma: str
+    upos: str
+    features: str  # as in CoNLL-U, or empty
+    head: int  # counted from 0 in the sentence, or ROOT
+    relation: str
+
+
+@dataclass(frozen=True, eq=False)
+class Trees(Columns):
+    """One row a token of a `Side`. A segment of several sentences has several roots."""
+
+    lemma: Labels
+    upos: Ints  # into UPOS
+    features: Labels
+    head: Ints  # counted through the shard, or ROOT
+    relation: Labels
+
+    @classmethod
+    def of(cls, sentences: Sequence[Sequence[Word]]) -> "Trees":
+        words = [word for sentence in sentences for word in sentence]
+        lengths = [len(sentence) for sentence in sentences]
+        heads = np.array([word.head for word in words], np.int32)
+        offsets = np.repeat(starts_of(lengths)[:-1], lengths)
+        tags = {tag: number for number, tag in enumerate(UPOS)}
+        return cls(
+            Labels.of(word.lemma for word in words),
+            np.array([tags.get(word.upos, tags["X"]) for word in words], np.int8),
+            Labels.of(word.features for word in words),
+            np.where(heads == ROOT, ROOT, heads + offsets).astype(np.int32),
+            Labels.of(word.relation for word in words),
+        )
+
+    def tagged(self, tags: Iterable[str]) -> Flags:
+        return np.isin(UPOS, list(tags))[self.upos]
+
+    def related(self, relations: Iterable[str]) -> Flags:
+        """Whether each token has one of the relations; `aux` includes `aux:pass`."""
+        wanted = set(relations)
+        hits = [name in wanted or name.partition(":")[0] in wanted for name in self.relation.names]
+        return np.array(hits, np.bool_)[self.relation.ids]
+
+    def having(self, feature: str) -> Flags:
+        """Whether each token has a feature such as `Number=Plur`."""
+        hits = [feature in name.split("|") for name in self.features.names]
+        return np.array(hits, np.bool_)[self.features.ids]
+
+    @cached_property
+    def head_or_self(self) -> Ints:
+        return np.where(self.head == ROOT, np.arange(len(self.head), dtype=np.int32), self.head)
+
+    def heads_of(self, dependents: Flags) -> Flags:
+        """Whether each token has one of the flagged tokens as a dependent."""
+        heads = np.zeros(len(self.head), np.bool_)
+        heads[self.head[dependents & (self.head != ROOT)]] = True
+        return heads
+
+
+@dataclass(frozen=True, eq=False)
+class Parse(Columns):
+    """The trees of a shard. A language without a parser has None."""
+
+    source: Trees | None
+    target: Trees | None
+
+    @property
+    def sides(self) -> tuple[Trees | None, Trees | None]:
+        return self.source, self.target
+
+    @property
+    def both(self) -> tuple[Trees, Trees] | None:
+        return (self.source, self.target) if self.source and self.target else None

@@ -1,0 +1,28 @@
+"""The one exception family. The command line prints these without a traceback."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class SomagentError(Exception):
+    """Something that the user can put right; the message says how."""
+
+
+class InputError(SomagentError):
+    """A corpus, gold or links file cannot be read."""
+
+
+class ConfigError(SomagentError):
+    """A society is invalid, or lacks something that it needs."""
+
+
+class RunError(SomagentError):
+    """A run folder cannot be written or opened."""
+
+
+def suggest(value: str, choices: Iterable[str]) -> str:
+    """The closing sentences of a message about an unknown name."""
+    names = sorted(choices)
+    close = difflib.get_close_matches(value.lower(), names, n=1)
+    guess = f"Did you mean '{close[0]}'? " if close else ""
+    return f"{guess}Choices: {', '.join(names)}."

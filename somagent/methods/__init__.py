@@ -1,0 +1,1 @@
+"""Algorithms as plain functions on arrays. `i` is always source, `j` always target."""

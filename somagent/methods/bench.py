@@ -1,0 +1,27 @@
+"""The learned Arbiter's weights: a network for each hearing and kind of evidence."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from somagent.corpus.columns import Columns
+from somagent.methods.network import Network
+
+
+@dataclass(frozen=True, eq=False)
+class Judge(Columns):
+    hearing: int  # the first that it sits in
+    requires: tuple[str, ...]  # witnesses
+    network: Network
+
+
+@dataclass(frozen=True, eq=False)
+class Bench(Columns):
+    judges: tuple[Judge, ...]  # the more specialised ones last
+
+    def judge(self, hearing: int, witnesses: Collection[str]) -> Judge | None:
+        fitting = (
+            judge
+            for judge in reversed(self.judges)
+            if judge.hearing <= hearing and all(name in witnesses for name in judge.requires)
+        )
+        return next(fitting, None)

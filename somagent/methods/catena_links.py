@@ -1,0 +1,109 @@
+"""Links proposed from catenae: a word without a partner of its own joins the catena of its head or
+dependent, and shares that word's partner. This links particles, function words and idioms."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from somagent.corpus.columns import Array, Floats, Ints, Keys
+from somagent.corpus.evidence import Evidence, Verdict
+from somagent.corpus.links import Cells, largest, partners
+from somagent.corpus.text import Bitext
+from somagent.corpus.trees import ROOT, Trees
+from somagent.methods.keys import combine, token_keys
+from somagent.methods.tables import Table, Tally
+
+# Dependents that are part of their head's meaning, and how often they share its translation
+# when they have none of their own.
+_BOUND = {"compound:prt": 0.95, "expl": 0.8, "aux": 0.85, "fixed": 0.85, "det": 0.7, "flat": 0.5}
+_BOUND |= {"compound": 0.6, "cop": 0.4, "mark": 0.4, "case": 0.4, "nsubj": 0.3}
+_LOOSE = 0.25  # any other dependent
+_LINKED = 0.3
+
+
+class Joins(NamedTuple):
+    """Ways in which tokens of one side could join a neighbour in their tree."""
+
+    side: int
+    token: Ints
+    partner: Ints  # the neighbour's, on the other side
+    strength: Floats  # of the neighbour's link
+    free: Floats  # how far the token lacks any other partner
+    downward: Array  # whether the token is the neighbour's dependent
+    bond: Floats
+    unmatched: Array  # whether the partner has no dependent in the same relation
+    catena: Keys  # the two lemmas
+    translation: Keys  # the partner's lemma, with the neighbour's
+
+
+def _joins(text: Bitext, trees: tuple[Trees, Trees], draft: Verdict) -> Iterator[Joins]:
+    ends = draft.cells.tokens(text)
+    lemmas = [token_keys(side.lemma) for side in trees]
+    for side, (own, other) in enumerate((trees, trees[::-1])):
+        size = len(own.head)
+        partner, strength = partners(ends[side], ends[1 - side], draft.confidence, size)
+        dependent = np.flatnonzero((own.head != ROOT) & ~own.tagged(("PUNCT",)))
+        token = np.concatenate([dependent, own.head[dependent]])
+        neighbour = np.concatenate([own.head[dependent], dependent])
+        free = np.where(partner[token] == partner[neighbour], 1, 1 - strength[token])
+        keep = (strength[neighbour] > _LINKED) & (free > 0.15)
+        lower, token, neighbour = np.tile(dependent, 2)[keep], token[keep], neighbour[keep]
+        bonds = np.full(size, _LOOSE, np.float32)
+        for relation, bond in reversed(_BOUND.items()):
+            bonds[own.related((relation,))] = bond
+        bonds[own.related(("nsubj",)) & ~own.tagged(("PRON",))] = _LOOSE
+        slots = Tally().add(_slots(other, np.arange(len(other.head)), other.head), np.ones(len(other.head)))
+        yield Joins(
+            side,
+            token,
+            partner[neighbour],
+            strength[neighbour],
+            free[keep].astype(np.float32),
+            lower == token,
+            bonds[lower],
+            slots.table()[_slots(own, lower, partner[neighbour])] == 0,
+            combine(lemmas[side][token], lemmas[side][neighbour], side),
+            combine(lemmas[1 - side][partner[neighbour]], lemmas[side][neighbour], side, 1),
+        )
+
+
+def _slots(trees: Trees, dependents: Ints, heads: Ints) -> Keys:
+    """Names a dependent's place: under this head, with this part of speech."""
+    return combine(heads, trees.upos[dependents])
+
+
+def count_joins(text: Bitext, trees: tuple[Trees, Trees], verdict: Verdict) -> Table:
+    """How often two lemmas are linked, and how often a third hangs free beside one of them."""
+    tally, ends = Tally(), verdict.cells.tokens(text)
+    lemmas = [token_keys(side.lemma)[end] for side, end in zip(trees, ends, strict=True)]
+    for joins in _joins(text, trees, verdict):
+        tally.add(combine(joins.catena, joins.translation), joins.strength * joins.free)
+        linked = combine(lemmas[1 - joins.side], lemmas[joins.side], joins.side, 1)
+        tally.add(linked[verdict.accepted], verdict.confidence[verdict.accepted])
+    return tally.table()
+
+
+def propose(text: Bitext, trees: tuple[Trees, Trees], draft: Verdict, habits: Table) -> Evidence:
+    """`habits` is the sum of `count_joins`, less one occurrence."""
+    found = list(_joins(text, trees, draft))
+    source = np.concatenate([found[0].token, found[1].partner])
+    cells, rows = Cells.between(text, source, np.concatenate([found[0].partner, found[1].token]))
+    values: dict[str, Array] = {"support": np.zeros(len(cells), np.float32)}
+    for name, joins, own_rows in zip(
+        ("source", "target"), found, np.split(rows, [len(found[0].token)]), strict=True
+    ):
+        together = habits[combine(joins.catena, joins.translation)]
+        habit = np.minimum(together / (habits[joins.translation] + 1), 1)
+        joined = joins.strength * joins.free
+        bond = np.where(joins.downward, joins.bond, _LOOSE) * np.where(joins.unmatched, 1, 0.7)
+        channels = {
+            "joins_head": joined * joins.downward,
+            "joins_dependent": joined * ~joins.downward,
+            "unmatched": joined * joins.unmatched,
+            "habit": joined * habit,
+        }
+        values |= {f"{key}@{name}": largest(v, own_rows, len(cells)) for key, v in channels.items()}
+        support = largest(joined * np.maximum(bond, habit), own_rows, len(cells))
+        values["support"] = np.maximum(values["support"], support)
+    return Evidence.on(cells, values)

@@ -1,0 +1,87 @@
+"""Compound splitting by frequency (Koehn and Knight 2003): of all ways to cover a word with known
+words and fillers, take the one whose parts have the highest geometric mean count."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from somagent.corpus.columns import Columns, Ints
+from somagent.corpus.text import Labels, fold
+from somagent.corpus.trees import PART_SEPARATOR, Parse, Trees
+
+_PART_TAGS = ("NOUN", "PROPN", "ADJ", "VERB")
+_COMPOUND_TAGS = ("NOUN", "ADJ")
+_MOST_PARTS = 4
+_LONGEST = 64  # letters; anything longer is no word
+
+
+@dataclass(frozen=True, eq=False)
+class WordCounts(Columns):
+    """Lemmas of content words, by side. Function words would split anything."""
+
+    sides: Ints
+    words: tuple[str, ...]
+    counts: Ints
+
+    @classmethod
+    def of(cls, counter: Counter[tuple[int, str]]) -> "WordCounts":
+        sides = np.array([side for side, _ in counter], np.int8)
+        return cls(sides, tuple(word for _, word in counter), np.array(list(counter.values())))
+
+    @cached_property
+    def by_side(self) -> tuple[dict[str, int], dict[str, int]]:
+        both: tuple[dict[str, int], dict[str, int]] = {}, {}
+        for side, word, count in zip(self.sides, self.words, self.counts.tolist(), strict=True):
+            both[side][word] = count
+        return both
+
+
+def count_parts(parse: Parse) -> Counter[tuple[int, str]]:
+    counter: Counter[tuple[int, str]] = Counter()
+    for side, trees in enumerate(parse.sides):
+        if trees:
+            counts = np.bincount(trees.lemma.ids[trees.tagged(_PART_TAGS)])
+            for lemma in np.flatnonzero(counts).tolist():
+                counter[side, fold(trees.lemma.names[lemma])] += int(counts[lemma])
+    return counter
+
+
+def split(word: str, counts: Mapping[str, int], fillers: Sequence[str], shortest: int) -> list[str]:
+    """The parts of a folded word, without fillers; the word itself if it is better left whole."""
+    if len(word) > _LONGEST:
+        return [word]
+    pieces = word.split("-")
+    if 1 < len(pieces) <= _MOST_PARTS and all(len(piece) > 1 for piece in pieces):
+        return [part for piece in pieces for part in split(piece, counts, fillers, shortest)]
+
+    def coverings(rest: str, room: int) -> Iterator[list[str]]:
+        if rest in counts:
+            yield [rest]
+        for end in range(shortest, len(rest) - shortest + 1) if room > 1 else ():
+            if rest[:end] in counts:
+                for filler in ("", *fillers):
+                    tail = rest[end + len(filler) :]
+                    if len(tail) >= shortest and rest.startswith(filler, end):
+                        yield from ([rest[:end], *more] for more in coverings(tail, room - 1))
+
+    def mean_count(parts: list[str]) -> float:
+        return sum(math.log(counts.get(part, 1)) for part in parts) / len(parts)
+
+    return max([[word], *coverings(word, _MOST_PARTS)], key=mean_count)
+
+
+def split_tokens(trees: Trees, counts: Mapping[str, int], fillers: Sequence[str], shortest: int) -> Labels:
+    """The parts of each compound; empty for other tokens."""
+    splittable = trees.tagged(_COMPOUND_TAGS)
+    names = [""] * (len(trees.lemma.names) + 1)
+    for lemma in np.unique(trees.lemma.ids[splittable]).tolist():
+        word = fold(trees.lemma.names[lemma])
+        if PART_SEPARATOR not in word:
+            parts = split(word, counts, fillers, shortest)
+            names[lemma] = PART_SEPARATOR.join(parts) if len(parts) > 1 else ""
+    by_lemma = Labels.of(names)
+    return Labels(by_lemma.names, by_lemma.ids[np.where(splittable, trees.lemma.ids, -1)])

@@ -1,0 +1,84 @@
+"""One hearing of the Arbiter: the evidence before it, and the ways to decide on it."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from somagent.corpus.columns import Flags, Floats
+from somagent.corpus.evidence import Evidence, Verdict
+from somagent.corpus.links import Cells
+from somagent.corpus.text import Bitext
+from somagent.methods import features, symmetrise
+from somagent.methods.bench import Bench
+from somagent.methods.candidates import candidates
+from somagent.methods.vote import vote
+
+
+@dataclass(frozen=True)
+class Hearing:
+    text: Bitext
+    witnesses: Mapping[str, Evidence]  # by "agent.topic", oldest first
+    new: tuple[str, ...]  # the witnesses that have spoken since the last hearing
+    last: Verdict | None
+
+    @property
+    def number(self) -> int:
+        return self.last.hearing + 1 if self.last else 1
+
+    @cached_property
+    def cells(self) -> Cells:
+        return candidates(self.text, (self.witnesses[name] for name in self.new), self.last)
+
+    @property
+    def opinions(self) -> dict[str, Evidence]:
+        """Each agent's latest."""
+        return {name.rpartition(".")[0]: evidence for name, evidence in self.witnesses.items()}
+
+    def cases(self) -> Iterator[tuple[Flags, features.Features, set[str]]]:
+        """The cells, their features and the witnesses, for each group of pairs that the same
+        witnesses spoke about: an expensive agent may have been asked about some pairs only."""
+        witnesses, everywhere = dict(self.witnesses), np.ones(len(self.text), np.bool_)
+        if self.last:
+            draft = {"support": self.last.confidence}
+            witnesses[features.DRAFT] = Evidence.on(self.last.cells, draft, complete=everywhere)
+        groups = [(everywhere, witnesses)]
+        for name, evidence in witnesses.items():
+            if (covered := evidence.complete) is not None and not covered.all():
+                left_out = [(pairs & ~covered, _without(heard, name)) for pairs, heard in groups]
+                groups = [(pairs & covered, heard) for pairs, heard in groups] + left_out
+        for pairs, heard in groups:
+            rows = np.repeat(pairs, np.diff(self.cells.starts))
+            if rows.any():
+                cells = self.cells if len(groups) == 1 else self.cells.select(rows)
+                yield rows, features.describe(self.text, cells, heard), set(heard)
+
+    def learned(self, bench: Bench, weights: Mapping[str, float]) -> Floats:
+        """An agent that the network was not trained with votes against the network as a whole."""
+        confidence, known = np.zeros(len(self.cells), np.float32), set[str]()
+        for rows, described, heard in self.cases():
+            if judge := bench.judge(self.number, heard):
+                confidence[rows] = judge.network.probabilities(described)
+        for judge in bench.judges:
+            known |= {name.partition(".")[0] for name in judge.network.features}
+        strangers = {agent: said for agent, said in self.opinions.items() if agent not in known}
+        if not strangers:
+            return confidence
+        network = {"": Evidence.on(self.cells, {"support": confidence})}
+        return vote(self.cells, network | strangers, {**weights, "": 1.0})
+
+    def voted(self, weights: Mapping[str, float]) -> Floats:
+        return vote(self.cells, self.opinions, weights)
+
+    def symmetrised(self, weights: Mapping[str, float], heuristic: symmetrise.Heuristic) -> Flags:
+        """Each direction is a vote in which the agents that have directions use that one."""
+        backward, forward = (
+            symmetrise.choices(self.text, self.cells, vote(self.cells, self.opinions, weights, row), side)
+            for side, row in enumerate(("chooses@source", "chooses@target"))
+        )
+        return symmetrise.symmetrise(self.cells, forward, backward, heuristic)
+
+
+def _without(witnesses: dict[str, Evidence], name: str) -> dict[str, Evidence]:
+    return {other: evidence for other, evidence in witnesses.items() if other != name}

@@ -1,0 +1,67 @@
+"""64-bit keys for words and combinations of words. Models hold keys, so shards need no shared
+vocabulary. Saved runs depend on these exact values."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from somagent.corpus.columns import Array, Ints, Keys
+from somagent.corpus.text import Labels, code_points
+from somagent.corpus.compiled import kernel
+
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_WHOLE = 1 << 30
+
+
+@kernel
+def scramble(key: np.uint64) -> np.uint64:
+    """The SplitMix64 finaliser."""
+    key = (key ^ key >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    key = (key ^ key >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return key ^ key >> np.uint64(31)
+
+
+@kernel
+def _hash_lines(letters: Ints, lines: int, length: int) -> Keys:
+    keys = np.empty(lines, np.uint64)
+    line, begin = 0, 0
+    for end in range(len(letters)):
+        if letters[end] == 10:
+            key = _GOLDEN
+            first = max(begin, end + length) if length < 0 else begin
+            for at in range(first, min(end, first + abs(length))):
+                key = (key ^ np.uint64(letters[at])) * _GOLDEN
+                key ^= key >> np.uint64(32)
+            keys[line] = scramble(key)
+            line, begin = line + 1, end + 1
+    return keys
+
+
+@kernel
+def _combine(first: Keys, second: Keys) -> Keys:
+    keys = np.empty(len(first), np.uint64)
+    for n in range(len(first)):
+        keys[n] = scramble(first[n] * _GOLDEN + second[n] + np.uint64(1))
+    return keys
+
+
+def name_keys(labels: Labels, length: int = _WHOLE) -> Keys:
+    """A key for each folded name, or for its first `length` letters (last, if negative)."""
+    return _hash_lines(labels.letters, len(labels.names), length)
+
+
+def token_keys(labels: Labels, length: int = _WHOLE) -> Keys:
+    return name_keys(labels, length)[labels.ids]
+
+
+def string_keys(strings: Sequence[str]) -> Keys:
+    """A key for each string as it stands, unfolded."""
+    return _hash_lines(code_points("\n".join((*strings, ""))), len(strings), _WHOLE)
+
+
+def combine(first: Array, *others: Array | int) -> Keys:
+    """One key for each row of several columns of keys or small integers; order matters."""
+    keys = first.astype(np.uint64)
+    for other in others:
+        keys = _combine(keys, np.broadcast_to(other, len(keys)).astype(np.uint64))
+    return keys

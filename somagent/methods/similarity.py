@@ -1,0 +1,116 @@
+"""Evidence from subword vectors: a softmax over their cosines both ways, pooled to tokens."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from somagent.corpus.columns import Array, Floats, Ints, starts_of
+from somagent.corpus.evidence import Evidence, Traits
+from somagent.corpus.links import Cells
+from somagent.corpus.text import Bitext
+from somagent.methods import hmm
+from somagent.corpus.compiled import kernel
+from somagent.methods.contexts import unit_length
+
+_SHARPNESS = 25.0
+_CONSIDERED, _SECURE = 0.03, 0.25
+_ROWS = (
+    *("support", "chooses@source", "chooses@target", "shallow@source", "shallow@target"),
+    *("deep@source", "deep@target", "whole@source", "whole@target", "ordered@source", "ordered@target"),
+    *("cosine", "gain", "cohesion@source", "cohesion@target"),
+)
+_TRAITS = ("best_cosine", "like_next", "like_previous", "pieces")
+_JUMPS = np.append(np.exp(-0.7 * abs(np.arange(hmm.BAND) - hmm.REACH - 1)), 0.6).astype(np.float32)
+_JUMPS /= _JUMPS.sum()
+
+
+class Encoded(NamedTuple):
+    vectors: Floats  # (layers, subwords, dimensions)
+    starts: Ints  # of each token's subwords
+
+
+class Compared(NamedTuple):
+    i: Ints
+    j: Ints
+    values: Floats  # (rows, cells)
+    traits: tuple[Floats, Floats]  # (traits, tokens)
+
+
+def _softmax(scores: Floats, axis: int) -> Floats:
+    raised = np.exp(_SHARPNESS * (scores - 1))
+    shares: Floats = raised / raised.sum(axis=axis, keepdims=True)
+    return shares
+
+
+def compare(source: Encoded, target: Encoded, asked: tuple[Ints, Ints]) -> Compared:
+    """The likely cells of one pair, their neighbours, and the cells that were `asked` about."""
+
+    def pooled(scores: Floats) -> Floats:
+        rows = np.maximum.reduceat(scores, source.starts[:-1], axis=-2)
+        return np.maximum.reduceat(rows, target.starts[:-1], axis=-1)
+
+    pieces = [unit_length(side.vectors) for side in (source, target)]
+    cosines = pieces[0] @ pieces[1].transpose(0, 2, 1)
+    backward, forward = pooled(_softmax(cosines, 2)), pooled(_softmax(cosines, 1))
+    words = [
+        unit_length(np.add.reduceat(own.mean(axis=0), side.starts[:-1]))
+        for own, side in zip(pieces, (source, target), strict=True)
+    ]
+    whole, cosine = words[0] @ words[1].T, pooled(cosines)
+    support = np.sqrt(backward * forward).mean(axis=0)
+    chooses = backward.mean(axis=0), forward.mean(axis=0)
+    within = [own @ own.T for own in words]
+    rows = [
+        support,
+        *chooses,
+        *(backward[0], forward[0], backward[-1], forward[-1]),
+        *(_softmax(whole, 1), _softmax(whole, 0)),
+        *(_ordered(chooses[0]), _ordered(np.ascontiguousarray(chooses[1].T)).T),
+        cosine.mean(axis=0),
+        5 * (cosine[-1] - cosine[0]),
+        within[0][:, support.argmax(axis=0)],
+        within[1][support.argmax(axis=1)],
+    ]
+    keep, secure = np.maximum(*chooses) > 3 * _CONSIDERED, support > _SECURE
+    keep |= support > _CONSIDERED
+    keep[1:] |= secure[:-1]
+    keep[:-1] |= secure[1:]
+    keep[:, 1:] |= secure[:, :-1]
+    keep[:, :-1] |= secure[:, 1:]
+    keep[asked] = True
+    i, j = np.nonzero(keep)
+    traits = [
+        np.array([best, np.append(np.diagonal(own, 1), 0), np.append(0, np.diagonal(own, 1)), 1 / np.diff(side.starts)], np.float32)
+        for best, own, side in zip((whole.max(axis=1), whole.max(axis=0)), within, (source, target), strict=True)
+    ]
+    return Compared(i, j, np.array([row[i, j] for row in rows], np.float32), (traits[0], traits[1]))
+
+
+@kernel
+def _ordered(choices: Floats) -> Floats:
+    """The choices of each row's token, after an HMM that prefers to keep the word order."""
+    steps, states = choices.shape
+    emission = np.zeros((steps, hmm.stride(states)), np.float32)
+    emission[:, :states] = choices
+    out, work = np.empty_like(emission), np.empty((steps + 48) * (states + 48), np.float32)
+    hmm.posteriors(emission.ravel(), 0.003, steps, states, _JUMPS.copy(), out.ravel(), work, work[:0])
+    return out[:, :states]
+
+
+def as_evidence(text: Bitext, compared: dict[int, Compared]) -> Evidence:
+    """`compared` is by pair; the agent abstains on the other pairs."""
+    answered = np.isin(np.arange(len(text)), list(compared))
+    found = [compared[pair] for pair in sorted(compared)]
+    counts = np.zeros(len(text), int)
+    counts[answered] = [len(one.i) for one in found]
+
+    def joined(parts: Sequence[Array], *empty: int) -> Array:
+        return np.concatenate([np.zeros((*empty, 0), np.float32), *parts], axis=-1)
+
+    i, j = (joined([one[n] for one in found]).astype(np.int16) for n in (0, 1))
+    traits = [np.zeros((len(_TRAITS), side.size), np.float32) for side in text.sides]
+    for n, side in enumerate(text.sides):
+        traits[n][:, answered[side.sentence_of]] = joined([one.traits[n] for one in found], len(_TRAITS))
+    values = joined([one.values for one in found], len(_ROWS))
+    return Evidence(Cells(starts_of(counts), i, j), _ROWS, values, Traits(_TRAITS, *traits), answered)

@@ -1,0 +1,134 @@
+"""Sums by key: a `Tally` to add to, and the frozen `Table` that models are made of."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from somagent.corpus.columns import Columns, Floats, Keys
+from somagent.corpus.compiled import kernel
+
+_SECOND_HASH = np.uint64(0xD6E8FEB86659FD93)
+_HALF = np.uint64(32)
+_LOW = np.uint64(0xFFFFFFFF)
+_SLOT = np.dtype([("key", np.uint64), ("sum", np.float32)])
+
+
+@dataclass(frozen=True, eq=False)
+class Table(Columns):
+    """Float32 values by key; a missing key has the value zero."""
+
+    keys: Keys
+    values: Floats
+
+    @cached_property
+    def slots(self) -> Keys:
+        """A cuckoo table, so that `look_up` needs no branch. A slot is (half a key, value)."""
+        size = 1 << (int(2.2 * len(self.keys)) + 1).bit_length()
+        while not len(slots := _nest(self.keys, self.values.view(np.uint32), size)):
+            size *= 2
+        return slots
+
+    def __getitem__(self, keys: Keys) -> Floats:
+        return _look_up_all(self.slots, np.require(keys, requirements="CW"))
+
+
+class Tally:
+    """Float32 sums by non-zero key. The same additions in the same order give the same table."""
+
+    def __init__(self) -> None:
+        self._slots = np.zeros(16, _SLOT)
+        self._used = 0
+
+    def add(self, keys: Keys, values: Floats) -> "Tally":
+        needed = 3 * (self._used + len(keys)) // 2
+        if needed >= len(self._slots):
+            old, self._slots = self.table(), np.zeros(1 << needed.bit_length(), _SLOT)
+            _add(self._slots, old.keys, old.values)
+        batch = Table(keys.view(), values.astype(np.float32, copy=False).view())
+        self._used += _add(self._slots, batch.keys, batch.values)
+        return self
+
+    def merge(self, table: Table) -> None:
+        self.add(table.keys, table.values)
+
+    def table(self, discount: float = 0.0) -> Table:
+        """The sums less `discount`, without those that it uses up."""
+        keys, values = _entries(self._slots, float(discount))
+        return Table(keys, values - np.float32(discount))
+
+
+def total(tables: Iterable[Table], discount: float = 0.0) -> Table:
+    tally = Tally()
+    for table in tables:
+        tally.merge(table)
+    return tally.table(discount)
+
+
+@kernel
+def _add(slots: Keys, keys: Keys, values: Floats) -> int:
+    mask, added = np.uint64(len(slots) - 1), 0
+    for n in range(len(keys)):
+        at = keys[n] & mask
+        while slots[at].key != keys[n] and slots[at].key != 0:
+            at = (at + np.uint64(1)) & mask
+        added += slots[at].key == 0
+        slots[at].key = keys[n]
+        slots[at].sum += values[n]
+    return added
+
+
+@kernel
+def _entries(slots: Keys, above: float) -> tuple[Keys, Floats]:
+    keys, values = np.empty(len(slots), np.uint64), np.empty(len(slots), np.float32)
+    found = 0
+    for at in range(len(slots)):
+        keys[found], values[found] = slots[at].key, slots[at].sum
+        found += (slots[at].key != 0) & (slots[at].sum > above)
+    return keys[:found].copy(), values[:found].copy()
+
+
+@kernel
+def _homes(key: np.uint64, size: int) -> tuple[np.uint64, np.uint64]:
+    mask = np.uint64(size - 1)
+    return key & mask, (key * _SECOND_HASH >> _HALF) & mask
+
+
+@kernel
+def _nest(keys: Keys, bits: Keys, size: int) -> Keys:
+    """Place each key in one of its two homes, or return an empty array if they do not fit."""
+    tenant = np.full(size, -1, np.int32)
+    for n in range(len(keys)):
+        moving, (at, other) = n, _homes(keys[n], size)
+        if tenant[at] >= 0:
+            at = other
+        for _ in range(500):
+            moving, tenant[at] = tenant[at], moving
+            if moving < 0:
+                break
+            first, second = _homes(keys[moving], size)
+            at = second if at == first else first
+        else:
+            return np.zeros(0, np.uint64)
+    slots = np.zeros(size, np.uint64)
+    for slot in range(size):
+        if tenant[slot] >= 0:
+            slots[slot] = keys[tenant[slot]] & ~_LOW | np.uint64(bits[tenant[slot]])
+    return slots
+
+
+@kernel
+def look_up(slots: Keys, key: np.uint64) -> np.float32:
+    first, second = _homes(key, len(slots))
+    tag = key & ~_LOW
+    bits = min(slots[first] ^ tag, slots[second] ^ tag)  # the high half is zero on a match
+    return np.uint32(bits * np.uint64(bits <= _LOW)).view(np.float32)
+
+
+@kernel
+def _look_up_all(slots: Keys, keys: Keys) -> Floats:
+    values = np.empty(len(keys), np.float32)
+    for n in range(len(keys)):
+        values[n] = look_up(slots, keys[n])
+    return values

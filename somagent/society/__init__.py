@@ -1,0 +1,1 @@
+"""Societies: their YAML, the runtime that runs them, and the runs that they leave."""

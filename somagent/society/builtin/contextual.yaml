@@ -1,0 +1,7 @@
+description: Adds a small multilingual encoder. Needs the `neural` extra.
+extends: default
+agents:
+  contextual:
+    precision: int8
+  arbiter:
+    hearings: 3

@@ -1,0 +1,5 @@
+description: Statistics and spelling. Needs nothing; any language.
+agents:
+  cognate:
+  lexical:
+  arbiter:

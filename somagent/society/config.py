@@ -1,0 +1,164 @@
+"""A society, as YAML describes it."""
+
+import hashlib
+import importlib
+import importlib.util
+import re
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import orjson
+from pydantic import BaseModel, ConfigDict, Field
+
+from somagent.agents.base import Agent, AnyAgent, Settings
+from somagent.errors import ConfigError, suggest
+from somagent.society import yaml_file
+from somagent.society.yaml_file import Document, KeyPath
+
+BUILTIN = Path(__file__).with_name("builtin")
+SHIPPED_AGENTS = (
+    *("syntactic", "cognate", "lexical", "semantic"),
+    *("catena", "transfer", "contextual", "arbiter"),
+)
+_MOST_AGENTS = 32  # the bits of a link's votes
+
+
+class Outline(BaseModel):
+    """The top level of a society file."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+    name: str = Field(description="In summaries and signatures; the file's name by default.")
+    description: str = ""
+    extends: str | None = Field(None, description="A shipped society, or a file.")
+    agents: dict[str, Any] = Field(description="Settings by agent; `false` removes an agent.")
+    rounds: int = Field(24, ge=1, le=1000, description="The limit in each conversation.")
+    lessons: int = Field(0, ge=0, le=20, description="Conversations that the agents learn from.")
+    seed: int = Field(0, ge=0, lt=2**32)
+    shard_size: int = Field(2000, ge=1, description="Pairs a message.")
+
+
+@dataclass(frozen=True)
+class Seat:
+    agent_class: type[AnyAgent]
+    settings: Settings
+    reference: str | None  # of a user's class
+
+
+@dataclass(frozen=True)
+class SocietyConfig:
+    outline: Outline
+    seats: dict[str, Seat]
+
+    def resolved(self) -> dict[str, Any]:
+        """With every default spelled out; itself a valid society file."""
+        agents = {
+            name: ({"class": seat.reference} if seat.reference else {})
+            | seat.settings.model_dump(mode="json")
+            for name, seat in self.seats.items()
+        }
+        return self.outline.model_dump(exclude={"extends", "agents"}) | {"agents": agents}
+
+    @property
+    def digest(self) -> str:
+        labels = ("name", "description", "seed")
+        described = {key: value for key, value in self.resolved().items() if key not in labels}
+        return hashlib.sha256(orjson.dumps(described)).hexdigest()[:10]
+
+
+def shipped() -> list[str]:
+    return sorted(file.stem for file in BUILTIN.glob("*.yaml"))
+
+
+def load_society(society: str | Path, overrides: dict[str, Any] | None = None) -> SocietyConfig:
+    """`society` is a shipped society's name or a YAML file; `overrides` has a file's shape."""
+    document = _read(_find(str(society), Path()), ())
+    if overrides:
+        document = yaml_file.from_values(overrides, "the options").over(document)
+    return _resolve(document)
+
+
+def parse_society(text: str, path: Path) -> SocietyConfig:
+    """A resolved society, as a run stores it."""
+    return _resolve(yaml_file.parse(text, path))
+
+
+def usual_society(can_parse: bool) -> str:
+    return "default" if can_parse else "fast"
+
+
+def _resolve(document: Document) -> SocietyConfig:
+    outline = document.validate(Outline, document.values)
+    order = {name: rank for rank, name in enumerate(SHIPPED_AGENTS)}
+    names = sorted((n for n, v in outline.agents.items() if v is not False), key=lambda n: order.get(n, len(order) - 1.5))
+    if len(names) > _MOST_AGENTS:
+        raise document.error(("agents",), f"more than {_MOST_AGENTS} agents.")
+    for name in outline.agents.keys() - names - order.keys():
+        if not any(keys == ("agents", name, "class") for keys in document.places):
+            raise document.error(("agents", name), f"no such agent. {suggest(name, order)}")
+    return SocietyConfig(outline, {name: _seat(document, name) for name in names})
+
+
+def _find(society: str, folder: Path) -> Path:
+    if society.lower() in shipped():
+        return BUILTIN / f"{society.lower()}.yaml"
+    if not (folder / society).is_file():
+        raise ConfigError(f"'{society}' is neither a file nor a society. {suggest(society, shipped())}")
+    return folder / society
+
+
+def _read(path: Path, extenders: tuple[Path, ...]) -> Document:
+    document = yaml_file.read(path)
+    document.values.setdefault("name", path.stem)
+    document.values.setdefault("description", "")
+    if (base := document.values.get("extends")) is None:
+        return document
+    if path.resolve() in extenders:
+        raise document.error(("extends",), "the files extend each other in a circle.")
+    try:
+        found = _find(str(base), path.parent)
+    except ConfigError as error:
+        raise document.error(("extends",), str(error)) from None
+    return document.over(_read(found, (*extenders, path.resolve())))
+
+
+def _seat(document: Document, name: str) -> Seat:
+    keys, given = ("agents", name), document.values["agents"][name]
+    if not isinstance(given, dict) and given not in (None, True):
+        raise document.error(keys, "expected settings, nothing, or `false` to remove the agent.")
+    if not re.fullmatch(r"[A-Za-z][\w-]*", name) or name == "corpus":
+        raise document.error(keys, "an agent's name is letters, digits, - and _, and not 'corpus'.")
+    values = dict(given) if isinstance(given, dict) else {}
+    if reference := values.pop("class", None):
+        agent_class, reference = _users_class(document, (*keys, "class"), str(reference))
+    elif name in SHIPPED_AGENTS:
+        agent_class = getattr(importlib.import_module(f"somagent.agents.{name}"), name.title())
+    else:
+        advice = "For your own agent, add `class: file.py:ClassName`."
+        raise document.error(keys, f"no such agent. {suggest(name, SHIPPED_AGENTS)} {advice}")
+    settings = document.validate(agent_class.settings_type, values, keys)
+    paths = {key: document.path((*keys, key), v) for key, v in settings if isinstance(v, Path)}
+    return Seat(agent_class, settings.model_copy(update=paths), reference)
+
+
+def _users_class(document: Document, keys: KeyPath, reference: str) -> tuple[type[AnyAgent], str]:
+    origin, _, name = reference.rpartition(":")
+    if not origin:
+        raise document.error(keys, "expected `file.py:ClassName` or `package.module:ClassName`.")
+    try:
+        if origin.endswith(".py"):
+            origin = str(document.path(keys, origin))
+            spec = importlib.util.spec_from_file_location(f"somagent_user_{keys[1]}", origin)
+            assert spec is not None and spec.loader is not None  # true of any .py path
+            module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+            spec.loader.exec_module(module)
+        else:
+            module = importlib.import_module(origin)
+    except Exception as error:  # the user's code may raise anything
+        raise document.error(keys, f"cannot import {origin}: {error!r}") from error
+    found = getattr(module, name, None)
+    if not (isinstance(found, type) and issubclass(found, Agent)):
+        raise document.error(keys, f"{origin} has no subclass of Agent named '{name}'.")
+    return found, f"{origin}:{name}"

@@ -1,0 +1,104 @@
+"""The enriched alignments: everything that the board holds about each pair, as plain records.
+docs/formats.md gives their schema."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from somagent.blackboard import topics
+from somagent.blackboard.board import View
+from somagent.corpus.columns import Array, Floats, Ints
+from somagent.corpus.evidence import Verdict
+from somagent.corpus.findings import Groups
+from somagent.corpus.text import Labels, Side
+from somagent.corpus.trees import PART_SEPARATOR, ROOT, UPOS
+
+Record = dict[str, Any]
+
+
+def records(view: View, first: int = 0, end: int | None = None) -> Iterator[Record]:
+    """Of the shard's pairs `first:end`."""
+    text, verdict = view.text, view[topics.LINKS]
+    pairs = slice(first, len(text) if end is None else end)
+    columns: dict[str, Sequence[Any]] = {"pair": range(text.first_pair + first + 1, text.first_pair + pairs.stop + 1)}
+    if text.ids:
+        columns["id"] = text.ids[pairs]
+    columns["score"] = _rounded(verdict.scores[pairs])
+    columns["source"], columns["target"] = (_side(view, side, pairs) for side in (0, 1))
+    columns["links"] = _links(verdict, pairs)
+    for topic in (topics.CATENAE, topics.RULES):
+        if groups := view.get(topic):
+            columns[topic.name] = _groups(groups, pairs)
+    return _rows(columns)
+
+
+def _rows(columns: dict[str, Sequence[Any]]) -> Iterator[Record]:
+    return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+
+
+def _rounded(values: Floats) -> list[float]:
+    rounded: list[float] = values.astype(np.float64).round(3).tolist()
+    return rounded
+
+
+def _items(starts: Ints, pairs: slice) -> slice:
+    return slice(starts[pairs.start], starts[pairs.stop])
+
+
+def _by_pair(values: list[Any], starts: Ints, pairs: slice) -> list[list[Any]]:
+    bounds = starts[pairs.start : pairs.stop + 1] - starts[pairs.start]
+    return [values[begin:end] for begin, end in pairwise(bounds.tolist())]
+
+
+def _side(view: View, number: int, pairs: slice) -> list[Record]:
+    side: Side = view.text.sides[number]
+    tokens = _items(side.starts, pairs)
+
+    def strings(labels: Labels) -> Array:
+        return np.array(labels.names, object)[labels.ids[tokens]]
+
+    arrays = {"tokens": strings(side.words), "start": side.spans[tokens, 0]}
+    arrays |= {"end": side.spans[tokens, 1], "index": side.user_index[tokens]}
+    if (parse := view.get(topics.PARSE)) and (trees := parse.sides[number]):
+        heads = np.where(trees.head[tokens] == ROOT, ROOT, side.position[trees.head[tokens]])
+        arrays |= {"lemma": strings(trees.lemma), "upos": strings(Labels(UPOS, trees.upos))}
+        arrays |= {"features": strings(trees.features), "head": heads, "relation": strings(trees.relation)}
+    for name, topic in (("chunk", topics.CHUNKS), ("role", topics.ROLES), ("parts", topics.COMPOUNDS)):
+        if (tags := view.get(topic)) and (labels := tags.sides[number]):
+            arrays[name] = strings(labels)
+    if number == 0 and (senses := view.get(topics.SENSES)):
+        arrays["sense"] = strings(senses.labels)
+    lists = {name: array.tolist() for name, array in arrays.items()}
+    if "parts" in lists:
+        lists["parts"] = [parts.split(PART_SEPARATOR) if parts else [] for parts in lists["parts"]]
+    columns = {name: _by_pair(values, side.starts, pairs) for name, values in lists.items()}
+    return list(_rows({"text": side.text[pairs], **columns}))
+
+
+def _links(verdict: Verdict, pairs: slice) -> list[list[Record]]:
+    links = verdict.links
+    rows = _items(links.starts, pairs)
+    votes, confidence = verdict.votes[verdict.accepted][rows], verdict.confidence[verdict.accepted][rows]
+    agents = {mask: verdict.backers(mask) for mask in np.unique(votes).tolist()}
+    columns = links.i[rows].tolist(), links.j[rows].tolist(), _rounded(confidence), votes.tolist()
+    found = [
+        {"source": i, "target": j, "confidence": sure, "agents": agents[mask]}
+        for i, j, sure, mask in zip(*columns, strict=True)
+    ]
+    return _by_pair(found, links.starts, pairs)
+
+
+def _groups(groups: Groups, pairs: slice) -> list[list[Record]]:
+    rows = _items(groups.starts, pairs)
+    source, target = (
+        [row[:size] for row, size in zip(side[rows].tolist(), (side[rows] >= 0).sum(axis=1).tolist(), strict=True)]
+        for side in (groups.source, groups.target)
+    )
+    columns = source, target, _rounded(groups.confidence[rows]), groups.kind.ids[rows].tolist()
+    found = [
+        {"source": own, "target": other, "confidence": sure, "kind": groups.kind.names[kind]}
+        for own, other, sure, kind in zip(*columns, strict=True)
+    ]
+    return _by_pair(found, groups.starts, pairs)

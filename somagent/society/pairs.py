@@ -1,0 +1,85 @@
+"""One aligned pair, as Python code sees it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from somagent.society.enriched import Record
+
+
+@dataclass(frozen=True)
+class Token:
+    """The linguistic fields are None where no agent filled them."""
+
+    text: str
+    start: int  # character offsets into the sentence
+    end: int
+    index: int  # the user's own token that this one is part of
+    lemma: str | None = None
+    upos: str | None = None
+    features: str | None = None
+    head: int | None = None  # -1 for a root
+    relation: str | None = None
+    chunk: str | None = None
+    role: str | None = None
+    parts: tuple[str, ...] | None = None
+    sense: str | None = None
+
+
+@dataclass(frozen=True)
+class Sentence:
+    text: str
+    tokens: tuple[Token, ...]
+
+
+@dataclass(frozen=True)
+class Link:
+    source: int  # into the sentence's `tokens`
+    target: int
+    confidence: float
+    agents: tuple[str, ...]  # those that argued for it
+
+
+@dataclass(frozen=True)
+class Group:
+    """Aligned catenae, or the tokens that a transfer rule covers."""
+
+    source: tuple[int, ...]
+    target: tuple[int, ...]
+    confidence: float
+    kind: str
+
+
+@dataclass(frozen=True)
+class AlignedPair:
+    pair: int  # counted from 1, as lines are
+    score: float
+    source: Sentence
+    target: Sentence
+    links: tuple[Link, ...]
+    catenae: tuple[Group, ...] = ()
+    rules: tuple[Group, ...] = ()
+    id: str | None = None
+
+    @classmethod
+    def from_record(cls, record: Record) -> "AlignedPair":
+        fields = record | {side: _sentence(record[side]) for side in ("source", "target")}
+        for key, kind in (("links", Link), ("catenae", Group), ("rules", Group)):
+            fields[key] = tuple(kind(**_frozen(item)) for item in record.get(key, ()))
+        return cls(**fields)
+
+    @property
+    def words(self) -> list[tuple[str, str]]:
+        """The two tokens of each link."""
+        source, target = self.source.tokens, self.target.tokens
+        return [(source[link.source].text, target[link.target].text) for link in self.links]
+
+
+def _frozen(record: Record) -> dict[str, Any]:
+    return {key: tuple(v) if isinstance(v, list) else v for key, v in record.items()}
+
+
+def _sentence(record: Record) -> Sentence:
+    columns = {key: values for key, values in record.items() if key != "tokens"}
+    columns["text"] = record["tokens"]
+    rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+    return Sentence(record["text"], tuple(Token(**_frozen(row)) for row in rows))

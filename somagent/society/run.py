@@ -1,0 +1,104 @@
+"""A finished run: its links, its conversation, and what its agents learned."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import overload
+
+from somagent.blackboard import topics
+from somagent.blackboard.board import Board, View
+from somagent.blackboard.message import Envelope
+from somagent.blackboard.store import Handle
+from somagent.corpus.formats import pharaoh
+from somagent.corpus.links import Cells, Link
+from somagent.errors import InputError
+from somagent.society import enriched, explain
+from somagent.society.pairs import AlignedPair
+
+
+@dataclass(frozen=True)
+class Summary:
+    version: str
+    society: str
+    configuration: str  # a hash of the resolved YAML
+    seed: int
+    languages: tuple[str | None, str | None]
+    tokenized: bool
+    resources: dict[str, str]  # pipelines and encoder
+    pairs: int
+    links: int  # between fine tokens
+    unaligned: int  # pairs without a link
+    skipped: tuple[int, ...]  # lines that could not be read
+    notices: tuple[str, ...]
+    shard_starts: tuple[int, ...]
+
+    @property
+    def signature(self) -> str:
+        fields = {"somagent": self.version, "society": self.society, "config": self.configuration}
+        fields |= {"seed": str(self.seed), **self.resources}
+        return "|".join(f"{key}:{value}" for key, value in fields.items())
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Run(Sequence[AlignedPair]):
+    """A sequence of aligned pairs. Like any Python sequence, it counts from 0."""
+
+    summary: Summary
+    society_yaml: str  # resolved
+    board: Board  # the last conversation
+    trace: Sequence[Envelope]  # of every conversation
+    memories: Mapping[str, Handle]  # by agent
+    timings: str  # CSV
+
+    def __len__(self) -> int:
+        return self.summary.pairs
+
+    def __repr__(self) -> str:
+        return f"<Run of {len(self):,} pairs, {self.summary.signature}>"
+
+    @overload
+    def __getitem__(self, index: int) -> AlignedPair: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[AlignedPair]: ...
+    def __getitem__(self, index: int | slice) -> AlignedPair | list[AlignedPair]:
+        if isinstance(index, slice):
+            return [self[number] for number in range(len(self))[index]]
+        shard, pair = self.locate(range(len(self))[index])
+        return AlignedPair.from_record(next(enriched.records(self.board.view(shard), pair, pair + 1)))
+
+    def __iter__(self) -> Iterator[AlignedPair]:
+        return (AlignedPair.from_record(r) for view in self.views() for r in enriched.records(view))
+
+    def views(self) -> Iterator[View]:
+        return map(self.board.view, range(len(self.board.shards)))
+
+    def locate(self, index: int) -> tuple[int, int]:
+        """A pair's shard, and its place there."""
+        shard = bisect_right(self.summary.shard_starts, index) - 1
+        return shard, index - self.summary.shard_starts[shard]
+
+    def links(self, threshold: float | None = None) -> list[list[Link]]:
+        """Each pair's links over the user's own tokens.
+
+        A `threshold` of confidence, in place of the run's own, trades precision for recall.
+        """
+        shards = (user_links(view, threshold) for view in self.views())
+        return [cells.links(pair) for cells in shards for pair in range(cells.pairs)]
+
+    def pharaoh(self, threshold: float | None = None) -> Iterator[bytes]:
+        """The same links as Pharaoh lines, a shard at a time."""
+        return (pharaoh.write(user_links(view, threshold)) for view in self.views())
+
+    def explain(self, pair: int, width: int = 100) -> str:
+        """The conversation about a pair, counted from 1 as lines are."""
+        if not 1 <= pair <= len(self):
+            raise InputError(f"There is no pair {pair}: the run has the pairs 1 to {len(self)}.")
+        shard, place = self.locate(pair - 1)
+        return explain.render(self.board.shards[shard], place, width)
+
+
+def user_links(view: View, threshold: float | None = None) -> Cells:
+    verdict = view[topics.LINKS]
+    if threshold is None:
+        return verdict.links.in_user_tokens(view.text)
+    return verdict.cells.select(verdict.confidence >= threshold).in_user_tokens(view.text)

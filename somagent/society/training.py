@@ -1,0 +1,159 @@
+"""Training the Arbiter on gold links.
+
+A course is a society that has learned a corpus under the vote, which needs no gold. Judges are then
+fitted one hearing at a time: the society talks the gold pairs over again with the judges fitted so
+far, so each judge learns from the very drafts and answers that it will meet.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+
+import numpy as np
+
+from somagent.agents.arbiter import Arbiter, ArbiterMemory, ArbiterSettings, hear
+from somagent.agents.base import Situation
+from somagent.agents.contextual import Contextual, ContextualSettings
+from somagent.blackboard import topics
+from somagent.blackboard.board import View
+from somagent.blackboard.message import Post
+from somagent.corpus.formats.gold import GoldPair
+from somagent.corpus.languages import Languages
+from somagent.corpus.links import Cells
+from somagent.corpus.reading import Reader, Segment
+from somagent.errors import ConfigError, InputError
+from somagent.methods.bench import Bench, Judge
+from somagent.methods.fitting import Cases, Regime, fit
+from somagent.methods.hearing import Hearing
+from somagent.society.config import SocietyConfig
+from somagent.society.society import Society
+from somagent.society.workers import Workers
+
+EXPERT = ("contextual.evidence",)
+_ABSENCE = 0.3  # the chance that an agent is left out of a second copy of a hearing
+
+
+@dataclass(frozen=True)
+class Seat:
+    """A judge to be fitted."""
+
+    hearing: int
+    requires: tuple[str, ...] = ()
+    regime: Regime = Regime()  # noqa: RUF009
+
+
+class _Remembering(Contextual):
+    """Its answer does not depend on the judges, so the encoder runs once a course."""
+
+    def __init__(self, settings: ContextualSettings, situation: Situation) -> None:
+        super().__init__(settings, situation)
+        self._answers: dict[tuple[int, int], list[Post]] = {}
+
+    def answer(self, view: View) -> Iterator[Post]:
+        key = view.messages[0].envelope.id, view[topics.DRAFT].hearing
+        if key not in self._answers:
+            self._answers[key] = list(super().answer(view))
+        yield from self._answers[key]
+
+
+class Course:
+    def __init__(
+        self,
+        config: SocietyConfig,
+        gold: Sequence[GoldPair],
+        text: Iterable[tuple[Segment, Segment]] = (),
+        languages: Languages = (None, None),
+        *,
+        unseen: bool = False,
+        workers: Workers | None = None,
+    ) -> None:
+        """`text` is more of the corpus, tokenised. If `unseen`, agents learn from it alone."""
+        self.gold, reader, size = gold, Reader(tokenized=True), config.outline.shard_size
+        shards = list(reader.shards([pair.text or ("", "") for pair in gold], size))
+        config, memories, more = _under_vote(config), None, reader.shards(text, size)
+        if unseen:
+            with Society(config, more, languages, workers) as teacher:
+                teacher.run()
+            memories = {member.name: member.agent.memory for member in teacher.members}
+        with Society(config, chain(shards, more), languages, workers, memories) as self.society:
+            self.society.run()
+        self._shards = len(shards)
+        self._arbiter = next(m for m in self.society.members if isinstance(m.agent, Arbiter))
+        self.settings: ArbiterSettings = self._arbiter.agent.settings
+        self.society.converse_again(self._shards)  # lets go of the rest of the corpus
+
+    def views(self, bench: Bench | None, hearing: int) -> list[View]:
+        """The gold shards, after a conversation that ends with this hearing. No bench: the vote."""
+        arbiter = self._arbiter.agent
+        arbiter.settings = arbiter.settings.model_copy(update={"hearings": hearing})
+        arbiter.memory = ArbiterMemory(bench)
+        self._arbiter.forget()
+        self.society.converse_again(self._shards)
+        return [self.society.board.view(shard) for shard in range(self._shards)]
+
+
+def _under_vote(config: SocietyConfig) -> SocietyConfig:
+    seats = dict(config.seats)
+    if not any(issubclass(seat.agent_class, Arbiter) for seat in seats.values()):
+        raise ConfigError(f"The society '{config.outline.name}' has no Arbiter to train.")
+    for name, seat in seats.items():
+        if issubclass(seat.agent_class, Arbiter):
+            voting = seat.settings.model_copy(update={"method": "vote", "budget": 1})
+            seats[name] = replace(seat, settings=voting)
+        elif seat.agent_class is Contextual:
+            seats[name] = replace(seat, agent_class=_Remembering)
+    return replace(config, seats=seats)
+
+
+def train(
+    courses: Sequence[Course],
+    seats: Sequence[Seat],
+    start: Bench | None = None,
+    usable: Callable[[GoldPair], bool] = lambda pair: True,
+) -> Bench:
+    """`seats` go from general to specialised. With `start`, its judges are adapted."""
+    judges: dict[Seat, Judge] = {}
+    random = np.random.default_rng(0)
+    for number in sorted({seat.hearing for seat in seats}):
+        bench = Bench(tuple(judges[seat] for seat in seats if seat in judges))
+        cases: dict[Seat, list[Cases]] = {seat: [] for seat in seats if seat.hearing == number}
+        heard_by: dict[Seat, set[str]] = {}
+        for course in courses:
+            if course.settings.hearings < number or not any(map(usable, course.gold)):
+                continue
+            for view in course.views(bench, number):
+                gold = course.gold[view.text.first_pair :][: len(view.text)]
+                hearing = hear(view)
+                for copy in (hearing, _with_absences(hearing, random)):
+                    for found, heard in _cases(copy, gold, usable):
+                        fitting = [s for s in cases if heard.issuperset(s.requires)]
+                        if fitting and len(found.labels):
+                            cases[fitting[-1]].append(found)
+                            heard_by.setdefault(fitting[-1], heard)
+        for seat, heard in heard_by.items():
+            before = start and start.judge(number, heard)
+            network = fit(cases[seat], seat.regime, before and before.network)
+            judges[seat] = Judge(number, seat.requires, network)
+    if not judges:
+        raise InputError("The gold has no pairs to learn from.")
+    return Bench(tuple(judges[seat] for seat in seats if seat in judges))
+
+
+def _with_absences(hearing: Hearing, random: np.random.Generator) -> Hearing:
+    """So that a judge works with any subset of the agents."""
+    present = {agent for agent in hearing.opinions if random.random() > _ABSENCE}
+    witnesses = {n: said for n, said in hearing.witnesses.items() if n.rpartition(".")[0] in present}
+    return Hearing(hearing.text, witnesses, tuple(n for n in hearing.new if n in witnesses), hearing.last)
+
+
+def _cases(
+    hearing: Hearing, gold: Sequence[GoldPair], usable: Callable[[GoldPair], bool]
+) -> Iterator[tuple[Cases, set[str]]]:
+    """Possible links are neither right nor wrong, so they teach nothing."""
+    sure, possible = Cells.of([p.sure for p in gold]), Cells.of([p.possible for p in gold])
+    wanted = np.array([usable(pair) for pair in gold])
+    for _, features, heard in hearing.cases():
+        linked = sure.find(features.cells) >= 0
+        keep = wanted[features.cells.pair] & (linked | (possible.find(features.cells) < 0))
+        rows = features.rows(0, len(gold))[keep]
+        yield Cases(features.names, rows, linked[keep].astype(np.float32)), heard

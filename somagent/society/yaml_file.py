@@ -1,0 +1,121 @@
+"""YAML files that remember the line of every key, for error messages."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, ValidationError
+
+from somagent.corpus.lines import read_lines
+from somagent.errors import ConfigError, suggest
+
+Model = TypeVar("Model", bound=BaseModel)
+KeyPath = tuple[str, ...]
+MAX_DEPTH, MAX_VALUES = 16, 20_000
+
+
+@dataclass(frozen=True)
+class Document:
+    values: dict[str, Any]
+    places: dict[KeyPath, tuple[Path, int]]
+
+    def place(self, keys: KeyPath) -> tuple[Path, int]:
+        """Of the key, or of the nearest key above it."""
+        return next(self.places[keys[:n]] for n in range(len(keys), -1, -1) if keys[:n] in self.places)
+
+    def error(self, keys: KeyPath, cause: str) -> ConfigError:
+        file, line = self.place(keys)
+        where = f"{file}, line {line}" if line else str(file)
+        return ConfigError(f"{where}: {'.'.join(keys)}: {cause}" if keys else f"{where}: {cause}")
+
+    def path(self, keys: KeyPath, value: str | Path) -> Path:
+        """A path in a file is relative to that file."""
+        return (self.place(keys)[0].parent / Path(value).expanduser()).absolute()
+
+    def over(self, base: "Document") -> "Document":
+        return Document(_merge(base.values, self.values), base.places | self.places)
+
+    def validate(self, model: type[Model], values: Mapping[str, Any], keys: KeyPath = ()) -> Model:
+        try:
+            return model.model_validate(values)
+        except ValidationError as invalid:
+            problem = invalid.errors(include_input=False)[0]
+            at = (*keys, *map(str, problem["loc"]))
+            cause = f"{problem['msg']}."
+            if problem["type"] == "extra_forbidden":
+                known = suggest(at[-1], model.model_fields) if model.model_fields else "It has none."
+                cause = f"no such setting. {known}"
+            raise self.error(at, cause) from None
+
+
+def read(path: Path) -> Document:
+    return parse("\n".join(read_lines(path)), path)
+
+
+def from_values(values: dict[str, Any], origin: str) -> Document:
+    """Values from Python or the command line. Their paths are relative to the current folder."""
+
+    def keys_in(value: object, keys: KeyPath) -> Iterator[KeyPath]:
+        yield keys
+        for key, inner in value.items() if isinstance(value, dict) else ():
+            yield from keys_in(inner, (*keys, key))
+
+    return Document(values, dict.fromkeys(keys_in(values, ()), (Path(origin), 0)))
+
+
+def parse(text: str, path: Path) -> Document:
+    places: dict[KeyPath, tuple[Path, int]] = {(): (path, 0)}
+    try:
+        loader = yaml.SafeLoader(text)
+        root = loader.get_single_node()
+        _survey([root] if root else [], (), path, places, [MAX_VALUES])
+        values = loader.construct_document(root) if root else {}
+    except RecursionError:
+        raise ConfigError(f"{path}: nested more than {MAX_DEPTH} deep.") from None
+    except (yaml.YAMLError, ValueError) as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f"{path}, line {mark.line + 1}" if mark else path
+        cause = getattr(error, "problem", error)
+        raise ConfigError(f"{where}: not valid YAML: {cause}. Indent with spaces.") from None
+    if not isinstance(values, dict):
+        raise ConfigError(f"{path}, line 1: expected `key: value` lines, such as `extends: fast`.")
+    return Document(values, places)
+
+
+def _survey(
+    nodes: Iterable[yaml.Node],
+    keys: KeyPath,
+    path: Path,
+    places: dict[KeyPath, tuple[Path, int]],
+    room: list[int],
+) -> None:
+    """Note each key's line. Aliases are followed, so the limits hold for the expanded document."""
+    for node in nodes:
+        room[0] -= 1
+        if len(keys) > MAX_DEPTH or room[0] < 0:
+            raise ConfigError(f"{path}: over {MAX_VALUES:,} values, or more than {MAX_DEPTH} deep.")
+        if isinstance(node, yaml.SequenceNode):
+            for number, item in enumerate(node.value):
+                _survey([item], (*keys, str(number)), path, places, room)
+        elif isinstance(node, yaml.MappingNode):
+            for key, value in node.value:
+                if not isinstance(key, yaml.ScalarNode):
+                    raise ValueError("a key must be a plain name")
+                if key.tag != "tag:yaml.org,2002:merge":
+                    key.tag = "tag:yaml.org,2002:str"  # `no` is Norwegian, not False
+                inner, line = (*keys, key.value), key.start_mark.line + 1
+                if inner in places:
+                    raise ConfigError(f"{path}, line {line}: '{key.value}' is given twice.")
+                places[inner] = path, line
+                _survey([value], inner, path, places, room)
+
+
+def _merge(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in over.items():
+        if isinstance(base.get(key), dict) and isinstance(value, dict | None):
+            value = _merge(base[key], value or {})  # noqa: PLW2901
+        merged[key] = value
+    return merged
