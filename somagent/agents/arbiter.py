@@ -24,14 +24,14 @@ from somagent.methods.symmetrise import Heuristic
 from somagent.methods.vote import backing, pair_scores
 
 SHIPPED_WEIGHTS = Path(__file__).with_name("arbiter.npz")
-_VOTES = {"lexical": 1.0, "cognate": 0.1, "syntactic": 0.3, "semantic": 0.1}
-_VOTES |= {"catena": 1.0, "transfer": 0.1, "contextual": 2.0}
+_VOTES = {"lexical": 1.0, "cognate": 0.1, "syntactic": 0.4, "semantic": 0.1}
+_VOTES |= {"catena": 1.0, "transfer": 0.1, "contextual": 4.0}
 _CLEAR = 0.9  # a cell is disputed unless it is this sure to be, or not to be, a link
 
 
 class ArbiterSettings(Settings):
     method: Literal["learned", "vote", Heuristic] = Field("learned", description="How it decides.")
-    threshold: float = Field(0.45, gt=0, lt=1, description="The confidence that a link needs.")
+    threshold: float = Field(0.5, gt=0, lt=1, description="The confidence that a link needs.")
     hearings: int = Field(2, ge=1, le=20, description="Decisions in a conversation, at most.")
     weights: Path | None = Field(None, description="From `somagent train-arbiter`.")
     votes: dict[str, Annotated[float, Field(ge=0)]] = Field(
@@ -52,7 +52,9 @@ class Arbiter(Agent[ArbiterSettings, ArbiterMemory]):
     def __init__(self, settings: ArbiterSettings, situation: Situation) -> None:
         super().__init__(settings, situation)
         learned = settings.method == "learned" and not situation.frozen
-        self.memory = ArbiterMemory(read_bench(settings.weights or SHIPPED_WEIGHTS) if learned else None)
+        self.memory = ArbiterMemory(
+            read_bench(settings.weights or SHIPPED_WEIGHTS) if learned else None
+        )
 
     def behaviours(self) -> Iterator[Behaviour]:
         yield Behaviour(
@@ -72,7 +74,7 @@ class Arbiter(Agent[ArbiterSettings, ArbiterMemory]):
         votes = {agent: settings.votes.get(agent, _VOTES.get(agent, 1.0)) for agent in opinions}
         bench = self.memory and self.memory.bench
         confidence = hearing.learned(bench, votes) if bench else hearing.voted(votes)
-        if settings.method == "learned" or settings.method == "vote":  # noqa: PLR1714
+        if settings.method == "learned" or settings.method == "vote":
             accepted = confidence >= settings.threshold
         else:
             accepted = hearing.symmetrised(votes, settings.method)
@@ -80,7 +82,13 @@ class Arbiter(Agent[ArbiterSettings, ArbiterMemory]):
         final = settled or view.last_round or hearing.number >= settings.hearings
         scores = pair_scores(view.text, cells, confidence, accepted) if final else np.zeros(0, "f")
         verdict = Verdict(
-            cells, confidence, accepted, tuple(opinions), backing(cells, opinions), scores, hearing.number
+            cells,
+            confidence,
+            accepted,
+            tuple(opinions),
+            backing(cells, opinions),
+            scores,
+            hearing.number,
         )
         yield Post(topics.LINKS if final else topics.DRAFT, verdict)
         if not final:

@@ -90,7 +90,7 @@ class Agent(ABC, Generic[SettingsType, Memory]):
         """Learn from a finished conversation. Returns the new memory."""
         return self.memory
 
-    def close(self) -> None:  # noqa: B027
+    def close(self) -> None:
         """Release processes and the like at the end of a run."""
 
 

@@ -37,7 +37,9 @@ class Catena(Agent[CatenaSettings, Table]):
     def pair(self, view: View) -> Iterator[Post]:
         if trees := view[topics.PARSE].both:
             limits = self.settings.max_size, self.settings.composed, self.settings.least_confidence
-            yield Post(topics.CATENAE, aligned_catenae(view.text, trees, view[topics.LINKS], *limits))
+            yield Post(
+                topics.CATENAE, aligned_catenae(view.text, trees, view[topics.LINKS], *limits)
+            )
 
     def revise(self, corpus: Corpus) -> Table:
         return total(filter(None, corpus.map(_count)), discount=1)

@@ -34,4 +34,5 @@ class Cognate(Agent[CognateSettings, Columns]):
         ]
         telling = np.minimum(np.minimum(*lengths) / _TELLING_LENGTH, 1)
         support = similarity * np.where(similarity == 1, 1, telling**0.5)
-        yield Post(PRIORS, Evidence.on(cells, {"support": support, "similarity": similarity}))
+        values = {"support": support, "similarity": similarity}
+        yield Post(PRIORS, Evidence.on(cells, values, advocates=True))

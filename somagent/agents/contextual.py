@@ -47,10 +47,14 @@ class Contextual(Agent[ContextualSettings, Columns]):
         layers, int8 = tuple(sorted(settings.layers)), settings.precision == "int8"
         self._encoder = load_encoder(settings.encoder, layers, int8, settings.device)
         self.resources["encoder"] = settings.encoder
-        self.resources["arithmetic"] = f"{self._encoder.device} {'int8' if self._encoder.int8 else 'float32'}"
+        self.resources["arithmetic"] = (
+            f"{self._encoder.device} {'int8' if self._encoder.int8 else 'float32'}"
+        )
 
     def behaviours(self) -> Iterator[Behaviour]:
-        yield Behaviour(self.answer, (topics.EVIDENCE,), (topics.ESCALATIONS, topics.DRAFT), lasting=True)
+        yield Behaviour(
+            self.answer, (topics.EVIDENCE,), (topics.ESCALATIONS, topics.DRAFT), lasting=True
+        )
 
     def answer(self, view: View) -> Iterator[Post]:
         text, draft = view.text, view[topics.DRAFT]
@@ -62,8 +66,12 @@ class Contextual(Agent[ContextualSettings, Columns]):
         sizes = lengths.sum(axis=0)
         pairs = pairs[np.argsort(sizes[pairs], kind="stable")]
         compared = {}
-        for group in np.split(pairs, 1 + np.flatnonzero(np.diff(np.cumsum(sizes[pairs]) // _GROUP))):
-            vectors = iter(self._encoder.encode([side[pair].ids for pair in group for side in sides]))
+        for group in np.split(
+            pairs, 1 + np.flatnonzero(np.diff(np.cumsum(sizes[pairs]) // _GROUP))
+        ):
+            vectors = iter(
+                self._encoder.encode([side[pair].ids for pair in group for side in sides])
+            )
             for pair in group.tolist():
                 source, target = (Encoded(next(vectors), side[pair].starts) for side in sides)
                 rows = slice(draft.cells.starts[pair], draft.cells.starts[pair + 1])

@@ -11,7 +11,6 @@ from somagent.blackboard import topics
 from somagent.blackboard.board import View
 from somagent.blackboard.message import Post
 from somagent.corpus.columns import Columns, Floats
-from somagent.corpus.evidence import Evidence
 from somagent.corpus.findings import Tags
 from somagent.corpus.links import Cells
 from somagent.corpus.trees import Parse

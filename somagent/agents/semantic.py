@@ -67,7 +67,10 @@ class Semantic(Agent[SemanticSettings, SemanticMemory]):
         for number in np.unique(word[tokens]):
             rows = np.flatnonzero(word[tokens] == number)
             shares, unit[rows] = maps.read(number, contexts[rows])
-            sense[rows], confidence[rows] = maps.sense_starts[number] + shares.argmax(1), shares.max(1)
+            sense[rows], confidence[rows] = (
+                maps.sense_starts[number] + shares.argmax(1),
+                shares.max(1),
+            )
         labels = np.zeros(reading.side.size, np.int32)
         labels[tokens] = (sense + 1) * (confidence >= self.settings.least_confidence)
         near = Labels.of(maps.near[n] for n in word[tokens] * maps.width**2 + unit)
@@ -78,7 +81,11 @@ class Semantic(Agent[SemanticSettings, SemanticMemory]):
     def answer(self, view: View) -> Iterator[Post]:
         if not self.memory:
             return
-        senses, disputed, sense_of = view[topics.SENSES], view[topics.DISPUTES], self.memory.sense_of
+        senses, disputed, sense_of = (
+            view[topics.SENSES],
+            view[topics.DISPUTES],
+            self.memory.sense_of,
+        )
         source, target = disputed.tokens(view.text)
         lemmas = [reading.lemmas for reading in _readings(view)]
         confidence = np.zeros(view.text.source.size, np.float32)
@@ -87,8 +94,13 @@ class Semantic(Agent[SemanticSettings, SemanticMemory]):
         for row in np.flatnonzero(confidence[source] >= self.settings.least_confidence):
             token = source[row]
             if meant := sense_of.get((lemmas[0][token], lemmas[1][target[row]])):
-                support[row] = confidence[token] if meant == senses.labels[token] else 1 - confidence[token]
-        yield Post(topics.EVIDENCE, Evidence.on(disputed.select(support >= 0), {"support": support[support >= 0]}))
+                support[row] = (
+                    confidence[token] if meant == senses.labels[token] else 1 - confidence[token]
+                )
+        yield Post(
+            topics.EVIDENCE,
+            Evidence.on(disputed.select(support >= 0), {"support": support[support >= 0]}),
+        )
 
     def revise(self, corpus: Corpus) -> SemanticMemory | None:
         if self.memory:
@@ -97,7 +109,12 @@ class Semantic(Agent[SemanticSettings, SemanticMemory]):
         for shard in corpus.map(lambda view: Counter(_translations(view)[1])):
             counts.update(shard)
         inventory = list(find_senses(counts, settings.least_count, settings.least_share).items())
-        rows = tuple((lemma, word, sense) for lemma, senses in inventory[: settings.most_words] for sense, words in senses.items() for word in words)
+        rows = tuple(
+            (lemma, word, sense)
+            for lemma, senses in inventory[: settings.most_words]
+            for sense, words in senses.items()
+            for word in words
+        )
         sense_of = {(lemma, word): sense for lemma, word, sense in rows}
         examples: defaultdict[str, list[Example]] = defaultdict(list)
         for found in corpus.map(partial(_examples, sense_of)):
@@ -119,7 +136,10 @@ def _translations(view: View) -> tuple[Ints, list[tuple[str, str]]]:
     scores = verdict.confidence * verdict.accepted * source.content[own] * target.content[other]
     partner, _ = partners(own, other, scores, source.side.size)
     tokens = np.flatnonzero(partner >= 0)
-    names = [Labels(r.lemmas.names, r.lemmas.ids[t]).tolist() for r, t in ((source, tokens), (target, partner[tokens]))]
+    names = [
+        Labels(r.lemmas.names, r.lemmas.ids[t]).tolist()
+        for r, t in ((source, tokens), (target, partner[tokens]))
+    ]
     return tokens, list(zip(*names, strict=True))
 
 
@@ -127,4 +147,7 @@ def _examples(sense_of: dict[tuple[str, str], str], view: View) -> list[tuple[st
     tokens, pairs = _translations(view)
     rows = [row for row, pair in enumerate(pairs) if pair in sense_of]
     contexts, cues = context_vectors(_readings(view)[0], tokens[rows])
-    return [(pairs[r][0], Example(sense_of[pairs[r]], c.astype(np.float16), cue)) for r, c, cue in zip(rows, contexts, cues, strict=True)]
+    return [
+        (pairs[r][0], Example(sense_of[pairs[r]], c.astype(np.float16), cue))
+        for r, c, cue in zip(rows, contexts, cues, strict=True)
+    ]

@@ -61,11 +61,17 @@ class Syntactic(Agent[SyntacticSettings, WordCounts]):
         if saved and saved[key] != _GIVEN:
             pipeline: str | None = saved[key].rpartition("==")[0]
         else:
-            pipeline = language and (self.settings.pipelines.get(language) or pipelines.installed(language))
-        advice = pipelines.how_to_get(language) if language else f"Give --{('src', 'tgt')[side]}-lang."
+            pipeline = language and (
+                self.settings.pipelines.get(language) or pipelines.installed(language)
+            )
+        advice = (
+            pipelines.how_to_get(language) if language else f"Give --{('src', 'tgt')[side]}-lang."
+        )
         if saved and not pipeline:
             advice = advice if language else "The run did not name its languages."
-            raise ConfigError(f"The model learned from parsed text. Give CoNLL-U, or a pipeline. {advice}")
+            raise ConfigError(
+                f"The model learned from parsed text. Give CoNLL-U, or a pipeline. {advice}"
+            )
         if not pipeline:
             self.notices.append(
                 f"No spaCy pipeline for the {name}{f' ({language})' if language else ''}, so what "
@@ -76,7 +82,9 @@ class Syntactic(Agent[SyntacticSettings, WordCounts]):
             if saved and saved[key] not in (_GIVEN, self.resources[key]):
                 self.notices.append(f"The model was made with {saved[key]}; links may differ.")
         else:
-            raise ConfigError(f"The spaCy pipeline {pipeline} is missing. {pipelines.how_to_restore(pipeline)}")
+            raise ConfigError(
+                f"The spaCy pipeline {pipeline} is missing. {pipelines.how_to_restore(pipeline)}"
+            )
         return pipeline
 
     def behaviours(self) -> Iterator[Behaviour]:

@@ -10,7 +10,7 @@ from somagent.corpus.links import Cells
 from somagent.corpus.text import Bitext
 from somagent.corpus.trees import Parse
 
-Payload = TypeVar("Payload", bound=Columns, covariant=True)  # noqa: PLC0105
+Payload = TypeVar("Payload", bound=Columns, covariant=True)
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,8 @@ def align(
         ),
     ],
     target: Annotated[
-        Path | None, Argument(metavar="[TARGET]", help="The target side: parallel lines or CoNLL-U.")
+        Path | None,
+        Argument(metavar="[TARGET]", help="The target side: parallel lines or CoNLL-U."),
     ] = None,
     src_lang: options.SourceLanguage = None,
     tgt_lang: options.TargetLanguage = None,

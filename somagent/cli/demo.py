@@ -20,7 +20,9 @@ def demo(
     began = time.perf_counter()
     with terminal.progress() as progress:
         sides = SAMPLE / "de.conllu", SAMPLE / "es.conllu"
-        run = somagent.align_files(*sides, src_lang="de", tgt_lang="es", out=out, force=force, progress=progress)
+        run = somagent.align_files(
+            *sides, src_lang="de", tgt_lang="es", out=out, force=force, progress=progress
+        )
     terminal.summarise(run, time.perf_counter() - began)
     print(run.explain(1))
     objects: defaultdict[str, Counter[str]] = defaultdict(Counter)

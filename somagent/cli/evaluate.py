@@ -10,7 +10,8 @@ from somagent.cli import options
 
 def evaluate(
     gold: Annotated[
-        Path, Argument(metavar="GOLD", help="Source, target and links between tabs; or links alone.")
+        Path,
+        Argument(metavar="GOLD", help="Source, target and links between tabs; or links alone."),
     ],
     links: Annotated[Path, Argument(metavar="LINKS", help="A Pharaoh file, or a run folder.")],
     one_based: options.OneBased = False,
@@ -24,7 +25,12 @@ def evaluate(
     if as_json:
         print(orjson.dumps({**asdict(scores), "signature": result.signature}).decode())
         return
-    rows = {"AER": scores.aer, "precision": scores.precision, "recall": scores.recall, "F1": scores.f1}
+    rows = {
+        "AER": scores.aer,
+        "precision": scores.precision,
+        "recall": scores.recall,
+        "F1": scores.f1,
+    }
     for name, estimate in rows.items():
         print(f"{name:<10}{estimate.value:6.2f}  [{estimate.low:.2f}, {estimate.high:.2f}]")
     unsigned = f"somagent:{somagent.__version__}|society:unknown (give the run folder to sign it)"

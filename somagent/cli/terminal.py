@@ -38,10 +38,19 @@ def progress() -> Iterator[Callable[[str, int, int], None]]:
     from rich import progress as bars
     from rich.console import Console
 
-    columns = bars.SpinnerColumn(), "{task.description:<28}", bars.BarColumn(), bars.TimeElapsedColumn()
-    with bars.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+    columns = (
+        bars.SpinnerColumn(),
+        "{task.description:<28}",
+        bars.BarColumn(),
+        bars.TimeElapsedColumn(),
+    )
+    with bars.Progress(
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
+    ) as bar:
         task = bar.add_task("starting", total=None)
-        yield lambda step, done, total: bar.update(task, description=step, completed=done, total=total or done + 1)
+        yield lambda step, done, total: bar.update(
+            task, description=step, completed=done, total=total or done + 1
+        )
 
 
 def summarise(run: "Run", seconds: float) -> None:

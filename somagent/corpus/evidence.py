@@ -38,6 +38,7 @@ class Evidence(Columns):
     values: Floats  # (names, cells)
     traits: Traits | None = None
     complete: Flags | None = None  # the pairs in which every cell left out has the support 0
+    advocates: bool = False  # whether low support is no argument against a link
 
     @classmethod
     def on(
@@ -46,8 +47,11 @@ class Evidence(Columns):
         values: Mapping[str, Array],
         traits: Traits | None = None,
         complete: Flags | None = None,
+        *,
+        advocates: bool = False,
     ) -> "Evidence":
-        return cls(cells, tuple(values), np.array(list(values.values()), np.float32), traits, complete)
+        rows = np.array(list(values.values()), np.float32)
+        return cls(cells, tuple(values), rows, traits, complete, advocates)
 
     @classmethod
     def of(cls, pairs: Sequence[Mapping[Link, float]]) -> "Evidence":
@@ -61,9 +65,13 @@ class Evidence(Columns):
         if cells.pairs != len(text) or self.values.shape != (len(self.names), len(cells)):
             return "another number of pairs or cells than it should have"
         for side, index in zip(text.sides, (cells.i, cells.j), strict=True):
-            if (index.view(np.uint16) >= np.repeat(np.diff(side.starts), np.diff(cells.starts))).any():
+            if (
+                index.view(np.uint16) >= np.repeat(np.diff(side.starts), np.diff(cells.starts))
+            ).any():
                 return "a cell outside its sentence"
-        if traits and (traits.source.shape[1], traits.target.shape[1]) != tuple(s.size for s in text.sides):
+        if traits and (traits.source.shape[1], traits.target.shape[1]) != tuple(
+            s.size for s in text.sides
+        ):
             return "traits for another number of tokens than the text has"
         if not (self.support.min(initial=0) >= 0 and self.support.max(initial=0) <= 1.001):
             return "a support outside 0 to 1"

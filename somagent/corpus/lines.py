@@ -31,7 +31,7 @@ def read_lines(path: Path, encoding: str = "utf-8-sig") -> Iterator[str]:
     try:
         with ExitStack() as stack:
             source = sys.stdin.fileno() if str(path) == STDIN else path
-            file = stack.enter_context(open(source, "rb", closefd=source is path))  # noqa: PTH123
+            file = stack.enter_context(open(source, "rb", closefd=source is path))
             binary = cast(IO[bytes], gzip.open(file) if file.peek(2)[:2] == b"\x1f\x8b" else file)
             text = io.TextIOWrapper(binary, encoding, newline="\n")
             for number, line in enumerate(iter(partial(text.readline, MAX_LINE + 1), ""), 1):
@@ -56,7 +56,9 @@ def read_lines(path: Path, encoding: str = "utf-8-sig") -> Iterator[str]:
     except LookupError:
         raise InputError(f"'{encoding}' is not an encoding. Try utf-8, utf-16 or cp1252.") from None
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise InputError(f"{name}, line {number + 1}: broken gzip ({error}). Copy it again.") from None
+        raise InputError(
+            f"{name}, line {number + 1}: broken gzip ({error}). Copy it again."
+        ) from None
     except OSError as error:
         raise InputError(f"Cannot read {name}: {error.strerror}. Check the path.") from None
 

@@ -16,9 +16,9 @@ from somagent.methods.tables import Table, Tally
 
 # Dependents that are part of their head's meaning, and how often they share its translation
 # when they have none of their own.
-_BOUND = {"compound:prt": 0.95, "expl": 0.8, "aux": 0.85, "fixed": 0.85, "det": 0.7, "flat": 0.5}
-_BOUND |= {"compound": 0.6, "cop": 0.4, "mark": 0.4, "case": 0.4, "nsubj": 0.3}
-_LOOSE = 0.25  # any other dependent
+_BOUND = {"compound:prt": 0.95, "expl": 0.9, "aux": 0.8, "fixed": 0.85, "det": 0.7, "flat": 0.6}
+_BOUND |= {"compound": 0.75, "advmod": 0.5, "case": 0.45, "amod": 0.4}
+_LOOSE = 0.2  # any other dependent
 _LINKED = 0.3
 
 
@@ -52,8 +52,9 @@ def _joins(text: Bitext, trees: tuple[Trees, Trees], draft: Verdict) -> Iterator
         bonds = np.full(size, _LOOSE, np.float32)
         for relation, bond in reversed(_BOUND.items()):
             bonds[own.related((relation,))] = bond
-        bonds[own.related(("nsubj",)) & ~own.tagged(("PRON",))] = _LOOSE
-        slots = Tally().add(_slots(other, np.arange(len(other.head)), other.head), np.ones(len(other.head)))
+        slots = Tally().add(
+            _slots(other, np.arange(len(other.head)), other.head), np.ones(len(other.head))
+        )
         yield Joins(
             side,
             token,
@@ -96,7 +97,7 @@ def propose(text: Bitext, trees: tuple[Trees, Trees], draft: Verdict, habits: Ta
         together = habits[combine(joins.catena, joins.translation)]
         habit = np.minimum(together / (habits[joins.translation] + 1), 1)
         joined = joins.strength * joins.free
-        bond = np.where(joins.downward, joins.bond, _LOOSE) * np.where(joins.unmatched, 1, 0.7)
+        bond = np.where(joins.downward, joins.bond, _LOOSE) * np.where(joins.unmatched, 1, 0.5)
         channels = {
             "joins_head": joined * joins.downward,
             "joins_dependent": joined * ~joins.downward,
@@ -106,4 +107,4 @@ def propose(text: Bitext, trees: tuple[Trees, Trees], draft: Verdict, habits: Ta
         values |= {f"{key}@{name}": largest(v, own_rows, len(cells)) for key, v in channels.items()}
         support = largest(joined * np.maximum(bond, habit), own_rows, len(cells))
         values["support"] = np.maximum(values["support"], support)
-    return Evidence.on(cells, values)
+    return Evidence.on(cells, values, advocates=True)

@@ -28,12 +28,17 @@ def aligned_catenae(
     """
     # Both sides are one graph: the target's tokens are numbered after the source's.
     shift = text.source.size
-    heads = np.concatenate([trees[0].head, np.where(trees[1].head < 0, ROOT, trees[1].head + shift)])
+    heads = np.concatenate(
+        [trees[0].head, np.where(trees[1].head < 0, ROOT, trees[1].head + shift)]
+    )
     source, target = verdict.cells.tokens(text)
     ends = np.concatenate([source, target + shift]), np.concatenate([target + shift, source])
     order = np.argsort(ends[0], kind="stable")
     cells = starts_of(np.bincount(ends[0], minlength=len(heads))), ends[1][order]
-    confidence, accepted = np.tile(verdict.confidence, 2)[order], np.tile(verdict.accepted, 2)[order]
+    confidence, accepted = (
+        np.tile(verdict.confidence, 2)[order],
+        np.tile(verdict.accepted, 2)[order],
+    )
     usable = ~np.concatenate([side.tagged(("PUNCT",)) for side in trees])
     below = np.flatnonzero((heads != ROOT) & usable)
     below = below[np.argsort(heads[below], kind="stable")]
@@ -49,7 +54,10 @@ def aligned_catenae(
 
 
 def _depths(heads: Ints) -> Ints:
-    depth, above = (heads != ROOT).astype(np.int32), np.where(heads < 0, np.arange(len(heads)), heads)
+    depth, above = (
+        (heads != ROOT).astype(np.int32),
+        np.where(heads < 0, np.arange(len(heads)), heads),
+    )
     while depth[above].any():
         depth, above = depth + depth[above], above[above]
     return depth
@@ -91,7 +99,7 @@ def _close(
             sizes[side] += 1
             for cell in range(cells[0][node], cells[0][node + 1]):
                 if accepted[cell]:
-                    pending.append(cells[1][cell])  # noqa: PERF401
+                    pending.append(cells[1][cell])
         for side in range(0 if pending else 2):  # in a catena only the top lacks its head
             for at in range(1, sizes[side]):
                 head = heads[members[side, at]]
@@ -144,7 +152,7 @@ def _pairs(
                     growth.append(heads[found[parent, side, 0]])
                 for node in found[parent, side, : sizes[parent, side]]:
                     for at in range(dependent_starts[node], dependent_starts[node + 1]):
-                        growth.append(dependents[at])  # noqa: PERF401
+                        growth.append(dependents[at])
             for node in growth:
                 if parent and composed == most:
                     break
@@ -160,12 +168,17 @@ def _pairs(
                     continue
                 seen.add(key)
                 count, composed = count + 1, composed + (parent > 0)
-                scores[kept], kinds[kept] = _confidence(members, filled, cells, confidence), parent > 0
+                scores[kept], kinds[kept] = (
+                    _confidence(members, filled, cells, confidence),
+                    parent > 0,
+                )
                 if scores[kept] >= floor:
                     out[kept] = -1
                     for side in range(2):
                         origin = sentences[side][pair] + side * shift
-                        out[kept, side, : filled[side]] = np.sort(members[side, : filled[side]]) - origin
+                        out[kept, side, : filled[side]] = (
+                            np.sort(members[side, : filled[side]]) - origin
+                        )
                     kept += 1
         starts[pair + 1] = kept
     return starts, out[:kept].copy(), scores[:kept].copy(), kinds[:kept].copy()

@@ -74,7 +74,9 @@ def split(word: str, counts: Mapping[str, int], fillers: Sequence[str], shortest
     return max([[word], *coverings(word, _MOST_PARTS)], key=mean_count)
 
 
-def split_tokens(trees: Trees, counts: Mapping[str, int], fillers: Sequence[str], shortest: int) -> Labels:
+def split_tokens(
+    trees: Trees, counts: Mapping[str, int], fillers: Sequence[str], shortest: int
+) -> Labels:
     """The parts of each compound; empty for other tokens."""
     splittable = trees.tagged(_COMPOUND_TAGS)
     names = [""] * (len(trees.lemma.names) + 1)

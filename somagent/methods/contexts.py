@@ -91,6 +91,8 @@ def context_vectors(reading: Reading, tokens: Ints) -> tuple[Floats, list[str]]:
     heaviest = np.lexsort((-weights.data, owners_of(weights.indptr)))
     cues = [
         words[weights.indices[heaviest[begin]]] if end > begin else ""
-        for begin, end in zip(weights.indptr[:-1].tolist(), weights.indptr[1:].tolist(), strict=True)
+        for begin, end in zip(
+            weights.indptr[:-1].tolist(), weights.indptr[1:].tolist(), strict=True
+        )
     ]
     return np.hstack(parts), cues

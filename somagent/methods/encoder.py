@@ -46,11 +46,17 @@ class Int8Linear(torch.nn.Module):
 class Encoder:
     def __init__(self, name: str, layers: tuple[int, ...], int8: bool, device: str) -> None:
         self.layers, self._lock = layers, threading.Lock()
-        self.device = torch.device(("cuda" if torch.cuda.is_available() else "cpu") if device == "auto" else device)
+        self.device = torch.device(
+            ("cuda" if torch.cuda.is_available() else "cpu") if device == "auto" else device
+        )
         self._tokenizer, self._model = _load(name, max(layers))
         self._model.to(self.device)
         # Without VNNI instructions, torch multiplies int8 matrices in a slow loop.
-        self.int8 = int8 and self.device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_vnni"))
+        self.int8 = (
+            int8
+            and self.device.type == "cpu"
+            and bool(torch.cpu.get_capabilities().get("avx512_vnni"))
+        )
         for module in list(self._model.modules()) if self.int8 else ():
             for key, child in module.named_children():
                 if type(child) is torch.nn.Linear:
@@ -69,7 +75,9 @@ class Encoder:
         unknown = [self._tokenizer.unk_token_id or 0]  # for words that the tokeniser drops
         by_word = [ids[:_MOST_PIECES] or unknown for ids in split["input_ids"]]
         word_starts = starts_of([len(ids) for ids in by_word])
-        ids = np.fromiter(chain.from_iterable(by_word), np.int64)[gather_runs(word_starts, side.words.ids)]
+        ids = np.fromiter(chain.from_iterable(by_word), np.int64)[
+            gather_runs(word_starts, side.words.ids)
+        ]
         starts = starts_of(np.diff(word_starts)[side.words.ids])
         return [
             Pieces(ids[starts[begin] : starts[end]], starts[begin : end + 1] - starts[begin])
@@ -85,7 +93,9 @@ class Encoder:
         ]
         windows.sort(key=lambda window: window[1].start - window[1].stop)  # longest first
         size = self._model.config.hidden_size
-        vectors: list[Floats] = [np.empty((len(self.layers), len(ids), size), "f") for ids in sentences]
+        vectors: list[Floats] = [
+            np.empty((len(self.layers), len(ids), size), "f") for ids in sentences
+        ]
         room = _BATCH if self.device.type == "cpu" else _GPU_BATCH
         while windows:
             count = max(1, room // (windows[0][1].stop - windows[0][1].start + 2))
@@ -126,8 +136,12 @@ def _load(name: str, depth: int) -> tuple[Any, Any]:
                 "Set agents.contextual.layers."
             )
         config.num_hidden_layers = depth
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name, add_prefix_space=True, **options)
-        model = transformers.AutoModel.from_pretrained(name, config=config, dtype=torch.float32, **options)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(
+            name, add_prefix_space=True, **options
+        )
+        model = transformers.AutoModel.from_pretrained(
+            name, config=config, dtype=torch.float32, **options
+        )
         return tokenizer, model.eval()
 
     try:

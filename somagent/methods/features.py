@@ -44,7 +44,9 @@ class Features:
         """(cells, names) for the pairs `first:end`."""
         out = np.empty((self.cells.starts[end] - self.cells.starts[first], len(self.names)), "f")
         counts = self._surrounded, self._neighbourly
-        _describe(self._sentences, self.cells.arrays, self._values, self._traits, counts, first, end, out)
+        _describe(
+            self._sentences, self.cells.arrays, self._values, self._traits, counts, first, end, out
+        )
         return out
 
 
@@ -64,7 +66,9 @@ def describe(text: Bitext, cells: Cells, witnesses: Mapping[str, Evidence]) -> F
             group[f"{witness}.{stem}"] = values[row]
         if described := evidence.traits:
             for own, rows in zip(traits, (described.source, described.target), strict=True):
-                own |= {f"{witness}.{name}": r for name, r in zip(described.names, rows, strict=True)}
+                own |= {
+                    f"{witness}.{name}": r for name, r in zip(described.names, rows, strict=True)
+                }
     surrounded = surrounded or {"nothing": np.zeros(len(cells), np.float32)}
     shared = surrounded | shared
     neighbourly = [name for name in traits[0] if name.rpartition(".")[2] in _OF_NEIGHBOURS]
@@ -83,15 +87,24 @@ def describe(text: Bitext, cells: Cells, witnesses: Mapping[str, Evidence]) -> F
         *(f"{name}/{token}" for token in ("first", "second") for name in of_token),
     )
 
-    def stack(group: Mapping[str, Array], order: Mapping[str, Array] | list[str], size: int) -> Floats:
+    def stack(
+        group: Mapping[str, Array], order: Mapping[str, Array] | list[str], size: int
+    ) -> Floats:
         return np.array([group[name] for name in order], np.float32).reshape(len(order), size)
 
     return Features(
         names,
         cells,
         (text.source.starts, text.target.starts),
-        (stack(shared, shared, len(cells)), stack(sided[0], sided[0], len(cells)), stack(sided[1], sided[0], len(cells))),
-        (stack(traits[0], trait_names, text.source.size), stack(traits[1], trait_names, text.target.size)),
+        (
+            stack(shared, shared, len(cells)),
+            stack(sided[0], sided[0], len(cells)),
+            stack(sided[1], sided[0], len(cells)),
+        ),
+        (
+            stack(traits[0], trait_names, text.source.size),
+            stack(traits[1], trait_names, text.target.size),
+        ),
         len(surrounded),
         len(neighbourly),
     )
@@ -124,7 +137,10 @@ def _describe(
     width = len(shared) + len(_AROUND_CELL) * surrounded + 1
     block = (out.shape[1] - width) // 2
     for pair in range(first, end):
-        lengths = (sentences[0][pair + 1] - sentences[0][pair], sentences[1][pair + 1] - sentences[1][pair])
+        lengths = (
+            sentences[0][pair + 1] - sentences[0][pair],
+            sentences[1][pair + 1] - sentences[1][pair],
+        )
         down = lengths[1] + 2 * _MARGIN
         # By side, channel and token (with margins): the best score, the second best, the sum.
         lines = np.zeros((2, surrounded, max(lengths) + 2, 3), np.float32)
@@ -140,7 +156,9 @@ def _describe(
                     if channel == 0 and value > max(best, _ANCHOR):
                         anchors[side, 0, token] = ends[1 - side]
                     lines[side, channel, token, 0] = max(best, value)
-                    lines[side, channel, token, 1] = max(lines[side, channel, token, 1], min(best, value))
+                    lines[side, channel, token, 1] = max(
+                        lines[side, channel, token, 1], min(best, value)
+                    )
                     lines[side, channel, token, 2] += value
         for side in range(2):  # the partners of the nearest linked tokens before and after
             before, after = -1, lengths[1 - side]
@@ -160,7 +178,9 @@ def _describe(
                 at = _put(out, row, at, np.sqrt(_at(dense, channel, centre)))
                 at = _put(out, row, at, _at(dense, channel, centre - down - 1))
                 at = _put(out, row, at, _at(dense, channel, centre + down + 1))
-                far = _at(dense, channel, centre - 2 * down - 2) + _at(dense, channel, centre + 2 * down + 2)
+                far = _at(dense, channel, centre - 2 * down - 2) + _at(
+                    dense, channel, centre + 2 * down + 2
+                )
                 at = _put(out, row, at, far)
             _put(out, row, at, abs((ends[0] + 0.5) / lengths[0] - (ends[1] + 0.5) / lengths[1]))
             swapped = lines[1, 0, ends[1] + 1, 2] > lines[0, 0, ends[0] + 1, 2]
@@ -171,9 +191,13 @@ def _describe(
                     at = _put(out, row, at, values[1 + side][channel, np.uint64(cell)])
                 for channel in range(surrounded):
                     value, best = _at(dense, channel, centre), lines[side, channel, token, 0]
-                    at = _put(out, row, at, lines[side, channel, token, 1] if value == best else best)
+                    at = _put(
+                        out, row, at, lines[side, channel, token, 1] if value == best else best
+                    )
                     at = _put(out, row, at, value / (best + np.float32(0.02)))
-                    at = _put(out, row, at, min(lines[side, channel, token, 2] - value, np.float32(2)))
+                    at = _put(
+                        out, row, at, min(lines[side, channel, token, 2] - value, np.float32(2))
+                    )
                     for distance in (-step, step, -2 * step, 2 * step):
                         at = _put(out, row, at, _at(dense, channel, centre + distance))
                     at = _put(out, row, at, lines[side, channel, token - np.uint64(1), 0])
@@ -186,8 +210,15 @@ def _describe(
                     at = _put(out, row, at, traits[side][trait, np.uint64(index)])
                 has_previous, has_next = ends[side] > 0, ends[side] + 1 < lengths[side]
                 for trait in range(neighbourly):
-                    at = _put(out, row, at, traits[side][trait, np.uint64(index - has_previous)] * has_previous)
-                    at = _put(out, row, at, traits[side][trait, np.uint64(index + has_next)] * has_next)
+                    at = _put(
+                        out,
+                        row,
+                        at,
+                        traits[side][trait, np.uint64(index - has_previous)] * has_previous,
+                    )
+                    at = _put(
+                        out, row, at, traits[side][trait, np.uint64(index + has_next)] * has_next
+                    )
         dense[:, : (lengths[0] + 2 * _MARGIN) * down] = 0
 
 

@@ -31,7 +31,9 @@ class Regime:
 
 def fit(cases: Sequence[Cases], regime: Regime, start: Network | None = None) -> Network:
     """With `start`, the new members learn only what that network gets wrong, and join it."""
-    names = tuple(dict.fromkeys([*(start.features if start else ()), *(n for c in cases for n in c.names)]))
+    names = tuple(
+        dict.fromkeys([*(start.features if start else ()), *(n for c in cases for n in c.names)])
+    )
     column = {name: number for number, name in enumerate(names)}
     labels = np.concatenate([case.labels for case in cases]).astype(np.float32)
     rows, end = np.zeros((len(labels), len(names) + 1), np.float32), 0
@@ -59,7 +61,9 @@ def fit(cases: Sequence[Cases], regime: Regime, start: Network | None = None) ->
 def _descend(rows: Floats, labels: Floats, known: Floats, regime: Regime) -> list[Floats]:
     random, shape = np.random.default_rng(regime.seed), (regime.members, regime.units)
     weights: list[Floats] = [
-        random.normal(0, 0.5 / rows.shape[1] ** 0.5, (rows.shape[1], shape[0] * shape[1])).astype("f"),
+        random.normal(0, 0.5 / rows.shape[1] ** 0.5, (rows.shape[1], shape[0] * shape[1])).astype(
+            "f"
+        ),
         random.normal(0, 0.1, shape).astype("f"),
         np.zeros(regime.members, np.float32),
     ]

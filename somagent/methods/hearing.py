@@ -13,7 +13,7 @@ from somagent.corpus.text import Bitext
 from somagent.methods import features, symmetrise
 from somagent.methods.bench import Bench
 from somagent.methods.candidates import candidates
-from somagent.methods.vote import vote
+from somagent.methods.vote import vote, weighted_mean
 
 
 @dataclass(frozen=True)
@@ -66,15 +66,15 @@ class Hearing:
         if not strangers:
             return confidence
         network = {"": Evidence.on(self.cells, {"support": confidence})}
-        return vote(self.cells, network | strangers, {**weights, "": 1.0})
+        return weighted_mean(self.cells, network | strangers, {**weights, "": 1.0})
 
-    def voted(self, weights: Mapping[str, float]) -> Floats:
-        return vote(self.cells, self.opinions, weights)
+    def voted(self, weights: Mapping[str, float], row: str = "") -> Floats:
+        return vote(self.text, self.cells, self.opinions, weights, row)
 
     def symmetrised(self, weights: Mapping[str, float], heuristic: symmetrise.Heuristic) -> Flags:
         """Each direction is a vote in which the agents that have directions use that one."""
         backward, forward = (
-            symmetrise.choices(self.text, self.cells, vote(self.cells, self.opinions, weights, row), side)
+            symmetrise.choices(self.text, self.cells, self.voted(weights, row), side)
             for side, row in enumerate(("chooses@source", "chooses@target"))
         )
         return symmetrise.symmetrise(self.cells, forward, backward, heuristic)

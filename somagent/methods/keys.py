@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from somagent.corpus.columns import Array, Ints, Keys
-from somagent.corpus.text import Labels, code_points
 from somagent.corpus.compiled import kernel
+from somagent.corpus.text import Labels, code_points
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _WHOLE = 1 << 30

@@ -15,10 +15,10 @@ from typing import NamedTuple, Protocol, TypeVar
 import numpy as np
 
 from somagent.corpus.columns import Columns, Floats, Ints, Keys
+from somagent.corpus.compiled import kernel
 from somagent.corpus.links import Cells
 from somagent.corpus.trees import UPOS
 from somagent.methods import hmm
-from somagent.corpus.compiled import kernel
 from somagent.methods.tables import Table, Tally, look_up
 from somagent.methods.units import Units
 
@@ -240,8 +240,12 @@ def _posteriors(
                 at = np.uint64(i * i_stride + j)
                 by_i[at] = by_j[np.uint64(j * j_stride + i)] = by_i[at] * factor
         counted = jump_counts.shape[1] if pair < _JUMP_SAMPLE and not tension else 0
-        hmm.posteriors(by_j, _NULL, columns, rows, jumps[0], forward, work, jump_counts[0, :counted])
-        hmm.posteriors(by_i, _NULL, rows, columns, jumps[1], backward, work, jump_counts[1, :counted])
+        hmm.posteriors(
+            by_j, _NULL, columns, rows, jumps[0], forward, work, jump_counts[0, :counted]
+        )
+        hmm.posteriors(
+            by_i, _NULL, rows, columns, jumps[1], backward, work, jump_counts[1, :counted]
+        )
         for i in range(rows):
             for j in range(columns):
                 ahead = forward[np.uint64(j * j_stride + i)]

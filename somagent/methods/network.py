@@ -30,7 +30,9 @@ class Network(Columns):
 
     def probabilities(self, features: Features) -> Floats:
         hidden, starts = self.rows_for(features.names), features.cells.starts
-        cuts = np.unique([0, *np.searchsorted(starts, range(0, starts[-1], _CHUNK)), len(starts) - 1])
+        cuts = np.unique(
+            [0, *np.searchsorted(starts, range(0, starts[-1], _CHUNK)), len(starts) - 1]
+        )
         parts = [
             _forward(features.rows(first, end), hidden, self.output)
             for first, end in zip(cuts[:-1].tolist(), cuts[1:].tolist(), strict=True)
@@ -51,7 +53,10 @@ def _forward(rows: Floats, hidden: Floats, output: Floats) -> Floats:
             a0 = b0 = c0 = d0 = load(hidden, inputs * units + unit)
             a1 = b1 = c1 = d1 = load(hidden, inputs * units + unit + WIDTH)
             for feature in range(inputs):
-                low, high = load(hidden, feature * units + unit), load(hidden, feature * units + unit + WIDTH)
+                low, high = (
+                    load(hidden, feature * units + unit),
+                    load(hidden, feature * units + unit + WIDTH),
+                )
                 x = spread(rows[a, feature])
                 a0, a1 = multiply_add(x, low, a0), multiply_add(x, high, a1)
                 x = spread(rows[b, feature])

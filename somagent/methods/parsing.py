@@ -89,4 +89,6 @@ def _vectors(nlp: "Language", pipeline: str, side: Side, trees: Trees) -> Vector
     rows = np.where(trees.tagged(CONTENT_TAGS), rows.astype(np.intp)[side.words.ids], -1)
     used, ids = np.unique(np.append(rows, -1), return_inverse=True)
     vectors = np.asarray(table.data)[used[1:]].astype(np.float16)
-    return Vectors(nlp.meta["lang"] + "_" + nlp.meta["name"], vectors, ids[:-1].astype(np.int32) - 1)
+    return Vectors(
+        nlp.meta["lang"] + "_" + nlp.meta["name"], vectors, ids[:-1].astype(np.int32) - 1
+    )

@@ -80,7 +80,9 @@ def _from_conda_forge(conda: str, name: str) -> str | None:
             return failure
         metadata = next(prefix.rglob(f"{name}-*.dist-info"))
         for part in (metadata.with_name(name), metadata):  # the metadata last: it marks success
-            shutil.copytree(part, Path(sysconfig.get_path("purelib"), part.name), dirs_exist_ok=True)
+            shutil.copytree(
+                part, Path(sysconfig.get_path("purelib"), part.name), dirs_exist_ok=True
+            )
     return None
 
 

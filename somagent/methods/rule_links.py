@@ -95,7 +95,11 @@ def predict(text: Bitext, graphs: tuple[Graphs, Graphs], draft: Verdict, counts:
         linked = lexical.source[0, anchors], lexical.target[0, anchors]
         rules, same_role, is_argument = _arguments(graphs, *linked, upward=upward)
         anchor, end = _confidences(text, draft, rules)[int(upward)], int(not upward)
-        source, target, probability = rules.source[end], rules.target[end], rules.probability(counts)
+        source, target, probability = (
+            rules.source[end],
+            rules.target[end],
+            rules.probability(counts),
+        )
         for name, keep, values in (
             ("argument", probability > 0, probability),
             ("same_role", same_role & is_argument, anchor),
@@ -108,10 +112,14 @@ def predict(text: Bitext, graphs: tuple[Graphs, Graphs], draft: Verdict, counts:
         found, np.split(rows, starts_of([len(s) for s in sources])[1:-1]), strict=True
     ):
         channels[name] = np.maximum(channels[name], largest(values, own_rows, len(cells)))
-    doubt = (1 - channels["lexical"]) * (1 - channels["argument"]) * (1 - 0.6 * channels["same_role"])
-    speaks = doubt < 0.7  # the lack of a rule says nothing against a link
+    doubt = (
+        (1 - channels["lexical"]) * (1 - channels["argument"]) * (1 - 0.6 * channels["same_role"])
+    )
+    speaks = doubt < 0.7
     values = {"support": 1 - doubt, **channels}
-    return Evidence.on(cells.select(speaks), {name: row[speaks] for name, row in values.items()})
+    return Evidence.on(
+        cells.select(speaks), {name: row[speaks] for name, row in values.items()}, advocates=True
+    )
 
 
 def matches(text: Bitext, graphs: tuple[Graphs, Graphs], verdict: Verdict, counts: Table) -> Groups:
@@ -127,5 +135,10 @@ def matches(text: Bitext, graphs: tuple[Graphs, Graphs], verdict: Verdict, count
         pair = text.source.sentence_of[rules.source[0, known]]
         columns.append((pair, *members, probability[known], np.full(len(pair), kind, np.int32)))
     pair, source, target, confidence, kinds = map(np.concatenate, zip(*columns, strict=True))
-    order, starts = np.argsort(pair, kind="stable"), starts_of(np.bincount(pair, minlength=len(text)))
-    return Groups(starts, source[order], target[order], confidence[order], Labels(KINDS, kinds[order]))
+    order, starts = (
+        np.argsort(pair, kind="stable"),
+        starts_of(np.bincount(pair, minlength=len(text))),
+    )
+    return Groups(
+        starts, source[order], target[order], confidence[order], Labels(KINDS, kinds[order])
+    )

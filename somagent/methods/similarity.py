@@ -6,18 +6,25 @@ from typing import NamedTuple
 import numpy as np
 
 from somagent.corpus.columns import Array, Floats, Ints, starts_of
+from somagent.corpus.compiled import kernel
 from somagent.corpus.evidence import Evidence, Traits
 from somagent.corpus.links import Cells
 from somagent.corpus.text import Bitext
 from somagent.methods import hmm
-from somagent.corpus.compiled import kernel
 from somagent.methods.contexts import unit_length
 
 _SHARPNESS = 25.0
 _CONSIDERED, _SECURE = 0.03, 0.25
 _ROWS = (
     *("support", "chooses@source", "chooses@target", "shallow@source", "shallow@target"),
-    *("deep@source", "deep@target", "whole@source", "whole@target", "ordered@source", "ordered@target"),
+    *(
+        "deep@source",
+        "deep@target",
+        "whole@source",
+        "whole@target",
+        "ordered@source",
+        "ordered@target",
+    ),
     *("cosine", "gain", "cohesion@source", "cohesion@target"),
 )
 _TRAITS = ("best_cosine", "like_next", "like_previous", "pieces")
@@ -61,12 +68,16 @@ def compare(source: Encoded, target: Encoded, asked: tuple[Ints, Ints]) -> Compa
     support = np.sqrt(backward * forward).mean(axis=0)
     chooses = backward.mean(axis=0), forward.mean(axis=0)
     within = [own @ own.T for own in words]
+    ordered = _ordered(chooses[0]), _ordered(np.ascontiguousarray(chooses[1].T)).T
+    support = 0.35 * (support + (chooses[0] + chooses[1]) / 2) + 0.3 * np.sqrt(
+        ordered[0] * ordered[1]
+    )
     rows = [
         support,
         *chooses,
         *(backward[0], forward[0], backward[-1], forward[-1]),
         *(_softmax(whole, 1), _softmax(whole, 0)),
-        *(_ordered(chooses[0]), _ordered(np.ascontiguousarray(chooses[1].T)).T),
+        *ordered,
         cosine.mean(axis=0),
         5 * (cosine[-1] - cosine[0]),
         within[0][:, support.argmax(axis=0)],
@@ -81,8 +92,18 @@ def compare(source: Encoded, target: Encoded, asked: tuple[Ints, Ints]) -> Compa
     keep[asked] = True
     i, j = np.nonzero(keep)
     traits = [
-        np.array([best, np.append(np.diagonal(own, 1), 0), np.append(0, np.diagonal(own, 1)), 1 / np.diff(side.starts)], np.float32)
-        for best, own, side in zip((whole.max(axis=1), whole.max(axis=0)), within, (source, target), strict=True)
+        np.array(
+            [
+                best,
+                np.append(np.diagonal(own, 1), 0),
+                np.append(0, np.diagonal(own, 1)),
+                1 / np.diff(side.starts),
+            ],
+            np.float32,
+        )
+        for best, own, side in zip(
+            (whole.max(axis=1), whole.max(axis=0)), within, (source, target), strict=True
+        )
     ]
     return Compared(i, j, np.array([row[i, j] for row in rows], np.float32), (traits[0], traits[1]))
 
@@ -94,7 +115,9 @@ def _ordered(choices: Floats) -> Floats:
     emission = np.zeros((steps, hmm.stride(states)), np.float32)
     emission[:, :states] = choices
     out, work = np.empty_like(emission), np.empty((steps + 48) * (states + 48), np.float32)
-    hmm.posteriors(emission.ravel(), 0.003, steps, states, _JUMPS.copy(), out.ravel(), work, work[:0])
+    hmm.posteriors(
+        emission.ravel(), 0.003, steps, states, _JUMPS.copy(), out.ravel(), work, work[:0]
+    )
     return out[:, :states]
 
 
@@ -111,6 +134,10 @@ def as_evidence(text: Bitext, compared: dict[int, Compared]) -> Evidence:
     i, j = (joined([one[n] for one in found]).astype(np.int16) for n in (0, 1))
     traits = [np.zeros((len(_TRAITS), side.size), np.float32) for side in text.sides]
     for n, side in enumerate(text.sides):
-        traits[n][:, answered[side.sentence_of]] = joined([one.traits[n] for one in found], len(_TRAITS))
+        traits[n][:, answered[side.sentence_of]] = joined(
+            [one.traits[n] for one in found], len(_TRAITS)
+        )
     values = joined([one.values for one in found], len(_ROWS))
-    return Evidence(Cells(starts_of(counts), i, j), _ROWS, values, Traits(_TRAITS, *traits), answered)
+    return Evidence(
+        Cells(starts_of(counts), i, j), _ROWS, values, Traits(_TRAITS, *traits), answered
+    )

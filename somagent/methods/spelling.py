@@ -8,9 +8,9 @@ import numpy as np
 from anyascii import anyascii
 
 from somagent.corpus.columns import Columns, Floats, Ints, Keys, starts_of
+from somagent.corpus.compiled import kernel, most_cells
 from somagent.corpus.links import Cells
 from somagent.corpus.text import Bitext, Labels
-from somagent.corpus.compiled import kernel, most_cells
 
 MAX_LETTERS = 60  # that are compared; a word must fit the bits of one integer
 # Letters that the Latin orthographies and transliterations use for the same sound.

@@ -39,7 +39,9 @@ def _grow(cells: CellArrays, forward: Flags, backward: Flags, reach: int, free_e
     starts, i, j = cells
     linked = forward & backward
     for pair in range(len(starts) - 1):
-        rows = [row for row in range(starts[pair], starts[pair + 1]) if forward[row] or backward[row]]
+        rows = [
+            row for row in range(starts[pair], starts[pair + 1]) if forward[row] or backward[row]
+        ]
         sources = {i[row] for row in rows if linked[row]}
         targets = {j[row] for row in rows if linked[row]}
         growing = True
@@ -57,7 +59,10 @@ def _grow(cells: CellArrays, forward: Flags, backward: Flags, reach: int, free_e
                         break
         for direction in (forward, backward):
             for row in rows:
-                if direction[row] and (i[row] not in sources) + (j[row] not in targets) >= free_ends:
+                if (
+                    direction[row]
+                    and (i[row] not in sources) + (j[row] not in targets) >= free_ends
+                ):
                     linked[row] = True
                     sources.add(i[row])
                     targets.add(j[row])

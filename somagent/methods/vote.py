@@ -11,16 +11,38 @@ from somagent.corpus.text import Bitext
 from somagent.methods.keys import name_keys
 from somagent.methods.shapes import shapes
 
+_STEEPNESS, _RIVALRY = 1.35, 0.35
 _BACKS = 0.4  # the support from which an agent counts as having argued for a link
 
 
 def vote(
+    text: Bitext,
+    cells: Cells,
+    opinions: Mapping[str, Evidence],
+    weights: Mapping[str, float],
+    row: str = "",
+) -> Floats:
+    """The weighted mean, set against the best rival cells, and then raised by the advocates."""
+    judging = {agent: said for agent, said in opinions.items() if not said.advocates}
+    confidence = (
+        weighted_mean(cells, judging, weights, row) if judging else np.zeros(len(cells), "f")
+    )
+    rivals = [
+        largest(confidence, tokens, side.size)[tokens]
+        for side, tokens in zip(text.sides, cells.tokens(text), strict=True)
+    ]
+    confidence = confidence**_STEEPNESS / (np.sqrt(rivals[0] * rivals[1]) + 0.05) ** _RIVALRY
+    for agent, said in opinions.items():
+        if said.advocates:
+            weight = min(weights[agent], 1) if judging else 1
+            confidence += (1 - confidence) * weight * said.cells.values_at(said.support, cells)
+    return confidence
+
+
+def weighted_mean(
     cells: Cells, opinions: Mapping[str, Evidence], weights: Mapping[str, float], row: str = ""
 ) -> Floats:
-    """The weighted mean support of the agents that do not abstain.
-
-    An agent that has a `row` of that name votes with it in place of its support.
-    """
+    """Of the agents that do not abstain. One that has a `row` of that name votes with it."""
     total, weight = np.zeros(len(cells), np.float32), np.zeros(len(cells), np.float32)
     for agent, evidence in opinions.items():
         found = evidence.cells.find(cells)

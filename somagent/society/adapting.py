@@ -48,9 +48,13 @@ def train_arbiter(
     folders.check_free(Path(out), None, force=force)
     pairs = gold_format.read(Path(gold), one_based=one_based)
     if (linked := sum(bool(pair.text and pair.sure) for pair in pairs)) < _LEAST_PAIRS:
-        raise InputError(f"{gold} has {linked} pairs with text and links; training needs {_LEAST_PAIRS}.")
+        raise InputError(
+            f"{gold} has {linked} pairs with text and links; training needs {_LEAST_PAIRS}."
+        )
     if len(text) > 2:
-        raise InputError("Give --text once for a file with both sides, or twice for parallel files.")
+        raise InputError(
+            "Give --text once for a file with both sides, or twice for parallel files."
+        )
     languages = language_pair(src_lang, tgt_lang)
     config = load_society(society or usual_society(all(languages)))
     with Workers(progress=progress) as workers:

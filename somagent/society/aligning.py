@@ -80,7 +80,9 @@ def _align(
     model = run_folder.load(options.model) if isinstance(options.model, PathLike) else options.model
     tokenized, memories = options.tokenized, None
     if model is None:
-        overrides = (options.settings or {}) | ({} if options.seed is None else {"seed": options.seed})
+        overrides = (options.settings or {}) | (
+            {} if options.seed is None else {"seed": options.seed}
+        )
         config = load_society(options.society or usual_society(parsed or all(languages)), overrides)
     else:
         config, languages = _config_of(model, options, languages), model.summary.languages
@@ -94,7 +96,11 @@ def _align(
         Society(config, shards, languages, workers, memories, resources) as society,
     ):
         notices = [notice for member in society.members for notice in member.agent.notices]
-        if not tokenized and society.corpus and any(map(lacks_spaces, society.board.view(0).text.sides)):
+        if (
+            not tokenized
+            and society.corpus
+            and any(map(lacks_spaces, society.board.view(0).text.sides))
+        ):
             notices.append(
                 "The text has no spaces between words, so it was segmented. Pharaoh links count "
                 "white-space tokens: the links worth having are in the enriched output (--out)."
@@ -138,7 +144,10 @@ def _finish(society: Society, reader: Reader, notices: list[str]) -> Run:
         notices=tuple(notices),
         shard_starts=tuple(starts[:-1]),
     )
-    timings = [Timing._fields, *sorted(t._replace(seconds=round(t.seconds, 4)) for m in members for t in m.timings)]
+    timings = [
+        Timing._fields,
+        *sorted(t._replace(seconds=round(t.seconds, 4)) for m in members for t in m.timings),
+    ]
     return Run(
         summary,
         yaml.safe_dump(config.resolved(), sort_keys=False, allow_unicode=True),

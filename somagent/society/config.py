@@ -92,7 +92,10 @@ def usual_society(can_parse: bool) -> str:
 def _resolve(document: Document) -> SocietyConfig:
     outline = document.validate(Outline, document.values)
     order = {name: rank for rank, name in enumerate(SHIPPED_AGENTS)}
-    names = sorted((n for n, v in outline.agents.items() if v is not False), key=lambda n: order.get(n, len(order) - 1.5))
+    names = sorted(
+        (n for n, v in outline.agents.items() if v is not False),
+        key=lambda n: order.get(n, len(order) - 1.5),
+    )
     if len(names) > _MOST_AGENTS:
         raise document.error(("agents",), f"more than {_MOST_AGENTS} agents.")
     for name in outline.agents.keys() - names - order.keys():
@@ -105,7 +108,9 @@ def _find(society: str, folder: Path) -> Path:
     if society.lower() in shipped():
         return BUILTIN / f"{society.lower()}.yaml"
     if not (folder / society).is_file():
-        raise ConfigError(f"'{society}' is neither a file nor a society. {suggest(society, shipped())}")
+        raise ConfigError(
+            f"'{society}' is neither a file nor a society. {suggest(society, shipped())}"
+        )
     return folder / society
 
 

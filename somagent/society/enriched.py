@@ -22,7 +22,9 @@ def records(view: View, first: int = 0, end: int | None = None) -> Iterator[Reco
     """Of the shard's pairs `first:end`."""
     text, verdict = view.text, view[topics.LINKS]
     pairs = slice(first, len(text) if end is None else end)
-    columns: dict[str, Sequence[Any]] = {"pair": range(text.first_pair + first + 1, text.first_pair + pairs.stop + 1)}
+    columns: dict[str, Sequence[Any]] = {
+        "pair": range(text.first_pair + first + 1, text.first_pair + pairs.stop + 1)
+    }
     if text.ids:
         columns["id"] = text.ids[pairs]
     columns["score"] = _rounded(verdict.scores[pairs])
@@ -64,8 +66,16 @@ def _side(view: View, number: int, pairs: slice) -> list[Record]:
     if (parse := view.get(topics.PARSE)) and (trees := parse.sides[number]):
         heads = np.where(trees.head[tokens] == ROOT, ROOT, side.position[trees.head[tokens]])
         arrays |= {"lemma": strings(trees.lemma), "upos": strings(Labels(UPOS, trees.upos))}
-        arrays |= {"features": strings(trees.features), "head": heads, "relation": strings(trees.relation)}
-    for name, topic in (("chunk", topics.CHUNKS), ("role", topics.ROLES), ("parts", topics.COMPOUNDS)):
+        arrays |= {
+            "features": strings(trees.features),
+            "head": heads,
+            "relation": strings(trees.relation),
+        }
+    for name, topic in (
+        ("chunk", topics.CHUNKS),
+        ("role", topics.ROLES),
+        ("parts", topics.COMPOUNDS),
+    ):
         if (tags := view.get(topic)) and (labels := tags.sides[number]):
             arrays[name] = strings(labels)
     if number == 0 and (senses := view.get(topics.SENSES)):
@@ -80,7 +90,10 @@ def _side(view: View, number: int, pairs: slice) -> list[Record]:
 def _links(verdict: Verdict, pairs: slice) -> list[list[Record]]:
     links = verdict.links
     rows = _items(links.starts, pairs)
-    votes, confidence = verdict.votes[verdict.accepted][rows], verdict.confidence[verdict.accepted][rows]
+    votes, confidence = (
+        verdict.votes[verdict.accepted][rows],
+        verdict.confidence[verdict.accepted][rows],
+    )
     agents = {mask: verdict.backers(mask) for mask in np.unique(votes).tolist()}
     columns = links.i[rows].tolist(), links.j[rows].tolist(), _rounded(confidence), votes.tolist()
     found = [
@@ -93,7 +106,12 @@ def _links(verdict: Verdict, pairs: slice) -> list[list[Record]]:
 def _groups(groups: Groups, pairs: slice) -> list[list[Record]]:
     rows = _items(groups.starts, pairs)
     source, target = (
-        [row[:size] for row, size in zip(side[rows].tolist(), (side[rows] >= 0).sum(axis=1).tolist(), strict=True)]
+        [
+            row[:size]
+            for row, size in zip(
+                side[rows].tolist(), (side[rows] >= 0).sum(axis=1).tolist(), strict=True
+            )
+        ]
         for side in (groups.source, groups.target)
     )
     columns = source, target, _rounded(groups.confidence[rows]), groups.kind.ids[rows].tolist()

@@ -37,7 +37,9 @@ def evaluate(gold: str | Path, links: Run | str | Path, *, one_based: bool = Fal
             signature = run_folder.load(path.parent).summary.signature if beside else None
             return Evaluation(score(pairs, _from_file(path, pairs, gold)), signature)
         links = run_folder.load(path)
-    return Evaluation(score(pairs, _from_run(links, pairs, gold, one_based)), links.summary.signature)
+    return Evaluation(
+        score(pairs, _from_run(links, pairs, gold, one_based)), links.summary.signature
+    )
 
 
 def _from_file(path: Path, pairs: list[GoldPair], gold: str | Path) -> list[set[Link]]:
@@ -55,16 +57,22 @@ def _from_file(path: Path, pairs: list[GoldPair], gold: str | Path) -> list[set[
     return found
 
 
-def _from_run(run: Run, pairs: list[GoldPair], gold: str | Path, one_based: bool) -> list[list[Link]]:
+def _from_run(
+    run: Run, pairs: list[GoldPair], gold: str | Path, one_based: bool
+) -> list[list[Link]]:
     aligned: list[tuple[_Text, list[Link]]] = []
     for view in run.views():
         links, (source, target) = user_links(view), (s.user_tokens() for s in view.text.sides)
-        aligned += [(text, links.links(n)) for n, text in enumerate(zip(source, target, strict=True))]
+        aligned += [
+            (text, links.links(n)) for n, text in enumerate(zip(source, target, strict=True))
+        ]
     if not pairs[0].text:
         _check_counts(gold, len(pairs), "the run", len(aligned))
     by_text, found = dict(aligned), []
     for number, pair in enumerate(pairs, 1):
-        source_text, target_text = (" ".join(s.split()) for s in pair.text or aligned[number - 1][0])
+        source_text, target_text = (
+            " ".join(s.split()) for s in pair.text or aligned[number - 1][0]
+        )
         try:
             if (text := (source_text, target_text)) not in by_text:
                 raise ValueError("this pair is not in the run. Align the gold's own tokens")

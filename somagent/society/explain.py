@@ -59,7 +59,12 @@ def render(messages: list[Message], pair: int, width: int = 100) -> str:
         said = remark.envelope
         to = said.receivers[0] if len(said.receivers) == 1 else "all"
         verb = said.performative.partition("-")[0]
-        lines += _wrap(f"round {said.round:<2} {said.sender:<10} → {to:<10} {verb:<8}", said.topic, remark.items, width)
+        lines += _wrap(
+            f"round {said.round:<2} {said.sender:<10} → {to:<10} {verb:<8}",
+            said.topic,
+            remark.items,
+            width,
+        )
     lines.append(f"pair score {view[topics.LINKS].scores[pair]:.2f}")
     return "\n".join(lines)
 
@@ -80,7 +85,9 @@ def _parse(parse: Parse, scene: _Scene, _: Envelope) -> Iterator[str]:
             if trees and UPOS[trees.upos[token]] != "PUNCT":
                 head = trees.head[token]
                 place = f" of {side.words[head]}" if head >= 0 else ""
-                analysis = f"{UPOS[trees.upos[token]]} {trees.lemma[token]}, {trees.relation[token]}"
+                analysis = (
+                    f"{UPOS[trees.upos[token]]} {trees.lemma[token]}, {trees.relation[token]}"
+                )
                 yield f"{scene.word(number, position)} {analysis}{place}"
 
 
@@ -89,7 +96,7 @@ def _tags(tags: Tags, scene: _Scene, envelope: Envelope) -> Iterator[str]:
         runs: list[tuple[str, list[str]]] = []
         for token in side.tokens(scene.pair) if labels else ():
             label = labels[token] if labels else ""
-            if runs and (label.startswith("I-") or label == runs[-1][0] and label[:2] != "B-"):
+            if runs and (label.startswith("I-") or (label == runs[-1][0] and label[:2] != "B-")):
                 runs[-1][1].append(side.words[token])
             else:
                 runs.append((label, [side.words[token]]))
@@ -102,7 +109,11 @@ def _tags(tags: Tags, scene: _Scene, envelope: Envelope) -> Iterator[str]:
 
 def _evidence(evidence: Evidence, scene: _Scene, _: Envelope) -> Iterator[str]:
     """An answer is told as far as it bears on the disputes, or goes against the draft."""
-    cells, draft, disputes = evidence.cells, scene.before.get(topics.DRAFT), scene.before.get(topics.DISPUTES)
+    cells, draft, disputes = (
+        evidence.cells,
+        scene.before.get(topics.DRAFT),
+        scene.before.get(topics.DISPUTES),
+    )
     notable = evidence.support >= _NOTABLE
     if draft and disputes is not None:
         drafted = draft.links.find(cells) >= 0
@@ -143,7 +154,10 @@ def _groups(groups: Groups, scene: _Scene, _: Envelope) -> Iterator[str]:
     for row in range(groups.starts[scene.pair], groups.starts[scene.pair + 1]):
         members = groups.members(row)
         if sum(map(len, members)) > 2 and groups.kind[row] != "composed":
-            words = (side.phrase(scene.pair, own) for side, own in zip(scene.text.sides, members, strict=True))
+            words = (
+                side.phrase(scene.pair, own)
+                for side, own in zip(scene.text.sides, members, strict=True)
+            )
             yield f"{' ↔ '.join(words)} {groups.confidence[row]:.2f}"
 
 

@@ -17,7 +17,9 @@ def check_free(path: Path, marker: str | None, *, force: bool) -> None:
         if not path.exists() or (marker and path.is_dir() and not any(path.iterdir())):
             above = next(folder for folder in path.absolute().parents if folder.exists())
             if not (above.is_dir() and os.access(above, os.W_OK)):
-                raise RunError(f"Cannot write {path}: {above} is not a folder that you can write to.")
+                raise RunError(
+                    f"Cannot write {path}: {above} is not a folder that you can write to."
+                )
         elif not (path / marker if marker else path).is_file():
             raise RunError(f"{path} exists, and SOMAgent did not write it. Choose another name.")
         elif not force:

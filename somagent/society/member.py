@@ -101,7 +101,9 @@ class Member:
         began = time.perf_counter()
         yield Shards(conversation.board, self._workers, f"{self.name}: {step}")
         seconds = time.perf_counter() - began
-        self.timings.append(Timing(conversation.number, conversation.round, self.name, step, seconds))
+        self.timings.append(
+            Timing(conversation.number, conversation.round, self.name, step, seconds)
+        )
 
 
 def _occasion(turn: Turn) -> _Occasion:

@@ -64,7 +64,9 @@ class Run(Sequence[AlignedPair]):
         if isinstance(index, slice):
             return [self[number] for number in range(len(self))[index]]
         shard, pair = self.locate(range(len(self))[index])
-        return AlignedPair.from_record(next(enriched.records(self.board.view(shard), pair, pair + 1)))
+        return AlignedPair.from_record(
+            next(enriched.records(self.board.view(shard), pair, pair + 1))
+        )
 
     def __iter__(self) -> Iterator[AlignedPair]:
         return (AlignedPair.from_record(r) for view in self.views() for r in enriched.records(view))

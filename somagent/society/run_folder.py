@@ -73,7 +73,9 @@ def load(path: str | Path) -> Run:
             raise RunError(f"{path} has the format {version}, not {FORMAT}. Upgrade SOMAgent.")
         del manifest["signature"]
         memories = {a: Handle(folder / "memory" / f"{a}.npz") for a in manifest.pop("memories")}
-        summary = Summary(**{k: tuple(v) if isinstance(v, list) else v for k, v in manifest.items()})
+        summary = Summary(
+            **{k: tuple(v) if isinstance(v, list) else v for k, v in manifest.items()}
+        )
         envelopes, board = trace.read(folder / "trace")
         society, timings = ((folder / n).read_text("utf-8") for n in (SOCIETY, "timings.csv"))
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:

@@ -48,7 +48,9 @@ class Society:
                 held.append((number, topics.TREEBANK, store.put(trees)))  # type: ignore[arg-type]
                 given = trees.source is not None, trees.target is not None
         frozen, seed = memories is not None, config.outline.seed
-        self.situation = Situation(languages, given, tokens, seed, self.workers.count, frozen, resources)
+        self.situation = Situation(
+            languages, given, tokens, seed, self.workers.count, frozen, resources
+        )
         self.members = [
             Member(name, seat.agent_class(seat.settings, self.situation), self.workers, store)
             for name, seat in config.seats.items()
@@ -57,10 +59,14 @@ class Society:
             member.agent.memory = (memories or {}).get(member.name)
         self._cast = _cast(self.members, config.outline.name)
         self.trace = [
-            Envelope(n, 1, 0, "corpus", "read", readers(self._cast, t), "inform", t.name, None, shard)
+            Envelope(
+                n, 1, 0, "corpus", "read", readers(self._cast, t), "inform", t.name, None, shard
+            )
             for n, (shard, t, _) in enumerate(held)
         ]
-        self.corpus = [Message(e, handle) for e, (_, _, handle) in zip(self.trace, held, strict=True)]
+        self.corpus = [
+            Message(e, handle) for e, (_, _, handle) in zip(self.trace, held, strict=True)
+        ]
         self._lessons = 0 if frozen else config.outline.lessons
         self.conversation = self._open(1)
         self._runtime = _runtime(self.members, seed)
@@ -74,7 +80,9 @@ class Society:
         self._runtime.step(self.conversation)
         if self._runtime.running:
             return True
-        if not all(any(m.envelope.topic == topics.LINKS.name for m in s) for s in self.board.shards):
+        if not all(
+            any(m.envelope.topic == topics.LINKS.name for m in s) for s in self.board.shards
+        ):
             raise ConfigError(f"The society '{self.config.outline.name}' ended without any links.")
         if self.conversation.number > self._lessons:
             return False

@@ -142,8 +142,12 @@ def train(
 def _with_absences(hearing: Hearing, random: np.random.Generator) -> Hearing:
     """So that a judge works with any subset of the agents."""
     present = {agent for agent in hearing.opinions if random.random() > _ABSENCE}
-    witnesses = {n: said for n, said in hearing.witnesses.items() if n.rpartition(".")[0] in present}
-    return Hearing(hearing.text, witnesses, tuple(n for n in hearing.new if n in witnesses), hearing.last)
+    witnesses = {
+        n: said for n, said in hearing.witnesses.items() if n.rpartition(".")[0] in present
+    }
+    return Hearing(
+        hearing.text, witnesses, tuple(n for n in hearing.new if n in witnesses), hearing.last
+    )
 
 
 def _cases(

@@ -23,7 +23,9 @@ class Workers:
         self.progress = progress or (lambda step, done, total: None)
         self._pool = ThreadPoolExecutor(self.count)
 
-    def map(self, step: str, work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    def map(
+        self, step: str, work: Callable[[Item], Result], items: Sequence[Item]
+    ) -> Iterator[Result]:
         self.progress(step, 0, len(items))
         if len(items) == 1:
             yield work(items[0])
@@ -32,7 +34,9 @@ class Workers:
         running: deque[Future[Result]] = deque(self._pool.submit(work, i) for i in items[:ahead])
         for done in range(len(items)):
             result = running.popleft().result()
-            running.extend(self._pool.submit(work, i) for i in items[done + ahead : done + ahead + 1])
+            running.extend(
+                self._pool.submit(work, i) for i in items[done + ahead : done + ahead + 1]
+            )
             self.progress(step, done + 1, len(items))
             yield result
 

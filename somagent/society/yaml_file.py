@@ -23,7 +23,9 @@ class Document:
 
     def place(self, keys: KeyPath) -> tuple[Path, int]:
         """Of the key, or of the nearest key above it."""
-        return next(self.places[keys[:n]] for n in range(len(keys), -1, -1) if keys[:n] in self.places)
+        return next(
+            self.places[keys[:n]] for n in range(len(keys), -1, -1) if keys[:n] in self.places
+        )
 
     def error(self, keys: KeyPath, cause: str) -> ConfigError:
         file, line = self.place(keys)
@@ -45,7 +47,9 @@ class Document:
             at = (*keys, *map(str, problem["loc"]))
             cause = f"{problem['msg']}."
             if problem["type"] == "extra_forbidden":
-                known = suggest(at[-1], model.model_fields) if model.model_fields else "It has none."
+                known = (
+                    suggest(at[-1], model.model_fields) if model.model_fields else "It has none."
+                )
                 cause = f"no such setting. {known}"
             raise self.error(at, cause) from None
 

@@ -1,0 +1,125 @@
+"""Speed and memory, as ratios to a peer in the same run. Run it on an otherwise idle machine."""
+
+import compileall
+import gzip
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import somagent
+from benchmarks import data, peers
+from somagent.corpus.reading import Reader
+from somagent.society.workers import cores
+
+SOMAGENT = (sys.executable, "-m", "somagent")
+_SYSTRAN = f"""
+import sys, systran_align
+systran_align.generate_alignment_probabilities(*sys.argv[1:], **{peers.FAST_ALIGN})
+"""
+# spaCy as fast as it goes: no entities, no tokeniser, and a process a core.
+_SPACY = """
+import sys, spacy
+from spacy.tokens import Doc
+part, parts = map(int, sys.argv[2:])
+rows = [line.split("|||") for line in open(sys.argv[1], encoding="utf-8", newline="\\n")][part::parts]
+for side, name in enumerate(("de_core_news_md", "es_core_news_md")):
+    nlp = spacy.load(name, exclude=["ner"])
+    for doc in nlp.pipe((Doc(nlp.vocab, row[side].split()) for row in rows), batch_size=64):
+        pass
+"""
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def measure(*commands: tuple, times: int = 1) -> Cost:
+    """The commands side by side, as whole processes. The median of `times` runs."""
+    costs = []
+    for _ in range(times):
+        began, quiet = (
+            time.perf_counter(),
+            {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL},
+        )
+        processes = [subprocess.Popen(command, **quiet) for command in commands]
+        ends = [os.wait4(process.pid, 0) for process in processes]
+        if any(status for _, status, _ in ends):
+            sys.exit(f"Failed: {commands}")
+        costs.append(
+            (time.perf_counter() - began, sum(usage.ru_maxrss for *_, usage in ends) / 1024)
+        )
+    return Cost(*map(statistics.median, zip(*costs, strict=True)))
+
+
+def report(label: str, value: float, unit: str, target: str = "") -> None:
+    data.row(label, [f"{value:,.{0 if value > 99 else 2}f}{unit}", target])
+
+
+def fast(folder: Path, corpus: Path, scratch: Path) -> None:
+    align = (*SOMAGENT, "align", corpus, "--society", "fast", "--tokenized")
+    saving = (*align, "--out", scratch / "run", "--force")
+    measure(saving)  # compiles the kernels
+    (vote := scratch / "vote.yaml").write_text("{extends: fast, agents: {arbiter: {method: vote}}}")
+    peer = measure((sys.executable, "-c", _SYSTRAN, corpus, scratch / "f", scratch / "b"))
+    own, saved = measure(align, times=5), measure(saving, times=5)
+    voting = measure((*align, "--society", vote), times=5)
+    report("`systran-align`, training alone", peer.seconds, f" s, {peer.megabytes:.0f} MB")
+    report("`fast`", own.seconds, f" s, {own.megabytes:.0f} MB", "≤ 700 MB")
+    report("`fast` against it", peer.seconds / own.seconds, "× as fast", "≥ 4×")
+    report("`fast` with the vote against it", peer.seconds / voting.seconds, "× as fast", "≥ 5×")
+    report("`fast` with `--out`", 100 * (saved.seconds / own.seconds - 1), "% more time", "≤ 30%")
+    (ten := scratch / "ten").write_bytes(b"\n".join(corpus.read_bytes().split(b"\n")[:10]))
+    report("`--help`", measure((*SOMAGENT, "--help"), times=5).seconds, " s", "≤ 0.3 s")
+    reusing = (*SOMAGENT, "align", ten, "--model", scratch / "run")
+    report("ten pairs with `fast` and `--model`", measure(reusing, times=5).seconds, " s", "≤ 2 s")
+
+
+def default(folder: Path, corpus: Path, scratch: Path) -> None:
+    parts = [(sys.executable, "-c", _SPACY, corpus, str(n), str(cores())) for n in range(cores())]
+    peer = measure(*parts)
+    own = measure(
+        (*SOMAGENT, "align", corpus, "--src-lang", "de", "--tgt-lang", "es", "--tokenized")
+    )
+    report("spaCy alone, on all cores", peer.seconds, " s")
+    report(
+        "`default`", own.seconds, f" s, {own.seconds / peer.seconds:.2f}× spaCy's time", "≤ 1.5×"
+    )
+
+
+def neural(folder: Path, corpus: Path, scratch: Path) -> None:
+    pairs = data.xl_wa(folder, "es", "dev").corpus + data.classic(folder, "en-es").corpus
+    pairs, simalign = pairs[:2000], peers.simalign()
+    began = time.perf_counter()
+    simalign(sample := pairs[::10])
+    peer = len(sample) / (time.perf_counter() - began)
+    report("`simalign`", peer, " pairs a second")
+    for society, target in (("contextual", "≥ 10×"), ("best", "≥ 4×")):
+        options = {"society": society, "src_lang": "en", "tgt_lang": "es", "tokenized": True}
+        somagent.align(list(Reader().pairs(corpus))[:200], **options)  # loads the models
+        began = time.perf_counter()
+        somagent.align(pairs, **options)
+        rate = len(pairs) / (time.perf_counter() - began)
+        report(f"`{society}`", rate, f" pairs a second, {rate / peer:.1f}× `simalign`", target)
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (fast, default, neural)}
+    parser = data.arguments(__doc__)
+    parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
+    options = parser.parse_args()
+    compileall.compile_dir(Path(somagent.__file__).parent, quiet=1)  # as an install does
+    with tempfile.TemporaryDirectory() as scratch:
+        corpus = Path(scratch, "speed.txt")
+        corpus.write_bytes(gzip.decompress((options.data / "text/speed.de-es.txt.gz").read_bytes()))
+        for name in options.parts:
+            parts[name](options.data, corpus, Path(scratch))
+
+
+if __name__ == "__main__":
+    main()

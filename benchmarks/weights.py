@@ -1,0 +1,88 @@
+"""Rebuild the shipped Arbiter from the XL-WA dev sets, and the folds that its figures come from.
+
+The languages share English sentences, so the shipped weights are never scored on XL-WA. For each
+language there are two folds, neither trained on a sentence whose English is in that language's test
+set: `L.seen.npz`, and `L.left-out.npz`, which has not seen the language at all.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from benchmarks import data
+from somagent.agents.arbiter import SHIPPED_WEIGHTS
+from somagent.corpus import columns
+from somagent.corpus.tokenise import tokenise
+from somagent.methods.fitting import Regime
+from somagent.society.config import load_society
+from somagent.society.training import EXPERT, Course, Seat, train
+
+FOLDS = Path("build/folds")
+SEATS = (
+    Seat(1, (), Regime(members=1, steps=4000, noise=0.4)),
+    Seat(2, (), Regime(members=1, steps=4000, noise=0.4)),
+    Seat(2, ("lexical.evidence",), Regime(members=4, steps=4000, noise=0.5)),
+    Seat(2, EXPERT, Regime(members=4, steps=4000, noise=0.6)),
+    Seat(3, EXPERT, Regime(members=4, steps=4000, noise=0.6)),
+)
+LARGE = {"es": "text/news", "it": "text/europarl.en-it"}
+TINY = (1, 1, 3, 10, 10, 10)  # corpus sizes
+
+
+def curriculum(folder: Path, language: str) -> Iterator[Course]:
+    """The same gold in the circumstances that users bring: either order, lower case, with and
+    without parsers, in corpora of one pair to thousands, and as new text for a saved model."""
+
+    def course(society: str, task: data.Task, parsed=("en", *data.PARSED), **options) -> Course:
+        languages = tuple(code if code in parsed else None for code in task.languages)
+        return Course(load_society(society), task.gold, task.text, languages, **options)
+
+    task = data.xl_wa(folder, language, "dev")
+    reverse, turn = data.swapped(task), data.XL_WA.index(language)
+    yield course("fast", task)
+    yield course("fast", data.lower_cased(reverse), unseen=True)
+    yield course("fast", replace(task, text=[]))
+    yield course("default", task)
+    yield course("default", reverse, parsed=("en",))
+    yield course("default", data.lower_cased(reverse), unseen=turn % 2 == 0)
+    yield course("default", replace(task, text=[]), parsed=())
+    for society in ("contextual", "best"):
+        yield course(society, task)
+        yield course(society, replace(reverse, text=reverse.text[:300]), parsed=())
+    for number, society in enumerate(data.SOCIETIES):
+        begin = 17 * (turn + number) % 50
+        for size in TINY:
+            pairs, begin = (task, reverse)[size % 2].gold[begin : begin + size], begin + size
+            yield course(society, replace((task, reverse)[size % 2], gold=pairs, text=[]))
+    if language in LARGE:
+        sides = zip(*data.parallel(folder, LARGE[language], "en", language), strict=True)
+        tokenised = [tokenise(side) for side in sides]
+        lines = (map(" ".join, side.split(side.words.tolist())) for side in tokenised)
+        large = replace(task, text=task.text + list(zip(*lines, strict=True)))
+        yield course("fast", large)
+        yield course("default", large)
+
+
+def main() -> None:
+    parser = data.arguments(__doc__)
+    parser.add_argument("--folds", action="store_true", help=f"also write the folds to {FOLDS}")
+    options = parser.parse_args()
+    courses = {language: list(curriculum(options.data, language)) for language in data.XL_WA}
+    everything = [course for own in courses.values() for course in own]
+    columns.save(train(everything, SEATS), SHIPPED_WEIGHTS)
+    print("Wrote", SHIPPED_WEIGHTS, flush=True)
+    FOLDS.mkdir(parents=True, exist_ok=True)
+    for language in data.XL_WA if options.folds else ():
+        scored = {pair.text[0].lower() for pair in data.xl_wa(options.data, language, "test").gold}
+
+        def usable(pair, scored=scored) -> bool:
+            return scored.isdisjoint(side.lower() for side in pair.text)
+
+        others = [course for course in everything if course not in courses[language]]
+        for name, taken in (("seen", everything), ("left-out", others)):
+            columns.save(train(taken, SEATS, usable=usable), FOLDS / f"{language}.{name}.npz")
+        print("Wrote the folds of", language, flush=True)
+
+
+if __name__ == "__main__":
+    main()

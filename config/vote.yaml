@@ -1,0 +1,5 @@
+# The default society without the trained weights, whose training data is non-commercial.
+extends: default
+agents:
+  arbiter:
+    method: vote

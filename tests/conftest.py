@@ -1,0 +1,81 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import somagent
+from somagent.corpus.formats import conllu
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+ROOT = Path(__file__).parents[1]
+SAMPLE = [ROOT / "somagent" / "sample" / f"{language}.conllu" for language in ("de", "es")]
+
+
+@pytest.fixture(scope="session")
+def pairs():
+    """The demo's sample as raw text."""
+    return list(zip(*([s.text for s in conllu.read(path)] for path in SAMPLE), strict=True))
+
+
+@pytest.fixture(scope="session")
+def demo_folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("demo") / "run"
+    somagent.align_files(*SAMPLE, src_lang="de", tgt_lang="es", out=folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def demo(demo_folder):
+    return somagent.load(demo_folder)
+
+
+@pytest.fixture(scope="session")
+def fast_folder(pairs, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("fast") / "run"
+    somagent.align(pairs, out=folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def data():
+    folder = Path(os.environ.get("SOMAGENT_DATA", ROOT.parent / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip("needs the evaluation data; set SOMAGENT_DATA")
+    return folder
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, content):
+        path = tmp_path / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write
+
+
+@pytest.fixture
+def command(tmp_path):
+    """Runs the real command line in a scratch folder, and checks its exit status."""
+
+    def command(*arguments, status=0, env=None, **options):
+        options.setdefault("stdout", subprocess.PIPE)
+        done = subprocess.run(
+            [sys.executable, "-m", "somagent", *map(str, arguments)],
+            cwd=tmp_path,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+            env=os.environ | (env or {}),
+            check=False,
+            **options,
+        )
+        assert "Traceback" not in done.stderr
+        assert done.returncode == status, done.stderr
+        return done
+
+    return command
