@@ -26,7 +26,8 @@ _SPACY = """
 import sys, spacy
 from spacy.tokens import Doc
 part, parts = map(int, sys.argv[2:])
-rows = [line.split("|||") for line in open(sys.argv[1], encoding="utf-8", newline="\\n")][part::parts]
+lines = list(open(sys.argv[1], encoding="utf-8", newline="\\n"))[part::parts]
+rows = [line.split("|||") for line in lines]
 for side, name in enumerate(("de_core_news_md", "es_core_news_md")):
     nlp = spacy.load(name, exclude=["ner"])
     for doc in nlp.pipe((Doc(nlp.vocab, row[side].split()) for row in rows), batch_size=64):

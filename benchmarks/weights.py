@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from benchmarks import data
+from benchmarks import data, distortions
 from somagent.agents.arbiter import SHIPPED_WEIGHTS
 from somagent.corpus import columns
 from somagent.corpus.tokenise import tokenise
@@ -22,20 +22,27 @@ SEATS = (
     Seat(1, (), Regime(members=1, steps=4000, noise=0.4)),
     Seat(2, (), Regime(members=1, steps=4000, noise=0.4)),
     Seat(2, ("lexical.evidence",), Regime(members=4, steps=4000, noise=0.5)),
+    Seat(3, ("lexical.evidence",), Regime(members=2, steps=2000, noise=0.5)),
     Seat(2, EXPERT, Regime(members=4, steps=4000, noise=0.6)),
     Seat(3, EXPERT, Regime(members=4, steps=4000, noise=0.6)),
 )
+NO_BUDGET = {"agents": {"arbiter": {"budget": 0}}}
 LARGE = {"es": "text/news", "it": "text/europarl.en-it"}
 TINY = (1, 1, 3, 10, 10, 10)  # corpus sizes
 
 
 def curriculum(folder: Path, language: str) -> Iterator[Course]:
     """The same gold in the circumstances that users bring: either order, lower case, with and
-    without parsers, in corpora of one pair to thousands, and as new text for a saved model."""
+    without parsers, in corpora of one pair to thousands, and as new text for a saved model, and
+    distorted into word orders that XL-WA lacks."""
 
-    def course(society: str, task: data.Task, parsed=("en", *data.PARSED), **options) -> Course:
+    def course(society, task, parsed=("en", *data.PARSED), settings=None, **options) -> Course:
         languages = tuple(code if code in parsed else None for code in task.languages)
-        return Course(load_society(society), task.gold, task.text, languages, **options)
+        return Course(load_society(society, settings), task.gold, task.text, languages, **options)
+
+    def distorted(society: str, distort, source: data.Task) -> Course:
+        gold, segments, text = distort(source)
+        return course(society, replace(source, gold=gold, text=text), segments=segments, parsed=())
 
     task = data.xl_wa(folder, language, "dev")
     reverse, turn = data.swapped(task), data.XL_WA.index(language)
@@ -49,6 +56,14 @@ def curriculum(folder: Path, language: str) -> Iterator[Course]:
     for society in ("contextual", "best"):
         yield course(society, task)
         yield course(society, replace(reverse, text=reverse.text[:300]), parsed=())
+        yield course(society, (task, reverse)[turn % 2], settings=NO_BUDGET)
+    short = replace(task, text=task.text[:300])
+    yield distorted("fast", distortions.head_final, task)
+    for society in ("default", "contextual", "best"):
+        yield distorted(society, distortions.head_final, short)
+    if language in data.PARSED:
+        yield distorted("default", distortions.bracketed, task)
+        yield distorted(data.SOCIETIES[2 + turn % 2], distortions.bracketed, short)
     for number, society in enumerate(data.SOCIETIES):
         begin = 17 * (turn + number) % 50
         for size in TINY:

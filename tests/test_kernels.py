@@ -70,8 +70,7 @@ def test_spelling_similarity_is_the_indel_ratio(words):
 
 def test_cognates_across_scripts():
     text = bitext(("the president of Moscow 1990", "1999 Москвы Президент был"))
-    assert similar_cells(text, 0.8)[0].links(0) == [(1, 2)]
-    assert (3, 1) in similar_cells(text, 0.6)[0].links(0)
+    assert similar_cells(text, 0.8)[0].links(0) == [(1, 2), (3, 1)]
 
 
 def described(matrix, swap=False):

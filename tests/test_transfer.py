@@ -14,7 +14,8 @@ def edges(sentence):
 
 def test_a_passive_has_the_graph_of_its_active():
     active = edges("dog/NOUN/2/nsubj chase/VERB/0/root cat/NOUN/2/obj")
-    passive = "cat/NOUN/3/nsubj:pass be/AUX/3/aux:pass chase/VERB/0/root by/ADP/5/case dog/NOUN/3/obl:agent"
+    passive = "cat/NOUN/3/nsubj:pass be/AUX/3/aux:pass chase/VERB/0/root "
+    passive += "by/ADP/5/case dog/NOUN/3/obl:agent"
     assert edges(passive) == active == {("chase", "ARG1", "dog"), ("chase", "ARG2", "cat")}
 
 

@@ -47,5 +47,6 @@ class Catena(Agent[CatenaSettings, Table]):
 
 def _count(view: View) -> Table | None:
     parse = view.get(topics.PARSE)
-    trees = parse and parse.both
-    return trees and catena_links.count_joins(view.text, trees, view[topics.LINKS])
+    if parse and (trees := parse.both):
+        return catena_links.count_joins(view.text, trees, view[topics.LINKS])
+    return None

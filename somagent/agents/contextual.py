@@ -13,7 +13,7 @@ from somagent.blackboard.board import View
 from somagent.blackboard.message import Post
 from somagent.corpus.columns import Columns
 from somagent.errors import ConfigError
-from somagent.methods.similarity import Encoded, as_evidence, compare
+from somagent.methods.similarity import Encoded, as_evidence, compare, glance
 
 _GROUP = 8192  # subwords whose vectors are held at a time
 
@@ -28,6 +28,9 @@ class ContextualSettings(Settings):
     )
     precision: Literal["float32", "int8"] = Field(
         "float32", description="int8 is used on CPUs that have AVX-512 VNNI."
+    )
+    glance: bool = Field(
+        True, description="Give priors for every pair from the embedding table, which is cheap."
     )
     device: str = Field("auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$", description="For torch.")
 
@@ -52,9 +55,15 @@ class Contextual(Agent[ContextualSettings, Columns]):
         )
 
     def behaviours(self) -> Iterator[Behaviour]:
+        if self.settings.glance:
+            yield Behaviour(self.glance, (topics.PRIORS,), lasting=True)
         yield Behaviour(
             self.answer, (topics.EVIDENCE,), (topics.ESCALATIONS, topics.DRAFT), lasting=True
         )
+
+    def glance(self, view: View) -> Iterator[Post]:
+        vectors = (self._encoder.look_up(side.words) for side in view.text.sides)
+        yield Post(topics.PRIORS, glance(view.text, *vectors))
 
     def answer(self, view: View) -> Iterator[Post]:
         text, draft = view.text, view[topics.DRAFT]

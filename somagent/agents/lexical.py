@@ -85,10 +85,9 @@ class Lexical(Agent[LexicalSettings, LexicalMemory]):
     def _count_decided(self, view: View) -> Counts:
         sample, verdict = self._sample(view, with_senses=True), view[topics.LINKS]
         weights: Floats = verdict.confidence**2
-        if escalated := view.get(topics.ESCALATIONS):
-            if not escalated.chosen.all():
-                extra = (self.settings.expert_weight - 1) * escalated.chosen[verdict.cells.pair]
-                weights = weights * (1 + extra)
+        if (escalated := view.get(topics.ESCALATIONS)) and not escalated.chosen.all():
+            extra = (self.settings.expert_weight - 1) * escalated.chosen[verdict.cells.pair]
+            weights = weights * (1 + extra)
         cells, rows = to_units(verdict.cells, view.text, sample.source, sample.target)
         return lexical.count_links(sample, cells, weights[rows])
 
@@ -97,14 +96,18 @@ class Lexical(Agent[LexicalSettings, LexicalMemory]):
         parse, parts = view.get(topics.PARSE), view.get(topics.COMPOUNDS) or Tags(None, None)
         senses = view.get(topics.SENSES) if with_senses else None
         if parse or senses:
-            trees, labels = (parse or Parse(None, None)).sides, (senses and senses.labels, None)
+            trees, labels = (
+                (parse or Parse(None, None)).sides,
+                (senses.labels if senses else None, None),
+            )
             source, target = (
                 lemma_units(side, n, stem, trees[n], parts.sides[n], labels[n])
                 for n, side in enumerate(text.sides)
             )
         else:
             source, target = (word_units(side, n, stem) for n, side in enumerate(text.sides))
-        cells, counts = Cells.none(len(text)), np.zeros(0, np.float32)
+        cells = Cells.none(len(text))
+        counts: Floats = np.zeros(0, np.float32)
         for prior in view.all(topics.PRIORS).values():
             merged = cells | prior.cells
             added = prior.cells.values_at(prior.support**_PRIOR_POWER, merged)

@@ -140,7 +140,9 @@ class Syntactic(Agent[SyntacticSettings, WordCounts]):
         if counts := self.memory:
             fillers, shortest = self.settings.fillers, self.settings.shortest_part
             sides = [
-                trees and compounds.split_tokens(trees, counts.by_side[side], fillers, shortest)
+                compounds.split_tokens(trees, counts.by_side[side], fillers, shortest)
+                if trees
+                else None
                 for side, trees in enumerate(view[topics.PARSE].sides)
             ]
             yield Post(topics.COMPOUNDS, Tags(*sides))
@@ -155,7 +157,7 @@ class Syntactic(Agent[SyntacticSettings, WordCounts]):
 
 
 def _tag(view: View, label: Callable[[Trees], Labels]) -> Tags:
-    return Tags(*(trees and label(trees) for trees in view[topics.PARSE].sides))
+    return Tags(*(label(trees) if trees else None for trees in view[topics.PARSE].sides))
 
 
 def _count_parts(view: View) -> Counter[tuple[int, str]]:

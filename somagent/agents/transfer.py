@@ -34,8 +34,7 @@ class Transfer(Agent[Settings, Table]):
 
 def _graphs(view: View) -> tuple[Graphs, Graphs] | None:
     parse = view.get(topics.PARSE)
-    trees = parse and parse.both
-    return trees and (derive(trees[0]), derive(trees[1]))
+    return (derive(trees[0]), derive(trees[1])) if parse and (trees := parse.both) else None
 
 
 def _count(view: View) -> Table | None:

@@ -1,1 +1,1 @@
-"""One module a command: parse, call the library, print. Commands import the library when they run."""
+"""One module a command: parse, call the library (imported only then), print."""

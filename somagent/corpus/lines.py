@@ -42,7 +42,7 @@ def read_lines(path: Path, encoding: str = "utf-8-sig") -> Iterator[str]:
                     )
                 if "\0" in line:
                     raise InputError(
-                        f"{name}, line {number}: a NUL character, so this is not {_plain(encoding)} "
+                        f"{name}, line {number}: a NUL character, so not {_plain(encoding)} "
                         "text. Name its encoding, as in --encoding utf-16."
                     )
                 yield line.removesuffix("\n").removesuffix("\r")

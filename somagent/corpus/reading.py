@@ -67,7 +67,10 @@ class Reader:
     def _two_files(
         self, paths: tuple[Path, Path], units: list[str]
     ) -> Iterator[tuple[Segment, Segment]]:
-        readers = [(conllu.read if is_conllu(p) else read_lines)(p, self.encoding) for p in paths]
+        readers: list[Iterator[Segment]] = [
+            conllu.read(p, self.encoding) if is_conllu(p) else read_lines(p, self.encoding)
+            for p in paths
+        ]
         both = zip_longest(*readers)
         for number, (source, target) in enumerate(both):
             if source is None or target is None:

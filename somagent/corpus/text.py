@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import TypeVar
+from typing import SupportsIndex, TypeVar
 
 import numpy as np
 
@@ -44,7 +44,7 @@ class Labels(Columns):
     def of(cls, strings: Iterable[str]) -> "Labels":
         return cls(*intern(strings))
 
-    def __getitem__(self, token: int) -> str:
+    def __getitem__(self, token: SupportsIndex) -> str:
         return self.names[int(self.ids[token])]
 
     def tolist(self) -> list[str]:

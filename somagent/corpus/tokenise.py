@@ -50,10 +50,10 @@ def tokenise(segments: Sequence[str], *, tokenized: bool = False) -> Side:
     names, ids = intern(joined.split())
     segment_starts = starts_of([len(segment) + 1 for segment in segments])
     begins = _word_begins(joined)
-    starts = np.searchsorted(begins, segment_starts).astype(np.int32)
+    starts: Ints = np.searchsorted(begins, segment_starts).astype(np.int32)
     sentence = owners_of(starts)
     begins = begins - segment_starts[sentence]
-    user_index = np.arange(len(ids), dtype=np.int32) - starts[sentence]
+    user_index: Ints = np.arange(len(ids), dtype=np.int32) - starts[sentence]
     if not tokenized:
         pieces = [split_word(name) for name in names]
         piece_starts = starts_of([len(split) for split in pieces])

@@ -6,7 +6,7 @@ neighbour in either tree. Growth is breadth first and bounded, since catenae are
 
 import numpy as np
 
-from somagent.corpus.columns import Floats, Ints, starts_of
+from somagent.corpus.columns import Flags, Floats, Ints, starts_of
 from somagent.corpus.compiled import inlined, kernel
 from somagent.corpus.evidence import Verdict
 from somagent.corpus.findings import Groups
@@ -60,7 +60,7 @@ def _depths(heads: Ints) -> Ints:
     )
     while depth[above].any():
         depth, above = depth + depth[above], above[above]
-    return depth
+    return np.asarray(depth)
 
 
 @inlined
@@ -80,7 +80,7 @@ def _close(
     heads: Ints,
     depths: Ints,
     cells: _Adjacency,
-    accepted: Ints,
+    accepted: Flags,
 ) -> bool:
     """Add a node to a pair (side, slot), with all that links and trees then demand.
 
@@ -127,7 +127,7 @@ def _confidence(members: Ints, sizes: Ints, cells: _Adjacency, confidence: Float
 def _pairs(
     sentences: tuple[Ints, Ints],
     trees: tuple[Ints, Ints, _Adjacency],
-    links: tuple[_Adjacency, Floats, Ints, Floats],
+    links: tuple[_Adjacency, Floats, Flags, Floats],
     limits: tuple[int, int, float],
 ) -> tuple[Ints, Ints, Floats, Ints]:
     heads, depths, (dependent_starts, dependents) = trees

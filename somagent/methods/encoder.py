@@ -11,8 +11,9 @@ import torch
 import transformers
 
 from somagent.corpus.columns import Floats, Ints, gather_runs, starts_of
-from somagent.corpus.text import Side
+from somagent.corpus.text import Labels, Side
 from somagent.errors import ConfigError
+from somagent.methods.vectors import unit_length
 
 _BATCH = 1024  # subwords on a CPU; larger batches fall out of the cache
 _GPU_BATCH = 16_384
@@ -67,17 +68,25 @@ class Encoder:
         positions = getattr(self._model.config, "max_position_embeddings", _WINDOW) - 4
         self._window = min(_WINDOW, positions)
 
-    def split(self, side: Side) -> list[Pieces]:
-        """Each distinct word is split once."""
+    def _split_words(self, words: Labels) -> Pieces:
         with self._lock:
-            words = [[word] for word in side.words.names] or [["a"]]
-            split = self._tokenizer(words, is_split_into_words=True, add_special_tokens=False)
+            listed = [[word] for word in words.names] or [["a"]]
+            split = self._tokenizer(listed, is_split_into_words=True, add_special_tokens=False)
         unknown = [self._tokenizer.unk_token_id or 0]  # for words that the tokeniser drops
         by_word = [ids[:_MOST_PIECES] or unknown for ids in split["input_ids"]]
-        word_starts = starts_of([len(ids) for ids in by_word])
-        ids = np.fromiter(chain.from_iterable(by_word), np.int64)[
-            gather_runs(word_starts, side.words.ids)
-        ]
+        ids = np.fromiter(chain.from_iterable(by_word), np.int64)
+        return Pieces(ids, starts_of([len(own) for own in by_word]))
+
+    def look_up(self, words: Labels) -> Floats:
+        """A vector for each distinct word, from the embedding table alone: no layer runs."""
+        ids, starts = self._split_words(words)
+        rows = self._model.get_input_embeddings().weight.detach()[torch.from_numpy(ids)]
+        return unit_length(np.add.reduceat(unit_length(rows.cpu().numpy()), starts[:-1]))
+
+    def split(self, side: Side) -> list[Pieces]:
+        """Each distinct word is split once."""
+        pieces, word_starts = self._split_words(side.words)
+        ids = pieces[gather_runs(word_starts, side.words.ids)]
         starts = starts_of(np.diff(word_starts)[side.words.ids])
         return [
             Pieces(ids[starts[begin] : starts[end]], starts[begin : end + 1] - starts[begin])
@@ -125,10 +134,11 @@ def _windows(length: int, size: int) -> Iterator[tuple[slice, slice]]:
 
 
 def _load(name: str, depth: int) -> tuple[Any, Any]:
-    transformers.logging.set_verbosity_error()  # it would list the layers that are left out
-    transformers.logging.disable_progress_bar()
+    logging: Any = transformers.logging
+    logging.set_verbosity_error()  # it would list the layers that are left out
+    logging.disable_progress_bar()
 
-    def load(**options: bool) -> tuple[Any, Any]:
+    def load(**options: Any) -> tuple[Any, Any]:
         config = transformers.AutoConfig.from_pretrained(name, **options)
         if depth > config.num_hidden_layers:
             raise ConfigError(

@@ -25,6 +25,7 @@ _AROUND_TOKEN = (
     *("previous-best", "next-best", "crossing"),
 )
 _PLACE = ("after-anchor", "before-anchor")
+_OF_SENTENCE = ("sentence-linked", "sentence-in-order", "sentence-share")
 _OF_NEIGHBOURS = ("punctuation", "common", "noun", "verb", "determiner", "adposition", "auxiliary")
 _MARGIN = 2
 _ANCHOR = 0.5
@@ -77,6 +78,7 @@ def describe(text: Bitext, cells: Cells, witnesses: Mapping[str, Evidence]) -> F
         *sided[0],
         *(f"{name}:{feature}" for name in surrounded for feature in _AROUND_TOKEN),
         *_PLACE,
+        *_OF_SENTENCE,
         *trait_names,
         *(f"{name}:{where}" for name in neighbourly for where in ("previous", "next")),
     ]
@@ -121,6 +123,48 @@ def _shape_traits(side: Side) -> dict[str, Array]:
 
 
 @kernel
+def _survey(
+    ends: tuple[Ints, Ints], scores: Floats, first: int, lengths: tuple[int, int], dense: Floats
+) -> tuple[Floats, Ints, Floats]:
+    """Spread one pair's scores, which begin at `first`, over `dense`. Tokens count from 1. Returns
+
+    - by side, channel and token: the best score, the second best, the sum;
+    - by side and token: its partner, and those of the nearest linked tokens before and after it;
+    - by side: the values of `_OF_SENTENCE`.
+    """
+    lines = np.zeros((2, len(dense), max(lengths) + 2, 3), np.float32)
+    anchors = np.full((2, max(lengths) + 2, 3), -1, np.int32)
+    for cell in range(len(ends[0])):
+        centre = (ends[0][cell] + _MARGIN) * (lengths[1] + 2 * _MARGIN) + ends[1][cell] + _MARGIN
+        for channel in range(len(dense)):
+            dense[channel, centre] = value = scores[channel, first + cell]
+            for side in range(2):
+                token = ends[side][cell] + 1
+                best, second = lines[side, channel, token, 0], lines[side, channel, token, 1]
+                if channel == 0 and value > max(best, _ANCHOR):
+                    anchors[side, token, 0] = ends[1 - side][cell]
+                lines[side, channel, token, 0] = max(best, value)
+                lines[side, channel, token, 1] = max(second, min(best, value))
+                lines[side, channel, token, 2] += value
+    whole = np.zeros((2, len(_OF_SENTENCE)), np.float32)
+    for side in range(2):
+        before, after, linked, in_order = -1, lengths[1 - side], 0, np.float32(0)
+        for token in range(1, lengths[side] + 1):
+            mirror = lengths[side] + 1 - token
+            anchors[side, token, 1], anchors[side, mirror, 2] = before, after
+            if (partner := anchors[side, token, 0]) >= 0:
+                before, linked, in_order = (
+                    partner,
+                    linked + 1,
+                    in_order + _nearness(partner - before),
+                )
+            after = after if anchors[side, mirror, 0] < 0 else anchors[side, mirror, 0]
+        whole[side, 0], whole[side, 1] = linked / lengths[side], (in_order + 1) / (linked + 2)
+        whole[side, 2] = lengths[side] / (lengths[0] + lengths[1])
+    return lines, anchors, whole
+
+
+@kernel
 def _describe(
     sentences: tuple[Ints, Ints],
     cells: CellArrays,
@@ -131,57 +175,30 @@ def _describe(
     end: int,
     out: Floats,
 ) -> None:
-    starts, shared, (surrounded, neighbourly) = cells[0], values[0], counts
+    (starts, i, j), shared, (surrounded, neighbourly) = cells, values[0], counts
     size = hmm.scratch_size(sentences[0][first : end + 1], sentences[1][first : end + 1])
     dense = np.zeros((surrounded, size), np.float32)  # with margins of zeros
     width = len(shared) + len(_AROUND_CELL) * surrounded + 1
     block = (out.shape[1] - width) // 2
     for pair in range(first, end):
-        lengths = (
-            sentences[0][pair + 1] - sentences[0][pair],
-            sentences[1][pair + 1] - sentences[1][pair],
+        origins, own = (
+            (sentences[0][pair], sentences[1][pair]),
+            slice(starts[pair], starts[pair + 1]),
         )
+        lengths = sentences[0][pair + 1] - origins[0], sentences[1][pair + 1] - origins[1]
+        lines, anchors, whole = _survey((i[own], j[own]), shared, starts[pair], lengths, dense)
         down = lengths[1] + 2 * _MARGIN
-        # By side, channel and token (with margins): the best score, the second best, the sum.
-        lines = np.zeros((2, surrounded, max(lengths) + 2, 3), np.float32)
-        anchors = np.full((2, 3, max(lengths) + 2), -1, np.int32)
         for cell in range(starts[pair], starts[pair + 1]):
-            ends = cells[1][cell], cells[2][cell]
-            for channel in range(surrounded):
-                value = shared[channel, cell]
-                dense[channel, (ends[0] + _MARGIN) * down + ends[1] + _MARGIN] = value
-                for side in range(2):
-                    token = ends[side] + 1
-                    best = lines[side, channel, token, 0]
-                    if channel == 0 and value > max(best, _ANCHOR):
-                        anchors[side, 0, token] = ends[1 - side]
-                    lines[side, channel, token, 0] = max(best, value)
-                    lines[side, channel, token, 1] = max(
-                        lines[side, channel, token, 1], min(best, value)
-                    )
-                    lines[side, channel, token, 2] += value
-        for side in range(2):  # the partners of the nearest linked tokens before and after
-            before, after = -1, lengths[1 - side]
-            for token in range(1, lengths[side] + 1):
-                mirror = lengths[side] + 1 - token
-                anchors[side, 1, token], anchors[side, 2, mirror] = before, after
-                before = before if anchors[side, 0, token] < 0 else anchors[side, 0, token]
-                after = after if anchors[side, 0, mirror] < 0 else anchors[side, 0, mirror]
-
-        for cell in range(starts[pair], starts[pair + 1]):
-            row, ends = np.uint64(cell - starts[first]), (cells[1][cell], cells[2][cell])
+            row, at, ends = np.uint64(cell - starts[first]), np.uint64(0), (i[cell], j[cell])
             centre = (ends[0] + _MARGIN) * down + ends[1] + _MARGIN
-            at = np.uint64(0)
             for channel in range(len(shared)):
                 at = _put(out, row, at, shared[channel, np.uint64(cell)])
             for channel in range(surrounded):
                 at = _put(out, row, at, np.sqrt(_at(dense, channel, centre)))
                 at = _put(out, row, at, _at(dense, channel, centre - down - 1))
                 at = _put(out, row, at, _at(dense, channel, centre + down + 1))
-                far = _at(dense, channel, centre - 2 * down - 2) + _at(
-                    dense, channel, centre + 2 * down + 2
-                )
-                at = _put(out, row, at, far)
+                behind = _at(dense, channel, centre - 2 * down - 2)
+                at = _put(out, row, at, behind + _at(dense, channel, centre + 2 * down + 2))
             _put(out, row, at, abs((ends[0] + 0.5) / lengths[0] - (ends[1] + 0.5) / lengths[1]))
             swapped = lines[1, 0, ends[1] + 1, 2] > lines[0, 0, ends[0] + 1, 2]
             for side in range(2):
@@ -191,39 +208,31 @@ def _describe(
                     at = _put(out, row, at, values[1 + side][channel, np.uint64(cell)])
                 for channel in range(surrounded):
                     value, best = _at(dense, channel, centre), lines[side, channel, token, 0]
-                    at = _put(
-                        out, row, at, lines[side, channel, token, 1] if value == best else best
-                    )
+                    second, total = lines[side, channel, token, 1], lines[side, channel, token, 2]
+                    at = _put(out, row, at, second if value == best else best)
                     at = _put(out, row, at, value / (best + np.float32(0.02)))
-                    at = _put(
-                        out, row, at, min(lines[side, channel, token, 2] - value, np.float32(2))
-                    )
+                    at = _put(out, row, at, min(total - value, np.float32(2)))
                     for distance in (-step, step, -2 * step, 2 * step):
                         at = _put(out, row, at, _at(dense, channel, centre + distance))
                     at = _put(out, row, at, lines[side, channel, token - np.uint64(1), 0])
                     at = _put(out, row, at, lines[side, channel, token + np.uint64(1), 0])
                     at = _put(out, row, at, _at(dense, channel, centre - step + across))
-                at = _put(out, row, at, _nearness(ends[1 - side] - anchors[side, 1, token]))
-                at = _put(out, row, at, _nearness(anchors[side, 2, token] - ends[1 - side]))
-                index = sentences[side][pair] + ends[side]
+                at = _put(out, row, at, _nearness(ends[1 - side] - anchors[side, token, 1]))
+                at = _put(out, row, at, _nearness(anchors[side, token, 2] - ends[1 - side]))
+                for feature in range(len(_OF_SENTENCE)):
+                    at = _put(out, row, at, whole[side, feature])
+                index = origins[side] + ends[side]
                 for trait in range(len(traits[0])):
-                    at = _put(out, row, at, traits[side][trait, np.uint64(index)])
-                has_previous, has_next = ends[side] > 0, ends[side] + 1 < lengths[side]
+                    at = _put(out, row, at, _at(traits[side], trait, index))
+                before, after = ends[side] > 0, ends[side] + 1 < lengths[side]
                 for trait in range(neighbourly):
-                    at = _put(
-                        out,
-                        row,
-                        at,
-                        traits[side][trait, np.uint64(index - has_previous)] * has_previous,
-                    )
-                    at = _put(
-                        out, row, at, traits[side][trait, np.uint64(index + has_next)] * has_next
-                    )
+                    at = _put(out, row, at, _at(traits[side], trait, index - before) * before)
+                    at = _put(out, row, at, _at(traits[side], trait, index + after) * after)
         dense[:, : (lengths[0] + 2 * _MARGIN) * down] = 0
 
 
 @inlined
-def _put(out: Floats, row: np.uint64, at: np.uint64, value: float) -> np.uint64:
+def _put(out: Floats, row: np.uint64, at: np.uint64, value: float | np.float32) -> np.uint64:
     out[row, at] = value
     return at + np.uint64(1)
 
@@ -235,6 +244,6 @@ def _at(dense: Floats, channel: int, index: int) -> float:
 
 
 @inlined
-def _nearness(jump: int) -> float:
+def _nearness(jump: int) -> np.float32:
     """One for a step forward by one token; less for any other jump."""
     return np.float32(1) / np.float32(1 + abs(jump - 1))

@@ -1,4 +1,4 @@
-"""Fitting a `Network` with Adam. It is several small networks, trained side by side and averaged."""
+"""Fitting a `Network` with Adam, as several small networks that are averaged."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

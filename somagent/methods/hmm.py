@@ -35,7 +35,7 @@ def scratch_size(src_starts: Ints, tgt_starts: Ints) -> int:
 @kernel
 def posteriors(
     emission: Floats,
-    null: float,
+    unlinked: float,
     steps: int,
     states: int,
     jumps: Floats,
@@ -45,9 +45,9 @@ def posteriors(
 ) -> None:
     """Write P(step chooses state) to `out`, and add expected jumps to a non-empty `jump_counts`.
 
-    `emission` is zero in each row's padding; `null` is the emission of staying unlinked.
+    `emission` is zero in each row's padding; `unlinked` is the emission of staying unlinked.
     """
-    width, null = stride(states), np.float32(null)
+    width, null = stride(states), np.float32(unlinked)
     row = width + 2 * WIDTH  # of `work`, whose rows have zero margins for the band to reach into
     work[: (steps + 3) * row] = 0
     far = jumps[FAR] / np.float32(states)

@@ -102,7 +102,10 @@ def _binary(emit: Any) -> Any:
 
 def _overload(operation: Any, compiled: Any) -> None:
     def choose(left: Any, right: Any) -> Any:
-        return (lambda left, right: compiled(left, right)) if left == right == _LANES else None
+        def apply(left: Any, right: Any) -> Any:
+            return compiled(left, right)
+
+        return apply if left == right == _LANES else None
 
     overload(operation, strict=False)(choose)
 

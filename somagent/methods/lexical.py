@@ -3,8 +3,8 @@
 One symmetric emission serves both directions: the ratio P(s, t) / (P(s) P(t)), summed over the
 levels (word, lemma, stem), plus a floor that is high only between rare words, plus the priors. A
 cell's count is the product of its two posteriors. Counts are discounted by most of an occurrence,
-so a word pair can hardly vouch for itself: this keeps rare words from collecting links, makes training
-text and new text look alike to the model, and prunes nearly all word pairs.
+so a word pair can hardly vouch for itself. This keeps rare words from collecting links, makes new
+text look like training text to the model, and prunes nearly all word pairs.
 """
 
 from collections.abc import Callable, Iterable
@@ -32,7 +32,8 @@ _FLOOR, _RARE, _FLOOR_DECAY = 0.115, 2.0, 0.6  # the floor grows with the root o
 _PRIOR_SMOOTHING = 2.0
 _TENSION = 4.0  # of IBM 1's preference for the diagonal
 _TAG_POWER, _TAG_SMOOTHING = 0.5, 20.0
-_DISCOUNTS = (0.06, 0.3, 0.6)  # after the first pass, later IBM 1 passes, HMM passes
+_FIRST_DISCOUNT, _IBM1_DISCOUNT, _HMM_DISCOUNT = 0.06, 0.3, 0.6
+_LEAST_COUNT = 0.04
 _FIRST_SAMPLE = 2  # shards that the first pass reads: it has a count for nearly every cell
 _JUMP_SAMPLE = 200  # pairs a shard that jumps are counted in
 _NEGLIGIBLE = 0.02  # the sum of a cell's two posteriors
@@ -84,7 +85,10 @@ def train(samples: Samples, ibm1_passes: int, hmm_passes: int) -> LexicalModel:
     for done in range(ibm1_passes + hmm_passes):
         ibm1 = done < ibm1_passes
         counts = samples(partial(_expect, model, ibm1), None if done else _FIRST_SAMPLE)
-        model = re_estimate(model, counts, _DISCOUNTS[min(done, 1) if ibm1 else 2])
+        discount = _IBM1_DISCOUNT if ibm1 else _HMM_DISCOUNT
+        if not done:  # single co-occurrences help a small corpus, and only slow a large one
+            discount = min(_FIRST_DISCOUNT * max(1, model.tokens / 40_000), discount)
+        model = re_estimate(model, counts, discount)
     return model
 
 
@@ -107,7 +111,7 @@ def _expect(model: LexicalModel, ibm1: bool, sample: Sample) -> Counts:
 
 
 def count_links(sample: Sample, cells: Cells, weights: Floats) -> Counts:
-    keep = weights > _NEGLIGIBLE
+    keep = weights > _LEAST_COUNT
     weights = weights[keep]
     source, target = unit_indices(sample, cells.select(keep))
     frequency, pairs, linked = Tally(), Tally(), Tally()

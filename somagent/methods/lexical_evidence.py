@@ -19,7 +19,7 @@ def posterior_evidence(
     both, ends = (sample.source, sample.target), lexical.unit_indices(sample, cells)
     types = [units.ids[end] for units, end in zip(both, ends, strict=True)]
     frequencies = [lexical.frequencies(model, units) for units in both]
-    values = {"support": (forward + backward) / 2}
+    values: dict[str, Array] = {"support": (forward + backward) / 2}
     values |= {"chooses@source": backward, "chooses@target": forward}
     for level, name in ((0, "word"), (-1, "stem")):
         counts = model.pairs[both[0].types[level][types[0]] + both[1].types[level][types[1]]]

@@ -74,7 +74,8 @@ def weigh(text: Bitext, parse: Parse, draft: Verdict) -> Evidence:
     dependents = passed_up(src_heads, tgt_heads, below)
     same_tag = parse.source.upos[source] == parse.target.upos[target]
     same_relation = _relations(parse.source)[source] == _relations(parse.target)[target]
-    support = 0.3 * same_tag + 0.2 * same_relation + 0.5 * np.maximum(heads, dependents)
+    alike = 0.6 * same_tag + 0.4 * same_relation
+    support = 0.5 * alike + (0.25 + 0.25 * alike) * np.maximum(heads, dependents)
     values |= {"heads": heads, "dependents": dependents}
     values |= {"same_tag": same_tag, "same_relation": same_relation}
     return Evidence.on(cells, {"support": support, **values}, traits)

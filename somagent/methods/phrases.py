@@ -9,7 +9,11 @@ from somagent.corpus.trees import ROOT, UPOS, Trees
 _CHUNK_OF_TAG = {
     **dict.fromkeys(("NOUN", "PROPN", "PRON", "NUM", "DET"), "NP"),
     **dict.fromkeys(("VERB", "AUX"), "VP"),
-    "ADJ": "ADJP", "ADV": "ADVP", "ADP": "PP", "SCONJ": "SBAR", "PART": "PRT",
+    "ADJ": "ADJP",
+    "ADV": "ADVP",
+    "ADP": "PP",
+    "SCONJ": "SBAR",
+    "PART": "PRT",
 }
 _CLAUSES = ("root", "ccomp", "xcomp", "advcl", "acl", "csubj", "parataxis")
 

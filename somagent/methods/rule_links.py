@@ -74,7 +74,7 @@ def _aligned(text: Bitext, graphs: tuple[Graphs, Graphs], verdict: Verdict) -> l
     rules, _, _ = _arguments(graphs, lexical.source[0], lexical.target[0])
     cells, rows = Cells.between(text, rules.source[1], rules.target[1])
     linked = verdict.links.find(cells)[rows] >= 0
-    return [lexical, _Rules(*(column[..., linked] for column in rules))]
+    return [lexical, _Rules._make(column[..., linked] for column in rules)]
 
 
 def count_rules(text: Bitext, graphs: tuple[Graphs, Graphs], verdict: Verdict) -> Table:

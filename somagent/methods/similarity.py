@@ -11,10 +11,11 @@ from somagent.corpus.evidence import Evidence, Traits
 from somagent.corpus.links import Cells
 from somagent.corpus.text import Bitext
 from somagent.methods import hmm
-from somagent.methods.contexts import unit_length
+from somagent.methods.vectors import unit_length
 
 _SHARPNESS = 25.0
 _CONSIDERED, _SECURE = 0.03, 0.25
+_TELLING_COSINE = 0.2  # between the embeddings of two words
 _ROWS = (
     *("support", "chooses@source", "chooses@target", "shallow@source", "shallow@target"),
     *(
@@ -48,6 +49,25 @@ def _softmax(scores: Floats, axis: int) -> Floats:
     raised = np.exp(_SHARPNESS * (scores - 1))
     shares: Floats = raised / raised.sum(axis=axis, keepdims=True)
     return shares
+
+
+def glance(text: Bitext, source: Floats, target: Floats) -> Evidence:
+    """Evidence from one vector a distinct word, whatever its context."""
+    found = [np.zeros((6, 0))]
+    for pair in range(len(text)):
+        own, other = (s.words.ids[s.starts[pair] : s.starts[pair + 1]] for s in text.sides)
+        if len(own) and len(other):
+            cosines = source[own] @ target[other].T
+            backward, forward = _softmax(cosines, 1), _softmax(cosines, 0)
+            i, j = at = np.nonzero(np.maximum(backward, forward) > _SECURE)
+            found.append(
+                np.array([np.full(len(i), pair), i, j, cosines[at], backward[at], forward[at]])
+            )
+    *place, cosine, backward, forward = np.concatenate(found, axis=1)
+    cells, _ = Cells.collect(len(text), *place)
+    values = {"support": np.sqrt(backward * forward) * np.clip(cosine / _TELLING_COSINE, 0, 1)}
+    values |= {"cosine": cosine, "prefers@source": backward, "prefers@target": forward}
+    return Evidence.on(cells, values, advocates=True)
 
 
 def compare(source: Encoded, target: Encoded, asked: tuple[Ints, Ints]) -> Compared:
@@ -131,7 +151,7 @@ def as_evidence(text: Bitext, compared: dict[int, Compared]) -> Evidence:
     def joined(parts: Sequence[Array], *empty: int) -> Array:
         return np.concatenate([np.zeros((*empty, 0), np.float32), *parts], axis=-1)
 
-    i, j = (joined([one[n] for one in found]).astype(np.int16) for n in (0, 1))
+    i, j = (joined(part).astype(np.int16) for part in ([c.i for c in found], [c.j for c in found]))
     traits = [np.zeros((len(_TRAITS), side.size), np.float32) for side in text.sides]
     for n, side in enumerate(text.sides):
         traits[n][:, answered[side.sentence_of]] = joined(

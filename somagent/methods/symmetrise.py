@@ -7,7 +7,7 @@ import numpy as np
 from somagent.corpus.columns import Flags, Floats
 from somagent.corpus.compiled import kernel
 from somagent.corpus.links import CellArrays, Cells, largest, partners
-from somagent.corpus.text import Bitext
+from somagent.corpus.text import MAX_TOKENS, Bitext
 
 Heuristic = Literal[
     "intersection", "union", "grow", "grow-diag", "grow-diag-final", "grow-diag-final-and"
@@ -38,32 +38,28 @@ def _grow(cells: CellArrays, forward: Flags, backward: Flags, reach: int, free_e
     """Neighbours are within `reach` steps; the final step needs `free_ends` unlinked tokens."""
     starts, i, j = cells
     linked = forward & backward
+    sources, targets = np.zeros(MAX_TOKENS, np.int8), np.zeros(MAX_TOKENS, np.int8)  # 1: linked
     for pair in range(len(starts) - 1):
-        rows = [
-            row for row in range(starts[pair], starts[pair + 1]) if forward[row] or backward[row]
-        ]
-        sources = {i[row] for row in rows if linked[row]}
-        targets = {j[row] for row in rows if linked[row]}
+        own = slice(starts[pair], starts[pair + 1])
+        rows = starts[pair] + np.flatnonzero(forward[own] | backward[own])
+        for row in rows[linked[rows]]:
+            sources[i[row]] = targets[j[row]] = 1
         growing = True
         while growing:
             growing = False
             for row in rows:
-                if i[row] in sources and j[row] in targets:
+                if sources[i[row]] and targets[j[row]]:
                     continue
                 for other in rows:
                     down, along = abs(i[other] - i[row]), abs(j[other] - j[row])
                     if linked[other] and max(down, along) == 1 and down + along <= reach:
                         linked[row] = growing = True
-                        sources.add(i[row])
-                        targets.add(j[row])
-                        break
+                        sources[i[row]] = targets[j[row]] = 1
         for direction in (forward, backward):
             for row in rows:
-                if (
-                    direction[row]
-                    and (i[row] not in sources) + (j[row] not in targets) >= free_ends
-                ):
+                if direction[row] and 2 - sources[i[row]] - targets[j[row]] >= free_ends:
                     linked[row] = True
-                    sources.add(i[row])
-                    targets.add(j[row])
+                    sources[i[row]] = targets[j[row]] = 1
+        for row in rows:
+            sources[i[row]] = targets[j[row]] = 0
     return linked

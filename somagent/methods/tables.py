@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from somagent.corpus.columns import Columns, Floats, Keys
+from somagent.corpus.columns import Array, Columns, Floats, Keys
 from somagent.corpus.compiled import kernel
 
 _SECOND_HASH = np.uint64(0xD6E8FEB86659FD93)
@@ -31,7 +31,7 @@ class Table(Columns):
         return slots
 
     def __getitem__(self, keys: Keys) -> Floats:
-        return _look_up_all(self.slots, np.require(keys, requirements="CW"))
+        return _look_up_all(self.slots, np.require(keys, requirements=["C", "W"]))
 
 
 class Tally:
@@ -67,7 +67,7 @@ def total(tables: Iterable[Table], discount: float = 0.0) -> Table:
 
 
 @kernel
-def _add(slots: Keys, keys: Keys, values: Floats) -> int:
+def _add(slots: Array, keys: Keys, values: Floats) -> int:
     mask, added = np.uint64(len(slots) - 1), 0
     for n in range(len(keys)):
         at = keys[n] & mask
@@ -80,7 +80,7 @@ def _add(slots: Keys, keys: Keys, values: Floats) -> int:
 
 
 @kernel
-def _entries(slots: Keys, above: float) -> tuple[Keys, Floats]:
+def _entries(slots: Array, above: float) -> tuple[Keys, Floats]:
     keys, values = np.empty(len(slots), np.uint64), np.empty(len(slots), np.float32)
     found = 0
     for at in range(len(slots)):

@@ -58,7 +58,7 @@ def train_arbiter(
     languages = language_pair(src_lang, tgt_lang)
     config = load_society(society or usual_society(all(languages)))
     with Workers(progress=progress) as workers:
-        more = Reader().pairs(*map(Path, text)) if text else ()  # type: ignore[arg-type]
+        more = Reader().pairs(*map(Path, text)) if text else ()
         course = Course(config, pairs, more, languages, workers=workers)
         start = None if fresh else read_bench(course.settings.weights or SHIPPED_WEIGHTS)
         regime = Regime(members=2, steps=min(3000, 200 + (10 if fresh else 2) * linked))

@@ -61,7 +61,7 @@ def align_files(corpus: PathLike, target: PathLike | None = None, **options: Any
 def _checked(pairs: Iterable[Any]) -> Iterator[tuple[str, str]]:
     for number, pair in enumerate(pairs, 1):
         try:
-            source, target = () if isinstance(pair, str | dict) else pair
+            source, target = [pair] if isinstance(pair, str | dict) else pair
             source.encode(), target.encode()
         except (TypeError, ValueError, AttributeError):
             raise InputError(

@@ -1,5 +1,5 @@
 """The enriched alignments: everything that the board holds about each pair, as plain records.
-docs/formats.md gives their schema."""
+docs/formats.md gives their schema. Lists of integers stay arrays, which orjson writes directly."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -49,7 +49,7 @@ def _items(starts: Ints, pairs: slice) -> slice:
     return slice(starts[pairs.start], starts[pairs.stop])
 
 
-def _by_pair(values: list[Any], starts: Ints, pairs: slice) -> list[list[Any]]:
+def _by_pair(values: list[Any] | Array, starts: Ints, pairs: slice) -> list[Any]:
     bounds = starts[pairs.start : pairs.stop + 1] - starts[pairs.start]
     return [values[begin:end] for begin, end in pairwise(bounds.tolist())]
 
@@ -80,7 +80,10 @@ def _side(view: View, number: int, pairs: slice) -> list[Record]:
             arrays[name] = strings(labels)
     if number == 0 and (senses := view.get(topics.SENSES)):
         arrays["sense"] = strings(senses.labels)
-    lists = {name: array.tolist() for name, array in arrays.items()}
+    lists: dict[str, Any] = {
+        name: array.tolist() if array.dtype == object else np.ascontiguousarray(array)
+        for name, array in arrays.items()
+    }
     if "parts" in lists:
         lists["parts"] = [parts.split(PART_SEPARATOR) if parts else [] for parts in lists["parts"]]
     columns = {name: _by_pair(values, side.starts, pairs) for name, values in lists.items()}

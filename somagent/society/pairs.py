@@ -62,9 +62,9 @@ class AlignedPair:
 
     @classmethod
     def from_record(cls, record: Record) -> "AlignedPair":
-        fields = record | {side: _sentence(record[side]) for side in ("source", "target")}
+        fields: Record = record | {side: _sentence(record[side]) for side in ("source", "target")}
         for key, kind in (("links", Link), ("catenae", Group), ("rules", Group)):
-            fields[key] = tuple(kind(**_frozen(item)) for item in record.get(key, ()))
+            fields[key] = tuple(kind(**frozen(item)) for item in record.get(key, ()))
         return cls(**fields)
 
     @property
@@ -74,12 +74,13 @@ class AlignedPair:
         return [(source[link.source].text, target[link.target].text) for link in self.links]
 
 
-def _frozen(record: Record) -> dict[str, Any]:
+def frozen(record: Record) -> dict[str, Any]:
+    """With tuples for lists."""
     return {key: tuple(v) if isinstance(v, list) else v for key, v in record.items()}
 
 
 def _sentence(record: Record) -> Sentence:
-    columns = {key: values for key, values in record.items() if key != "tokens"}
-    columns["text"] = record["tokens"]
+    columns = {key: v.tolist() if hasattr(v, "tolist") else v for key, v in record.items()}
+    columns["text"] = columns.pop("tokens")
     rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
-    return Sentence(record["text"], tuple(Token(**_frozen(row)) for row in rows))
+    return Sentence(record["text"], tuple(Token(**frozen(row)) for row in rows))

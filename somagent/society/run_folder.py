@@ -16,6 +16,7 @@ from somagent.corpus.formats import pharaoh
 from somagent.corpus.text import Labels, Side
 from somagent.errors import RunError
 from somagent.society import enriched, folders
+from somagent.society.pairs import frozen
 from somagent.society.run import Run, Summary, user_links
 from somagent.society.workers import Workers
 
@@ -49,7 +50,7 @@ def _write_shard(run: Run, folder: Path, shard: int) -> list[bytes]:
     view: View = run.board.view(shard)
     for message in run.board.shards[shard]:
         trace.write_payload(folder / "trace", message)
-    dump = partial(orjson.dumps, option=orjson.OPT_APPEND_NEWLINE)
+    dump = partial(orjson.dumps, option=orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY)
     tokens = ("".join(_token_lines(side)).encode() for side in view.text.sides)
     return [pharaoh.write(user_links(view)), *tokens, b"".join(map(dump, enriched.records(view)))]
 
@@ -73,9 +74,7 @@ def load(path: str | Path) -> Run:
             raise RunError(f"{path} has the format {version}, not {FORMAT}. Upgrade SOMAgent.")
         del manifest["signature"]
         memories = {a: Handle(folder / "memory" / f"{a}.npz") for a in manifest.pop("memories")}
-        summary = Summary(
-            **{k: tuple(v) if isinstance(v, list) else v for k, v in manifest.items()}
-        )
+        summary = Summary(**frozen(manifest))
         envelopes, board = trace.read(folder / "trace")
         society, timings = ((folder / n).read_text("utf-8") for n in (SOCIETY, "timings.csv"))
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:

@@ -65,11 +65,15 @@ class Course:
         languages: Languages = (None, None),
         *,
         unseen: bool = False,
+        segments: Sequence[tuple[Segment, Segment]] = (),
         workers: Workers | None = None,
     ) -> None:
-        """`text` is more of the corpus, tokenised. If `unseen`, agents learn from it alone."""
+        """`text` is more of the corpus, tokenised. If `unseen`, agents learn from it alone.
+
+        `segments`, which may carry trees, stand in for the gold's own text.
+        """
         self.gold, reader, size = gold, Reader(tokenized=True), config.outline.shard_size
-        shards = list(reader.shards([pair.text or ("", "") for pair in gold], size))
+        shards = list(reader.shards(segments or [pair.text or ("", "") for pair in gold], size))
         config, memories, more = _under_vote(config), None, reader.shards(text, size)
         if unseen:
             with Society(config, more, languages, workers) as teacher:
@@ -86,7 +90,7 @@ class Course:
         """The gold shards, after a conversation that ends with this hearing. No bench: the vote."""
         arbiter = self._arbiter.agent
         arbiter.settings = arbiter.settings.model_copy(update={"hearings": hearing})
-        arbiter.memory = ArbiterMemory(bench)
+        arbiter.memory = replace(arbiter.memory or ArbiterMemory(None), bench=bench)
         self._arbiter.forget()
         self.society.converse_again(self._shards)
         return [self.society.board.view(shard) for shard in range(self._shards)]
@@ -98,7 +102,8 @@ def _under_vote(config: SocietyConfig) -> SocietyConfig:
         raise ConfigError(f"The society '{config.outline.name}' has no Arbiter to train.")
     for name, seat in seats.items():
         if issubclass(seat.agent_class, Arbiter):
-            voting = seat.settings.model_copy(update={"method": "vote", "budget": 1})
+            budget = 1 if seat.settings.model_dump()["budget"] else 0  # the same for any judges
+            voting = seat.settings.model_copy(update={"method": "vote", "budget": budget})
             seats[name] = replace(seat, settings=voting)
         elif seat.agent_class is Contextual:
             seats[name] = replace(seat, agent_class=_Remembering)
@@ -131,8 +136,8 @@ def train(
                             cases[fitting[-1]].append(found)
                             heard_by.setdefault(fitting[-1], heard)
         for seat, heard in heard_by.items():
-            before = start and start.judge(number, heard)
-            network = fit(cases[seat], seat.regime, before and before.network)
+            before = start.judge(number, heard) if start else None
+            network = fit(cases[seat], seat.regime, before.network if before else None)
             judges[seat] = Judge(number, seat.requires, network)
     if not judges:
         raise InputError("The gold has no pairs to learn from.")

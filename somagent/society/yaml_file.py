@@ -120,6 +120,6 @@ def _merge(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
     merged = dict(base)
     for key, value in over.items():
         if isinstance(base.get(key), dict) and isinstance(value, dict | None):
-            value = _merge(base[key], value or {})  # noqa: PLW2901
+            value = _merge(base[key], value or {})
         merged[key] = value
     return merged

@@ -42,7 +42,7 @@ def read(path: Path, encoding: str = "utf-8-sig") -> Iterator[Sentence]:
 def _sentence(block: list[tuple[int, str]], file: str) -> Sentence:
     sentence = Sentence()
     surface: list[tuple[str, int, bool]] = []  # form, words in it, space after
-    covered, numbers = 0, []
+    covered, numbers = 0, list[int]()
     for number, line in block:
         if line.startswith("#"):
             key, _, value = (part.strip() for part in line[1:].partition("="))
