@@ -5,17 +5,23 @@ language there are two folds, neither trained on a sentence whose English is in 
 set: `L.seen.npz`, and `L.left-out.npz`, which has not seen the language at all.
 """
 
+import multiprocessing
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
+
+from threadpoolctl import threadpool_limits
 
 from benchmarks import data, distortions
 from somagent.agents.arbiter import SHIPPED_WEIGHTS
 from somagent.corpus import columns
 from somagent.corpus.tokenise import tokenise
+from somagent.methods.bench import EXPERT
 from somagent.methods.fitting import Regime
 from somagent.society.config import load_society
-from somagent.society.training import EXPERT, Course, Seat, train
+from somagent.society.training import Course, Seat, train
+from somagent.society.workers import cores
 
 FOLDS = Path("build/folds")
 SEATS = (
@@ -29,6 +35,7 @@ SEATS = (
 NO_BUDGET = {"agents": {"arbiter": {"budget": 0}}}
 LARGE = {"es": "text/news", "it": "text/europarl.en-it"}
 TINY = (1, 1, 3, 10, 10, 10)  # corpus sizes
+_COURSES: dict[str, list[Course]] = {}  # by language; forked workers inherit them
 
 
 def curriculum(folder: Path, language: str) -> Iterator[Course]:
@@ -76,27 +83,34 @@ def curriculum(folder: Path, language: str) -> Iterator[Course]:
         large = replace(task, text=task.text + list(zip(*lines, strict=True)))
         yield course("fast", large)
         yield course("default", large)
+        yield course("default", data.swapped(large), parsed=())
+        yield course("contextual", large, parsed=(), settings=NO_BUDGET)
+
+
+def write_fold(folder: Path, language: str, name: str) -> None:
+    scored = {pair.text[0].lower() for pair in data.xl_wa(folder, language, "test").gold}
+    taken = [
+        c for own, courses in _COURSES.items() for c in courses if name == "seen" or own != language
+    ]
+    bench = train(taken, SEATS, usable=lambda pair: scored.isdisjoint(map(str.lower, pair.text)))
+    columns.save(bench, FOLDS / f"{language}.{name}.npz")
+    print("Wrote the fold", language, name, flush=True)
 
 
 def main() -> None:
     parser = data.arguments(__doc__)
     parser.add_argument("--folds", action="store_true", help=f"also write the folds to {FOLDS}")
     options = parser.parse_args()
-    courses = {language: list(curriculum(options.data, language)) for language in data.XL_WA}
-    everything = [course for own in courses.values() for course in own]
-    columns.save(train(everything, SEATS), SHIPPED_WEIGHTS)
+    _COURSES.update({language: list(curriculum(options.data, language)) for language in data.XL_WA})
+    columns.save(
+        train([c for courses in _COURSES.values() for c in courses], SEATS), SHIPPED_WEIGHTS
+    )
     print("Wrote", SHIPPED_WEIGHTS, flush=True)
-    FOLDS.mkdir(parents=True, exist_ok=True)
-    for language in data.XL_WA if options.folds else ():
-        scored = {pair.text[0].lower() for pair in data.xl_wa(options.data, language, "test").gold}
-
-        def usable(pair, scored=scored) -> bool:
-            return scored.isdisjoint(side.lower() for side in pair.text)
-
-        others = [course for course in everything if course not in courses[language]]
-        for name, taken in (("seen", everything), ("left-out", others)):
-            columns.save(train(taken, SEATS, usable=usable), FOLDS / f"{language}.{name}.npz")
-        print("Wrote the folds of", language, flush=True)
+    if options.folds:
+        FOLDS.mkdir(parents=True, exist_ok=True)
+        folds = product([options.data], data.XL_WA, ("seen", "left-out"))
+        with threadpool_limits(1), multiprocessing.get_context("fork").Pool(cores()) as pool:
+            pool.starmap(write_fold, folds, chunksize=1)
 
 
 if __name__ == "__main__":

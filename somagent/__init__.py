@@ -7,22 +7,38 @@ from somagent.errors import SomagentError
 
 if TYPE_CHECKING:
     from somagent.society.aligning import align, align_files
+    from somagent.society.cognates import find_cognates
     from somagent.society.evaluation import evaluate
     from somagent.society.pairs import AlignedPair
     from somagent.society.run import Run
     from somagent.society.run_folder import load
+    from somagent.society.senses import SenseTagger, learn_senses
 
 __version__ = "0.1.0"
-__all__ = ["AlignedPair", "Run", "SomagentError", "align", "align_files", "evaluate", "load"]
+__all__ = [
+    "AlignedPair",
+    "Run",
+    "SenseTagger",
+    "SomagentError",
+    "align",
+    "align_files",
+    "evaluate",
+    "find_cognates",
+    "learn_senses",
+    "load",
+]
 
 # Imported on first use, so that `somagent --help` does not wait for numba.
 _MODULES = {
     "align": "aligning",
     "align_files": "aligning",
     "evaluate": "evaluation",
+    "find_cognates": "cognates",
     "AlignedPair": "pairs",
     "Run": "run",
     "load": "run_folder",
+    "learn_senses": "senses",
+    "SenseTagger": "senses",
 }
 
 

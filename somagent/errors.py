@@ -20,9 +20,9 @@ class RunError(SomagentError):
     """A run folder cannot be written or opened."""
 
 
-def suggest(value: str, choices: Iterable[str]) -> str:
+def suggest(value: str, choices: Iterable[str], listed: int = 30) -> str:
     """The closing sentences of a message about an unknown name."""
-    names = sorted(choices)
+    names = list(choices)
     close = difflib.get_close_matches(value.lower(), names, n=1)
     guess = f"Did you mean '{close[0]}'? " if close else ""
-    return f"{guess}Choices: {', '.join(names)}."
+    return f"{guess}Choices: {', '.join(sorted(names[:listed]))}{', …' * (len(names) > listed)}."

@@ -4,6 +4,7 @@ from builders import head_lists, is_catena, parsed, verdict
 from hypothesis import given
 from hypothesis import strategies as st
 
+from somagent.corpus.trees import Parse
 from somagent.methods import catena_links
 from somagent.methods.catena_pairs import aligned_catenae
 from somagent.methods.tables import Tally
@@ -39,7 +40,7 @@ def test_pairs_are_exactly_the_catenae_that_agree_with_the_links(source, target,
 
 def test_a_particle_is_proposed_for_its_verbs_partner():
     text, trees = parsed(REJECTS)
-    evidence = catena_links.propose(text, trees, verdict("0-0 1-1 2-2"), Tally().table())
+    evidence = catena_links.propose(text, Parse(*trees), verdict("0-0 1-1 2-2"), Tally().table())
     assert evidence.cells.select(evidence.support > 0.5).links(0) == [(3, 1)]
 
 

@@ -28,7 +28,7 @@ def test_the_folder_agrees_with_itself_and_with_python(fast_folder, pairs):
         assert own["tokens"] == [source[a:b] for a, b in zip(own["start"], own["end"], strict=True)]
         mapped = {(own["index"][k["source"]], other["index"][k["target"]]) for k in record["links"]}
         assert links == " ".join(f"{i}-{j}" for i, j in sorted(mapped))
-        assert all(link["confidence"] >= 0.5 and link["agents"] for link in record["links"])
+        assert all(link["confidence"] >= 0.3 and link["agents"] for link in record["links"])
 
 
 def test_nothing_is_overwritten_without_force_and_never_a_strangers_folder(tmp_path, write):

@@ -1,7 +1,10 @@
 """The Arbiter: it decides what is clear, and asks about what is not."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -17,21 +20,29 @@ from somagent.corpus.columns import Columns
 from somagent.corpus.evidence import Evidence, Verdict
 from somagent.corpus.findings import Selection
 from somagent.errors import ConfigError
+from somagent.methods import pupil
 from somagent.methods.bench import Bench
+from somagent.methods.decision import pair_scores, thresholds
 from somagent.methods.doubt import doubt, threshold_for
+from somagent.methods.fitting import Cases
 from somagent.methods.hearing import Hearing
 from somagent.methods.symmetrise import Heuristic
-from somagent.methods.vote import backing, pair_scores
 
 SHIPPED_WEIGHTS = Path(__file__).with_name("arbiter.npz")
 _VOTES = {"lexical": 1.0, "cognate": 0.1, "syntactic": 0.4, "semantic": 0.1}
 _VOTES |= {"catena": 1.0, "transfer": 0.1, "contextual": 4.0}
+_LESSON_SHARDS = 1.5  # so many shards' worth of escalated pairs are enough to learn from
 _CLEAR = 0.9  # a cell is disputed unless it is this sure to be, or not to be, a link
 
 
 class ArbiterSettings(Settings):
     method: Literal["learned", "vote", Heuristic] = Field("learned", description="How it decides.")
-    threshold: float = Field(0.5, gt=0, lt=1, description="The confidence that a link needs.")
+    threshold: float | None = Field(
+        None,
+        gt=0,
+        lt=1,
+        description="The confidence that a link needs. Default: 0.3 to 0.5, by pair.",
+    )
     hearings: int = Field(2, ge=1, le=20, description="Decisions in a conversation, at most.")
     weights: Path | None = Field(None, description="From `somagent train-arbiter`.")
     votes: dict[str, Annotated[float, Field(ge=0)]] = Field(
@@ -44,6 +55,7 @@ class ArbiterSettings(Settings):
 class ArbiterMemory(Columns):
     bench: Bench | None
     doubt_threshold: float = -1.0  # pairs that are more doubtful are escalated
+    adapted: bool = False  # to the escalated pairs
 
 
 class Arbiter(Agent[ArbiterSettings, ArbiterMemory]):
@@ -57,42 +69,50 @@ class Arbiter(Agent[ArbiterSettings, ArbiterMemory]):
         )
 
     def behaviours(self) -> Iterator[Behaviour]:
-        yield Behaviour(
-            self.decide,
+        hearing = partial(
+            Behaviour,
             posts=(topics.DRAFT, topics.DISPUTES, topics.LINKS),
-            reads=(*topics.OPINIONS, topics.DRAFT),
             after=(*topics.OPINIONS, topics.ESCALATIONS),
-            lasting=True,
         )
+        yield hearing(self.open, reads=(*topics.OPINIONS, topics.DRAFT), lasting=True)
+        yield hearing(self.decide, needs=(topics.DRAFT,), reads=topics.OPINIONS)
         yield Behaviour(
             self.escalate, (topics.ESCALATIONS,), (topics.DRAFT,), studies=True, lasting=True
         )
 
+    def open(self, view: View) -> Iterator[Post]:
+        """No lesson changes the first hearing, so the same pairs are escalated every time."""
+        if not any(message.envelope.topic == topics.DRAFT.name for message in view.messages):
+            yield from self.decide(view)
+
     def decide(self, view: View) -> Iterator[Post]:
         hearing, settings = hear(view), self.settings
-        cells, opinions = hearing.cells, hearing.opinions
-        votes = {agent: settings.votes.get(agent, _VOTES.get(agent, 1.0)) for agent in opinions}
+        cells, agents = hearing.cells, hearing.opinions
+        votes = {agent: settings.votes.get(agent, _VOTES.get(agent, 1.0)) for agent in agents}
         bench = self.memory and self.memory.bench
         confidence = hearing.learned(bench, votes) if bench else hearing.voted(votes)
-        if settings.method == "learned" or settings.method == "vote":
-            accepted = confidence >= settings.threshold
-        else:
+        if settings.method != "learned" and settings.method != "vote":
             accepted = hearing.symmetrised(votes, settings.method)
+        else:
+            accepted = confidence >= (
+                settings.threshold or thresholds(view.text, cells, confidence)
+            )
         settled = not bench and hearing.last is not None and not hearing.new
         final = settled or view.last_round or hearing.number >= settings.hearings
         scores = pair_scores(view.text, cells, confidence, accepted) if final else np.zeros(0, "f")
-        verdict = Verdict(
-            cells,
-            confidence,
-            accepted,
-            tuple(opinions),
-            backing(cells, opinions),
-            scores,
-            hearing.number,
-        )
+        verdict = Verdict(cells, confidence, accepted, *hearing.backing(), scores, hearing.number)
         yield Post(topics.LINKS if final else topics.DRAFT, verdict)
         if not final:
             yield Post(topics.DISPUTES, cells.select(abs(confidence - 0.5) < _CLEAR - 0.5))
+
+    def revise(self, corpus: Corpus) -> ArbiterMemory | None:
+        """Once only: in later conversations, other agents repeat what the expert has taught them."""
+        memory = self.memory
+        if not memory or not memory.bench or memory.adapted or not 0 < self.settings.budget < 1:
+            return memory
+        shards = corpus.map(_lessons, math.ceil(_LESSON_SHARDS / self.settings.budget))
+        bench = pupil.adapt(memory.bench, chain.from_iterable(shards), self.situation.seed)
+        return replace(memory, bench=bench, adapted=True)
 
     def study(self, corpus: Corpus) -> ArbiterMemory | None:
         doubts = np.concatenate(list(corpus.map(lambda view: doubt(view.text, view[topics.DRAFT]))))
@@ -102,8 +122,18 @@ class Arbiter(Agent[ArbiterSettings, ArbiterMemory]):
     def escalate(self, view: View) -> Iterator[Post]:
         draft = view[topics.DRAFT]
         if self.memory and draft.hearing == 1:
-            doubts = doubt(view.text, draft)
-            yield Post(topics.ESCALATIONS, Selection(doubts > self.memory.doubt_threshold, doubts))
+            doubts, threshold = doubt(view.text, draft), self.memory.doubt_threshold
+            yield Post(topics.ESCALATIONS, Selection(doubts > threshold, doubts, threshold < 0))
+
+
+def _lessons(view: View) -> list[Cases]:
+    decided = (topics.DRAFT.name, topics.LINKS.name)
+    decisions = [n for n, message in enumerate(view.history) if message.envelope.topic in decided]
+    if len(decisions) < 2 or not (escalated := view.get(topics.ESCALATIONS)):
+        return []
+    return pupil.lessons(
+        hear(View(view.history[: decisions[1]])), view[topics.LINKS], escalated.chosen
+    )
 
 
 def hear(view: View) -> Hearing:

@@ -62,6 +62,7 @@ class Behaviour:
     studies: bool = False  # the agent's `study` comes before its first turn
     lasting: bool = False  # `revise` does not change what it says, so its posts can be reused
     closing: bool = False  # it acts in a run's last conversation only
+    subagent: bool = False  # it speaks under its own name, as `agent.behaviour`
 
     @property
     def name(self) -> str:

@@ -29,10 +29,10 @@ class Catena(Agent[CatenaSettings, Table]):
         yield Behaviour(self.pair, (topics.CATENAE,), (topics.PARSE, topics.LINKS), closing=True)
 
     def answer(self, view: View) -> Iterator[Post]:
-        if trees := view[topics.PARSE].both:
-            habits = self.memory or Tally().table()
-            evidence = catena_links.propose(view.text, trees, view[topics.DRAFT], habits)
-            yield Post(topics.EVIDENCE, evidence)
+        parse, habits = view[topics.PARSE], self.memory or Tally().table()
+        yield Post(
+            topics.EVIDENCE, catena_links.propose(view.text, parse, view[topics.DRAFT], habits)
+        )
 
     def pair(self, view: View) -> Iterator[Post]:
         if trees := view[topics.PARSE].both:
@@ -47,6 +47,4 @@ class Catena(Agent[CatenaSettings, Table]):
 
 def _count(view: View) -> Table | None:
     parse = view.get(topics.PARSE)
-    if parse and (trees := parse.both):
-        return catena_links.count_joins(view.text, trees, view[topics.LINKS])
-    return None
+    return catena_links.count_joins(view.text, parse, view[topics.LINKS]) if parse else None

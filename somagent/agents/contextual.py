@@ -1,7 +1,8 @@
 """Contextual: evidence from a multilingual encoder, for the pairs that the Arbiter asks about."""
 
 import importlib.util
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Annotated, Literal
 
 import numpy as np
@@ -11,9 +12,12 @@ from somagent.agents.base import Agent, Behaviour, Settings, Situation
 from somagent.blackboard import topics
 from somagent.blackboard.board import View
 from somagent.blackboard.message import Post
-from somagent.corpus.columns import Columns
+from somagent.corpus.columns import Columns, Flags
+from somagent.corpus.findings import Vectors
+from somagent.corpus.text import Side
 from somagent.errors import ConfigError
-from somagent.methods.similarity import Encoded, as_evidence, compare, glance
+from somagent.methods.contexts import content_words
+from somagent.methods.similarity import Encoded, TokenVectors, as_evidence, compare, glance
 
 _GROUP = 8192  # subwords whose vectors are held at a time
 
@@ -49,6 +53,7 @@ class Contextual(Agent[ContextualSettings, Columns]):
 
         layers, int8 = tuple(sorted(settings.layers)), settings.precision == "int8"
         self._encoder = load_encoder(settings.encoder, layers, int8, settings.device)
+        self._origin = f"{Path(settings.encoder).name}, layer {layers[-1]}"
         self.resources["encoder"] = settings.encoder
         self.resources["arithmetic"] = (
             f"{self._encoder.device} {'int8' if self._encoder.int8 else 'float32'}"
@@ -58,7 +63,11 @@ class Contextual(Agent[ContextualSettings, Columns]):
         if self.settings.glance:
             yield Behaviour(self.glance, (topics.PRIORS,), lasting=True)
         yield Behaviour(
-            self.answer, (topics.EVIDENCE,), (topics.ESCALATIONS, topics.DRAFT), lasting=True
+            self.answer,
+            posts=(topics.EVIDENCE, topics.TOKEN_VECTORS),
+            needs=(topics.ESCALATIONS, topics.DRAFT),
+            reads=(topics.PARSE,),
+            lasting=True,
         )
 
     def glance(self, view: View) -> Iterator[Post]:
@@ -66,23 +75,39 @@ class Contextual(Agent[ContextualSettings, Columns]):
         yield Post(topics.PRIORS, glance(view.text, *vectors))
 
     def answer(self, view: View) -> Iterator[Post]:
-        text, draft = view.text, view[topics.DRAFT]
+        text, draft, asked = view.text, view[topics.DRAFT], view[topics.ESCALATIONS]
         if draft.hearing > 1:
             return
-        sides = [self._encoder.split(side) for side in text.sides]
-        lengths = np.array([[len(sentence.ids) for sentence in side] for side in sides])
-        pairs = np.flatnonzero(view[topics.ESCALATIONS].chosen & lengths.all(axis=0))
-        sizes = lengths.sum(axis=0)
+        parse = view.get(topics.PARSE)
+        wanted = content_words(text.source, parse.source if parse else None) & asked.everything
+        compared, pooled = {}, TokenVectors(text.source, wanted, self._encoder.size)
+        for pair, (source, target) in self._encode(text.sides, asked.chosen):
+            pooled.add(pair, source)
+            if len(source.starts) > 1 and len(target.starts) > 1:
+                rows = slice(draft.cells.starts[pair], draft.cells.starts[pair + 1])
+                compared[pair] = compare(source, target, (draft.cells.i[rows], draft.cells.j[rows]))
+        yield Post(topics.EVIDENCE, as_evidence(text, compared))
+        if asked.everything:  # senses cannot rest on vectors that only some pairs have
+            yield Post(topics.TOKEN_VECTORS, pooled.vectors(self._origin))
+
+    def embed(self, side: Side, wanted: Flags) -> Vectors:
+        """The vectors that `answer` posts, for text of one language."""
+        pooled = TokenVectors(side, wanted, self._encoder.size)
+        for sentence, (encoded,) in self._encode([side], np.ones(len(side.text), np.bool_)):
+            pooled.add(sentence, encoded)
+        return pooled.vectors(self._origin)
+
+    def _encode(self, sides: Sequence[Side], chosen: Flags) -> Iterator[tuple[int, list[Encoded]]]:
+        """The chosen pairs, shortest first."""
+        split = [self._encoder.split(side) for side in sides]
+        sizes = np.sum([[len(sentence.ids) for sentence in side] for side in split], axis=0)
+        pairs = np.flatnonzero(chosen)
         pairs = pairs[np.argsort(sizes[pairs], kind="stable")]
-        compared = {}
         for group in np.split(
             pairs, 1 + np.flatnonzero(np.diff(np.cumsum(sizes[pairs]) // _GROUP))
         ):
             vectors = iter(
-                self._encoder.encode([side[pair].ids for pair in group for side in sides])
+                self._encoder.encode([side[pair].ids for pair in group for side in split])
             )
             for pair in group.tolist():
-                source, target = (Encoded(next(vectors), side[pair].starts) for side in sides)
-                rows = slice(draft.cells.starts[pair], draft.cells.starts[pair + 1])
-                compared[pair] = compare(source, target, (draft.cells.i[rows], draft.cells.j[rows]))
-        yield Post(topics.EVIDENCE, as_evidence(text, compared))
+                yield pair, [Encoded(next(vectors), side[pair].starts) for side in split]

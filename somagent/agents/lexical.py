@@ -54,6 +54,7 @@ class Lexical(Agent[LexicalSettings, LexicalMemory]):
             posts=(topics.EVIDENCE,),
             needs=(topics.DISPUTES, topics.DRAFT),
             reads=(*_ANALYSES, topics.SENSES),
+            after=(topics.SENSES,),
         )
 
     def study(self, corpus: Corpus) -> LexicalMemory:

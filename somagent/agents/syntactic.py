@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING
 
 from pydantic import Field
@@ -88,24 +89,20 @@ class Syntactic(Agent[SyntacticSettings, WordCounts]):
         return pipeline
 
     def behaviours(self) -> Iterator[Behaviour]:
-        parse = (topics.PARSE,)
-        yield Behaviour(
-            self.tagger, (topics.PARSE, topics.WORD_VECTORS), reads=(topics.TREEBANK,), lasting=True
-        )
+        parse, subagent = (topics.PARSE,), partial(Behaviour, lasting=True, subagent=True)
+        yield subagent(self.tagger, (*parse, topics.WORD_VECTORS), reads=(topics.TREEBANK,))
         if self.settings.chunker:
-            yield Behaviour(self.chunker, (topics.CHUNKS,), parse, lasting=True)
+            yield subagent(self.chunker, (topics.CHUNKS,), parse)
         if self.settings.role_finder:
-            yield Behaviour(self.role_finder, (topics.ROLES,), parse, lasting=True)
+            yield subagent(self.role_finder, (topics.ROLES,), parse)
         if self.settings.compound_splitter:
-            yield Behaviour(
-                self.compound_splitter, (topics.COMPOUNDS,), parse, studies=True, lasting=True
-            )
+            yield subagent(self.compound_splitter, (topics.COMPOUNDS,), parse, studies=True)
         yield Behaviour(self.weigh, (topics.EVIDENCE,), (*parse, topics.DISPUTES, topics.DRAFT))
 
     def tagger(self, view: View) -> Iterator[Post]:
         given = view.get(topics.TREEBANK) or Parse(None, None)
-        source, vectors = self._parse(view.text.source, self._pipelines[0], with_vectors=True)
-        target, _ = self._parse(view.text.target, self._pipelines[1], with_vectors=False)
+        source, vectors = self.parse(view.text.source, 0)
+        target, _ = self.parse(view.text.target, 1)
         parse = Parse(
             given.source if self.resources.get("source parser") == _GIVEN else source,
             given.target if self.resources.get("target parser") == _GIVEN else target,
@@ -115,9 +112,9 @@ class Syntactic(Agent[SyntacticSettings, WordCounts]):
         if vectors:
             yield Post(topics.WORD_VECTORS, vectors)
 
-    def _parse(
-        self, side: Side, pipeline: str | None, *, with_vectors: bool
-    ) -> tuple[Trees | None, Vectors | None]:
+    def parse(self, side: Side, number: int) -> tuple[Trees | None, Vectors | None]:
+        """With the pipeline of the source (0), which also gives word vectors, or the target (1)."""
+        pipeline, with_vectors = self._pipelines[number], number == 0
         if not pipeline:
             return None, None
         if self._pool:

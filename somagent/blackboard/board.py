@@ -24,11 +24,12 @@ class View:
         last_round: bool = False,
     ) -> None:
         self._allowed = None if topics is None else {topic.name for topic in topics}
-        latest = {
-            (message.envelope.topic, message.envelope.sender): message
+        self.history = [
+            message
             for message in messages
             if self._allowed is None or message.envelope.topic in self._allowed
-        }
+        ]
+        latest = {(m.envelope.topic, m.envelope.sender): m for m in self.history}
         self.messages = sorted(latest.values(), key=lambda message: message.envelope.id)
         self.last_round = last_round  # nobody will answer what is posted now
         self._payloads: dict[int, Columns] = {}

@@ -33,6 +33,7 @@ DRAFT = Topic("draft", Verdict)  # the Arbiter's decision so far
 DISPUTES = Topic("disputes", Cells, "query-if")  # the cells of the draft that are in doubt
 ESCALATIONS = Topic("escalations", Selection, "request")  # pairs worth an expensive opinion
 EVIDENCE = Topic("evidence", Evidence, "propose")
+TOKEN_VECTORS = Topic("token-vectors", Vectors)
 SENSES = Topic("senses", Senses)
 LINKS = Topic("links", Verdict, "accept-proposal")  # the final decision
 CATENAE = Topic("catenae", Groups)

@@ -36,7 +36,7 @@ def align(
     skip_bad: Annotated[
         bool, Option("--skip-bad", help="Give a line that cannot be read an empty output line.")
     ] = False,
-    encoding: Annotated[str | None, Option(metavar="NAME", help="Default: UTF-8.")] = None,
+    encoding: options.Encoding = "utf-8-sig",
 ) -> None:
     """Align a parallel corpus, and print Pharaoh links: a line a pair, 0-based, source first."""
     began = time.perf_counter()
@@ -54,7 +54,7 @@ def align(
             seed=seed,
             workers=workers,
             skip_bad=skip_bad,
-            encoding=encoding or "utf-8-sig",
+            encoding=encoding,
             progress=progress,
             notify=terminal.notify,
         )

@@ -10,7 +10,19 @@ from typing import Annotated
 import typer
 
 from somagent import __version__
-from somagent.cli import align, demo, evaluate, explain, links, pipelines, train_arbiter
+from somagent.cli import (
+    align,
+    catenae,
+    cognates,
+    demo,
+    evaluate,
+    explain,
+    links,
+    pipelines,
+    rules,
+    senses,
+    train_arbiter,
+)
 from somagent.cli.terminal import say
 from somagent.errors import SomagentError
 
@@ -23,6 +35,8 @@ app = typer.Typer(
 )
 for command in (
     align.align,
+    catenae.catenae,
+    cognates.cognates,
     demo.demo,
     evaluate.evaluate,
     explain.explain,
@@ -31,6 +45,8 @@ for command in (
     train_arbiter.train_arbiter,
 ):
     app.command()(command)
+app.add_typer(rules.app, name="rules")
+app.add_typer(senses.app, name="senses")
 
 
 def _show_version(asked: bool) -> None:

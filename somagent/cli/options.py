@@ -17,4 +17,7 @@ Society = Annotated[
     ),
 ]
 Force = Annotated[bool, Option("--force", help="Replace what an earlier command wrote at --out.")]
+Encoding = Annotated[
+    str, Option(metavar="NAME", help="Of the input. Default: UTF-8.", show_default=False)
+]
 OneBased = Annotated[bool, Option("--one-based", help="The gold's indices count from 1.")]

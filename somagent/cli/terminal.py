@@ -1,8 +1,8 @@
-"""Progress, notices and summaries. All of it goes to standard error."""
+"""Results go to standard output; progress, notices and summaries to standard error."""
 
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -14,6 +14,12 @@ _LOG_EVERY = 10.0  # seconds, where standard error is not a terminal
 
 def say(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
+
+
+def print_rows(rows: Iterable[Iterable[object]]) -> None:
+    """As tab-separated lines."""
+    for row in rows:
+        print(*(f"{cell:.3f}" if isinstance(cell, float) else cell for cell in row), sep="\t")
 
 
 def notify(notice: str) -> None:

@@ -50,6 +50,7 @@ class Selection(Columns):
 
     chosen: Flags
     doubt: Floats  # one a pair: what the choice went by
+    everything: bool  # whether any pair at all would be chosen
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from typing import SupportsIndex, TypeVar
 
 import numpy as np
 
-from somagent.corpus.columns import Columns, Ints, owners_of
+from somagent.corpus.columns import Columns, Flags, Ints, owners_of
 
 Value = TypeVar("Value")
 MAX_TOKENS = 4096  # a side; a pair costs memory in proportion to the product of its lengths
@@ -46,6 +46,16 @@ class Labels(Columns):
 
     def __getitem__(self, token: SupportsIndex) -> str:
         return self.names[int(self.ids[token])]
+
+    @property
+    def filled(self) -> Flags:
+        return np.array([bool(name) for name in self.names], np.bool_)[self.ids]
+
+    def unspaced(self) -> "Labels":
+        """With `_` for white space, which CoNLL-U words may hold, so that each stays one token."""
+        if len(" ".join(self.names).split()) == len(self.names) and "" not in self.names:
+            return self
+        return Labels(tuple("_".join(name.split()) or "_" for name in self.names), self.ids)
 
     def tolist(self) -> list[str]:
         strings: list[str] = np.array(self.names, object)[self.ids].tolist()
@@ -94,7 +104,7 @@ class Side(Columns):
 
     def user_tokens(self) -> list[str]:
         """Each sentence as the tokens that Pharaoh indices count, between single spaces."""
-        words = np.array(["_".join(name.split()) for name in self.words.names], object)
+        words = np.array(self.words.unspaced().names, object)
         spaced = np.where(np.diff(self.user_index, prepend=0) > 0, " ", "").astype(object)
         return ["".join(tokens) for tokens in self.split((spaced + words[self.words.ids]).tolist())]
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from somagent.corpus.columns import Columns
 from somagent.methods.network import Network
 
+EXPERT = ("contextual.evidence",)  # the witness that pairs are escalated to
+
 
 @dataclass(frozen=True, eq=False)
 class Judge(Columns):

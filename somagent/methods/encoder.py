@@ -52,6 +52,7 @@ class Encoder:
         )
         self._tokenizer, self._model = _load(name, max(layers))
         self._model.to(self.device)
+        self.size: int = self._model.config.hidden_size
         # Without VNNI instructions, torch multiplies int8 matrices in a slow loop.
         self.int8 = (
             int8
@@ -101,9 +102,8 @@ class Encoder:
             for window in _windows(len(ids), self._window)
         ]
         windows.sort(key=lambda window: window[1].start - window[1].stop)  # longest first
-        size = self._model.config.hidden_size
         vectors: list[Floats] = [
-            np.empty((len(self.layers), len(ids), size), "f") for ids in sentences
+            np.empty((len(self.layers), len(ids), self.size), "f") for ids in sentences
         ]
         room = _BATCH if self.device.type == "cpu" else _GPU_BATCH
         while windows:

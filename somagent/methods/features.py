@@ -137,7 +137,8 @@ def _survey(
     for cell in range(len(ends[0])):
         centre = (ends[0][cell] + _MARGIN) * (lengths[1] + 2 * _MARGIN) + ends[1][cell] + _MARGIN
         for channel in range(len(dense)):
-            dense[channel, centre] = value = scores[channel, first + cell]
+            value = scores[channel, first + cell]
+            dense[channel, centre] = value
             for side in range(2):
                 token = ends[side][cell] + 1
                 best, second = lines[side, channel, token, 0], lines[side, channel, token, 1]
@@ -152,13 +153,12 @@ def _survey(
         for token in range(1, lengths[side] + 1):
             mirror = lengths[side] + 1 - token
             anchors[side, token, 1], anchors[side, mirror, 2] = before, after
-            if (partner := anchors[side, token, 0]) >= 0:
-                before, linked, in_order = (
-                    partner,
-                    linked + 1,
-                    in_order + _nearness(partner - before),
-                )
-            after = after if anchors[side, mirror, 0] < 0 else anchors[side, mirror, 0]
+            partner = anchors[side, token, 0]
+            if partner >= 0:
+                in_order += _nearness(partner - before)
+                before, linked = partner, linked + 1
+            if anchors[side, mirror, 0] >= 0:
+                after = anchors[side, mirror, 0]
         whole[side, 0], whole[side, 1] = linked / lengths[side], (in_order + 1) / (linked + 2)
         whole[side, 2] = lengths[side] / (lengths[0] + lengths[1])
     return lines, anchors, whole

@@ -29,11 +29,9 @@ class Regime:
     seed: int = 0
 
 
-def fit(cases: Sequence[Cases], regime: Regime, start: Network | None = None) -> Network:
-    """With `start`, the new members learn only what that network gets wrong, and join it."""
-    names = tuple(
-        dict.fromkeys([*(start.features if start else ()), *(n for c in cases for n in c.names)])
-    )
+def fit(cases: Sequence[Cases], regime: Regime, beside: Network | None = None) -> Network:
+    """With `beside`, it learns only what that network gets wrong: `beside + result` is the whole."""
+    names = tuple(dict.fromkeys(name for case in cases for name in case.names))
     column = {name: number for number, name in enumerate(names)}
     labels = np.concatenate([case.labels for case in cases]).astype(np.float32)
     rows, end = np.zeros((len(labels), len(names) + 1), np.float32), 0
@@ -42,19 +40,20 @@ def fit(cases: Sequence[Cases], regime: Regime, start: Network | None = None) ->
         rows[end - len(case.rows) : end, [column[name] for name in case.names]] = case.rows
     rows[:, -1] = 1
     known = np.zeros(len(rows), np.float32)
-    if start:
-        known = np.maximum(rows @ start.rows_for(names), 0) @ start.output[:-1] + start.output[-1]
+    if beside:
+        known = (
+            np.maximum(rows @ beside.rows_for(names), 0) @ beside.output[:-1] + beside.output[-1]
+        )
     mean, spread = rows.mean(axis=0), np.maximum(rows.std(axis=0), 0.1)
+    constant = np.append(np.ptp(rows[:, :-1], axis=0) == 0, False)
     mean[-1], spread[-1] = 0, 1
     rows -= mean
     rows /= spread
     hidden, output, bias = _descend(rows, labels, known, regime)
+    hidden[constant] = 0  # nothing was learned about them, and later they may vary
     hidden /= spread[:, None]
     hidden[-1] -= mean @ hidden
     output = np.append(output.ravel() / regime.members, bias.mean())
-    if start:
-        hidden = np.hstack([start.rows_for(names), hidden])
-        output = np.concatenate([start.output[:-1], output[:-1], output[-1:] + start.output[-1:]])
     return Network(names, hidden.astype(np.float16), output.astype(np.float32))
 
 

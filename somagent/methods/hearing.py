@@ -1,12 +1,12 @@
 """One hearing of the Arbiter: the evidence before it, and the ways to decide on it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from somagent.corpus.columns import Flags, Floats
+from somagent.corpus.columns import Flags, Floats, Ints
 from somagent.corpus.evidence import Evidence, Verdict
 from somagent.corpus.links import Cells
 from somagent.corpus.text import Bitext
@@ -14,6 +14,12 @@ from somagent.methods import features, symmetrise
 from somagent.methods.bench import Bench
 from somagent.methods.candidates import candidates
 from somagent.methods.vote import vote, weighted_mean
+
+_BACKS = 0.4  # the support from which an agent counts as having argued for a link
+
+
+def agent_of(witness: str) -> str:
+    return witness.partition(".")[0]
 
 
 @dataclass(frozen=True)
@@ -34,7 +40,21 @@ class Hearing:
     @property
     def opinions(self) -> dict[str, Evidence]:
         """Each agent's latest."""
-        return {name.rpartition(".")[0]: evidence for name, evidence in self.witnesses.items()}
+        return {agent_of(name): evidence for name, evidence in self.witnesses.items()}
+
+    def without(self, absent: Collection[str]) -> "Hearing":
+        witnesses = {name: said for name, said in self.witnesses.items() if name not in absent}
+        return Hearing(
+            self.text, witnesses, tuple(n for n in self.new if n in witnesses), self.last
+        )
+
+    def backing(self) -> tuple[tuple[str, ...], Ints]:
+        """The agents, and for each cell a bit for each of them that has argued for the link."""
+        agents, votes = tuple(self.opinions), np.zeros(len(self.cells), np.uint32)
+        for name, said in self.witnesses.items():
+            rows = self.cells.find(said.cells.select(said.support >= _BACKS))
+            votes[rows[rows >= 0]] |= np.uint32(1 << agents.index(agent_of(name)))
+        return agents, votes
 
     def cases(self) -> Iterator[tuple[Flags, features.Features, set[str]]]:
         """The cells, their features and the witnesses, for each group of pairs that the same
@@ -61,7 +81,7 @@ class Hearing:
             if judge := bench.judge(self.number, heard):
                 confidence[rows] = judge.network.probabilities(described)
         for judge in bench.judges:
-            known |= {name.partition(".")[0] for name in judge.network.features}
+            known |= {agent_of(name) for name in judge.network.features}
         strangers = {agent: said for agent, said in self.opinions.items() if agent not in known}
         if not strangers:
             return confidence

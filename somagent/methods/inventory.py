@@ -4,8 +4,12 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from os.path import commonprefix
+from pathlib import Path
 
 from rapidfuzz.distance import Indel
+
+from somagent.corpus.formats import table
+from somagent.corpus.text import fold
 
 Inventory = dict[str, dict[str, list[str]]]  # lemma → sense → the translations that mean it
 _SYNONYMS = 0.3  # the cosine from which two translations are used for the same other words
@@ -41,7 +45,7 @@ def _one_family(first: str, second: str) -> bool:
     """Inflections and derivations of one word, as far as spelling shows."""
     shared, shorter = len(commonprefix([first, second])), min(len(first), len(second))
     alike = shared >= 2 and Indel.normalized_similarity(first, second) >= 0.7
-    return alike or shared >= max(3, 0.6 * shorter)
+    return alike or shared >= max(min(4, shorter), 3, 0.6 * shorter)
 
 
 def _mirror(first: Mapping[str, int], second: Mapping[str, int], lemma: str) -> bool:
@@ -49,3 +53,10 @@ def _mirror(first: Mapping[str, int], second: Mapping[str, int], lemma: str) -> 
     shared = sum(math.sqrt(first[w] * second[w]) for w in first.keys() & second.keys() - {lemma})
     others = [sum(counts.values()) - counts[lemma] for counts in (first, second)]
     return shared >= 2 and shared > _SYNONYMS * math.sqrt(others[0] * others[1])
+
+
+def read_inventory(path: Path) -> Inventory:
+    inventory: Inventory = {}
+    for word, sense, translation in table.read(path, ("word", "sense", "translation")):
+        inventory.setdefault(fold(word), {}).setdefault(sense, []).append(fold(translation))
+    return inventory

@@ -93,6 +93,11 @@ def _multiply_add(typing: Any, left: Any, right: Any, addend: Any) -> Any:
     return _LANES(_LANES, _LANES, _LANES), build
 
 
+def _count_bits(typing: Any, bits: Any) -> Any:
+    """The ones in a 64-bit word. Numba has no function for this instruction."""
+    return types.int64(types.uint64), lambda context, builder, _, values: builder.ctpop(values[0])
+
+
 def _binary(emit: Any) -> Any:
     def typed(typing: Any, left: Any, right: Any) -> Any:
         return _LANES(_LANES, _LANES), lambda context, builder, _, values: emit(builder, *values)
@@ -113,6 +118,7 @@ def _overload(operation: Any, compiled: Any) -> None:
 load: Any = intrinsic(_load)
 store: Any = intrinsic(_store)
 spread: Any = intrinsic(_spread)
+count_bits: Any = intrinsic(_count_bits)
 total: Any = intrinsic(_total)
 multiply_add: Any = intrinsic(_multiply_add)
 maximum: Any = _binary(lambda build, a, b: build.select(build.fcmp_ordered(">", a, b), a, b))

@@ -28,6 +28,19 @@ class Network(Columns):
         padded = np.vstack([self.hidden, np.zeros_like(self.hidden[:1])]).astype(np.float32)
         return padded[[*(index.get(name, -1) for name in names), len(self.features)]]
 
+    def __add__(self, other: "Network") -> "Network":
+        """The network whose log odds are the sum of the two."""
+        names = tuple(dict.fromkeys(self.features + other.features))
+        hidden = np.hstack([self.rows_for(names), other.rows_for(names)]).astype(np.float16)
+        output = np.concatenate(
+            [self.output[:-1], other.output[:-1], self.output[-1:] + other.output[-1:]]
+        )
+        return Network(names, hidden, output)
+
+    def apply(self, rows: Floats) -> Floats:
+        """To rows that have exactly the network's features."""
+        return _forward(np.ascontiguousarray(rows), self.hidden.astype(np.float32), self.output)
+
     def probabilities(self, features: Features) -> Floats:
         hidden, starts = self.rows_for(features.names), features.cells.starts
         cuts = np.unique(

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from somagent.corpus.columns import Array, Floats, Ints
+from somagent.corpus.columns import Array
 from somagent.corpus.evidence import Evidence, Traits, Verdict
 from somagent.corpus.links import Cells, largest
 from somagent.corpus.text import Bitext, Labels
-from somagent.corpus.trees import ROOT, Parse, Trees
+from somagent.corpus.trees import Parse, Trees
 from somagent.methods.keys import string_keys
 
 _TAG_CLASSES = {
@@ -43,40 +43,22 @@ def syntactic_traits(text: Bitext, parse: Parse) -> Traits:
 
 
 def weigh(text: Bitext, parse: Parse, draft: Verdict) -> Evidence:
+    """With one tree, there is nothing to compare, and the evidence only describes the tokens."""
     cells, traits = draft.cells, syntactic_traits(text, parse)
-    source, target = cells.tokens(text)
-
-    def confidence_at(src: Ints, tgt: Ints) -> Floats:
-        moved, rows = Cells.between(text, src, tgt)
-        return draft.at(moved)[rows]
-
-    def passed_up(src: Ints, tgt: Ints, moves: Array) -> Floats:
-        """For each cell, the best confidence among the cells that `moves` take to it."""
-        moved, rows = Cells.between(text, src[moves], tgt[moves])
-        return moved.values_at(largest(draft.confidence[moves], rows, len(moved)), cells)
-
-    values: dict[str, Array] = {}
-    ends = (source, target)
-    for number, (name, trees) in enumerate(zip(("source", "target"), parse.sides, strict=True)):
-        values[f"head_shares@{name}"] = values[f"dependent_shares@{name}"] = np.zeros(len(cells))
-        if trees:  # whether the token's head, or a dependent, is linked to the same other token
-            raised, has_head = list(ends), trees.head[ends[number]] != ROOT
-            raised[number] = trees.head_or_self[ends[number]]
-            values[f"head_shares@{name}"] = confidence_at(*raised) * has_head
-            values[f"dependent_shares@{name}"] = passed_up(raised[0], raised[1], has_head)
     if not (parse.source and parse.target):
-        return Evidence.on(cells, {"support": draft.confidence, **values}, traits)
-
+        return Evidence.on(Cells.none(len(text)), {"support": np.zeros(0)}, traits)
+    source, target = cells.tokens(text)
     src_heads, tgt_heads = parse.source.head_or_self[source], parse.target.head_or_self[target]
     src_root, tgt_root = src_heads == source, tgt_heads == target
     below = ~src_root & ~tgt_root
-    heads = np.where(below, confidence_at(src_heads, tgt_heads), src_root & tgt_root)
-    dependents = passed_up(src_heads, tgt_heads, below)
+    above, rows = Cells.between(text, src_heads, tgt_heads)
+    heads = np.where(below, draft.at(above)[rows], src_root & tgt_root)
+    dependents = above.values_at(largest(draft.confidence * below, rows, len(above)), cells)
     same_tag = parse.source.upos[source] == parse.target.upos[target]
     same_relation = _relations(parse.source)[source] == _relations(parse.target)[target]
     alike = 0.6 * same_tag + 0.4 * same_relation
     support = 0.5 * alike + (0.25 + 0.25 * alike) * np.maximum(heads, dependents)
-    values |= {"heads": heads, "dependents": dependents}
+    values = {"heads": heads, "dependents": dependents, "compared": np.ones(len(cells))}
     values |= {"same_tag": same_tag, "same_relation": same_relation}
     return Evidence.on(cells, {"support": support, **values}, traits)
 

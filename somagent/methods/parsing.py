@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from somagent.corpus.columns import Floats
 from somagent.corpus.findings import Vectors
 from somagent.corpus.schemes import to_universal
 from somagent.corpus.text import Side
 from somagent.corpus.trees import CONTENT_TAGS, ROOT, Trees, Word
 from somagent.errors import ConfigError
+from somagent.methods.vectors import evened
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -77,6 +79,11 @@ def _words(doc: "Doc") -> list[Word]:
     ]
 
 
+@cache
+def _evened(pipeline: str) -> Floats:
+    return evened(np.asarray(_load(pipeline).vocab.vectors.data))
+
+
 def _vectors(nlp: "Language", pipeline: str, side: Side, trees: Trees) -> Vectors | None:
     """Static vectors of the content words."""
     table = nlp.vocab.vectors
@@ -88,7 +95,7 @@ def _vectors(nlp: "Language", pipeline: str, side: Side, trees: Trees) -> Vector
         rows = np.where(rows < 0, table.find(keys=[spelling(name) for name in names]), rows)
     rows = np.where(trees.tagged(CONTENT_TAGS), rows.astype(np.intp)[side.words.ids], -1)
     used, ids = np.unique(np.append(rows, -1), return_inverse=True)
-    vectors = np.asarray(table.data)[used[1:]].astype(np.float16)
+    vectors = _evened(pipeline)[used[1:]]
     return Vectors(
         nlp.meta["lang"] + "_" + nlp.meta["name"], vectors, ids[:-1].astype(np.int32) - 1
     )

@@ -28,6 +28,11 @@ class Graphs(NamedTuple):
     role: Ints
 
 
+def passives(trees: Trees) -> Flags:
+    marks = trees.related(("aux:pass", "nsubj:pass", "expl:pass", "obl:agent"))
+    return trees.having("Voice=Pass") | trees.heads_of(marks)
+
+
 def derive(trees: Trees) -> Graphs:
     size, head = len(trees.head), trees.head_or_self
     is_predicate = trees.tagged((*CONTENT_TAGS, "PRON", "NUM")) | (trees.head == ROOT)
@@ -40,9 +45,7 @@ def derive(trees: Trees) -> Graphs:
         np.maximum.at(found, head[tokens], tokens)
         return found
 
-    passive = trees.having("Voice=Pass") | trees.heads_of(
-        trees.related(("aux:pass", "nsubj:pass", "expl:pass", "obl:agent"))
-    )
+    passive = passives(trees)
     subject = trees.related(("nsubj", "csubj"))
     role = np.select(
         [

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from somagent.corpus.columns import Array, Floats, Ints, starts_of
+from somagent.corpus.columns import Array, Flags, Floats, Ints, starts_of
 from somagent.corpus.compiled import kernel
 from somagent.corpus.evidence import Evidence, Traits
+from somagent.corpus.findings import Vectors
 from somagent.corpus.links import Cells
-from somagent.corpus.text import Bitext
+from somagent.corpus.text import Bitext, Side
 from somagent.methods import hmm
 from somagent.methods.vectors import unit_length
 
@@ -43,6 +44,23 @@ class Compared(NamedTuple):
     j: Ints
     values: Floats  # (rows, cells)
     traits: tuple[Floats, Floats]  # (traits, tokens)
+
+
+class TokenVectors:
+    """Collects the deepest layer's vector of each `wanted` token."""
+
+    def __init__(self, side: Side, wanted: Flags, size: int) -> None:
+        self._side, self._ids = side, np.where(wanted, np.cumsum(wanted) - 1, -1).astype(np.int32)
+        self._rows = np.zeros((int(wanted.sum()), size), np.float16)
+
+    def add(self, sentence: int, encoded: Encoded) -> None:
+        ids = self._ids[self._side.starts[sentence] : self._side.starts[sentence + 1]]
+        if (wanted := ids >= 0).any():
+            sums = np.add.reduceat(encoded.vectors[-1], encoded.starts[:-1])
+            self._rows[ids[wanted]] = unit_length(sums[wanted])
+
+    def vectors(self, origin: str) -> Vectors:
+        return Vectors(origin, self._rows, self._ids)
 
 
 def _softmax(scores: Floats, axis: int) -> Floats:

@@ -6,11 +6,13 @@ from functools import cache
 
 import numpy as np
 from anyascii import anyascii
+from rapidfuzz.distance import Indel
 
 from somagent.corpus.columns import Columns, Floats, Ints, Keys, starts_of
-from somagent.corpus.compiled import kernel, most_cells
+from somagent.corpus.compiled import inlined, kernel, most_cells
 from somagent.corpus.links import Cells
 from somagent.corpus.text import Bitext, Labels
+from somagent.methods.lanes import count_bits
 
 MAX_LETTERS = 60  # that are compared; a word must fit the bits of one integer
 # Letters that the Latin orthographies and transliterations use for the same sound.
@@ -32,6 +34,24 @@ def _transliterate(point: int) -> bytes:
     letter = chr(point)
     latin = anyascii(letter).lower().translate(_ALIKE)
     return (latin if point < 128 or not letter.isalpha() else latin.replace("'", "")).encode()
+
+
+class _FirstSounds(dict[int, str]):
+    def __missing__(self, point: int) -> str:
+        return self.setdefault(point, _transliterate(point)[:1].decode() or chr(point))
+
+
+_FIRST_SOUNDS = _FirstSounds()
+
+
+def sounds(word: str) -> str:
+    """Each letter as the first of its transliteration, so that places in the word stay the same."""
+    return word.translate(_FIRST_SOUNDS)
+
+
+def similarity(first: str, second: str) -> float:
+    """For a single pair of words; close to what `similar_cells` gives."""
+    return Indel.normalized_similarity(sounds(first), sounds(second))
 
 
 def spell(words: Labels) -> Spellings:
@@ -66,13 +86,23 @@ def _spell(points: Ints, words: int, alphabet: Ints, where: Ints) -> tuple[Ints,
     return letters[:size].copy(), starts, bigrams
 
 
-@kernel
-def _count_bits(bits: np.uint64) -> int:
-    count = 0
-    while bits:  # LLVM turns this loop into one instruction
-        bits &= bits - np.uint64(1)
-        count += 1
-    return count
+@inlined
+def mark_letters(masks: Keys, letters: Ints, starts: Ints, word: int) -> int:
+    """Set each letter's mask to the places where the word has it. Returns the word's length."""
+    masks[:] = 0
+    for at in range(starts[word], starts[word + 1]):
+        masks[letters[at]] |= np.uint64(1) << np.uint64(at - starts[word])
+    return int(starts[word + 1] - starts[word])
+
+
+@inlined
+def common_letters(masks: Keys, letters: Ints, begin: int, end: int) -> int:
+    """The longest subsequence that the marked word shares with another, bit-parallel."""
+    state = ~np.uint64(0)
+    for at in range(np.uint64(begin), np.uint64(end)):
+        matched = state & masks[letters[at]]
+        state = (state + matched) | (state - matched)
+    return count_bits(~state)
 
 
 @kernel
@@ -95,25 +125,22 @@ def _similar_cells(
         shortlist = np.empty(len(others), np.int32)
         for i in range(src_starts[pair + 1] - src_starts[pair]):
             word = src_words[src_starts[pair] + i]
-            begin, length = src_where[word], src_where[word + 1] - src_where[word]
+            length = src_where[word + 1] - src_where[word]
             listed = 0
             for j in range(len(others)):
-                shared = _count_bits(src_bigrams[word] & bigrams[j])
+                shared = count_bits(src_bigrams[word] & bigrams[j])
                 shortlist[listed] = j
                 listed += (shared > 0) & (4 * shared >= max(length, lengths[j]) + 2 * (length > 2))
-            for at in range(length if listed else 0):
-                masks[src_letters[begin + at]] |= np.uint64(1) << np.uint64(at)
+            if listed:
+                mark_letters(masks, src_letters, src_where, word)
             for j in shortlist[:listed]:
-                state = ~np.uint64(0)  # bit-parallel longest common subsequence (Hyyrö 2004)
-                for at in range(tgt_where[others[j]], tgt_where[others[j] + 1]):
-                    matched = state & masks[tgt_letters[at]]
-                    state = (state + matched) | (state - matched)
-                score = 2 * _count_bits(~state) / (length + lengths[j])
+                common = common_letters(
+                    masks, tgt_letters, tgt_where[others[j]], tgt_where[others[j] + 1]
+                )
+                score = 2 * common / (length + lengths[j])
                 if score >= floor:
                     out_i[found], out_j[found], scores[found] = i, j, score
                     found += 1
-            for at in range(length if listed else 0):
-                masks[src_letters[begin + at]] = 0
         starts[pair + 1] = found
     return starts, out_i[:found].copy(), out_j[:found].copy(), scores[:found].copy()
 

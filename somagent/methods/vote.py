@@ -1,18 +1,15 @@
-"""The weighted vote, and what follows from any decision: who backed a link, and a pair's score."""
+"""The weighted vote. It has no trained weights."""
 
 from collections.abc import Mapping
 
 import numpy as np
 
-from somagent.corpus.columns import Flags, Floats, Ints
+from somagent.corpus.columns import Floats
 from somagent.corpus.evidence import Evidence
 from somagent.corpus.links import Cells, largest
 from somagent.corpus.text import Bitext
-from somagent.methods.keys import name_keys
-from somagent.methods.shapes import shapes
 
 _STEEPNESS, _RIVALRY = 1.35, 0.35
-_BACKS = 0.4  # the support from which an agent counts as having argued for a link
 
 
 def vote(
@@ -53,31 +50,3 @@ def weighted_mean(
         total += weights[agent] * np.append(support, np.float32(0))[found]
         weight += np.float32(weights[agent]) * speaks
     return np.clip(total / np.maximum(weight, 1e-9), 0, 1)
-
-
-def backing(cells: Cells, opinions: Mapping[str, Evidence]) -> Ints:
-    votes = np.zeros(len(cells), np.uint32)
-    for bit, evidence in enumerate(opinions.values()):
-        rows = cells.find(evidence.cells.select(evidence.support >= _BACKS))
-        votes[rows[rows >= 0]] |= np.uint32(1 << bit)
-    return votes
-
-
-def pair_scores(text: Bitext, cells: Cells, confidence: Floats, accepted: Flags) -> Floats:
-    """How much of each pair is a translation: the share of its less well linked side that is
-    linked, reduced where the links mostly join copies of the same word."""
-    links, confidence = cells.select(accepted), confidence[accepted]
-    ends, shares = links.tokens(text), []
-    for side, own, other in zip(text.sides, ends, ends[::-1], strict=True):
-        sharing = np.bincount(other)[other]  # one word cannot translate ten
-        credit = largest(confidence * np.minimum(2 / sharing, 1), own, side.size)
-        linked = np.bincount(side.sentence_of, credit, len(text))
-        shares.append(linked / np.maximum(np.diff(side.starts), 1))
-    source, target = text.source.words, text.target.words
-    shape, src_words = shapes(source), source.ids[ends[0]]
-    lettered = ~(shape.punctuation | shape.digit)[src_words]
-    copied = lettered & (name_keys(source)[src_words] == name_keys(target)[target.ids[ends[1]]])
-    copies, words = (np.bincount(links.pair, flags, len(text)) for flags in (copied, lettered))
-    translated = np.clip((0.9 - copies / (words + 0.5)) / 0.4, 0.05, 1)
-    scores: Floats = (np.minimum(*shares) * translated).astype(np.float32)
-    return scores

@@ -11,12 +11,12 @@ from somagent.corpus.formats import gold as gold_format
 from somagent.corpus.languages import language_pair
 from somagent.corpus.reading import Reader
 from somagent.errors import InputError
-from somagent.methods.bench import Bench
+from somagent.methods.bench import EXPERT, Bench
 from somagent.methods.fitting import Regime
 from somagent.methods.metrics import score
 from somagent.society import folders
 from somagent.society.config import load_society, usual_society
-from somagent.society.training import EXPERT, Course, Seat, train
+from somagent.society.training import Course, Seat, train
 from somagent.society.workers import Progress, Workers
 
 _HELD_OUT = 5  # every so many pairs

@@ -2,14 +2,12 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
-import yaml
 
-from somagent import __version__
 from somagent.blackboard import topics
 from somagent.blackboard.store import Handle
 from somagent.corpus.languages import Languages, language_pair
@@ -17,9 +15,9 @@ from somagent.corpus.reading import Reader, Segment, is_conllu
 from somagent.corpus.tokenise import lacks_spaces
 from somagent.errors import ConfigError, InputError
 from somagent.society import folders, run_folder
-from somagent.society.config import SocietyConfig, load_society, parse_society, usual_society
+from somagent.society.config import SocietyConfig, load_society, usual_society
 from somagent.society.member import Timing
-from somagent.society.run import Run, Summary
+from somagent.society.run import Run, summarise
 from somagent.society.society import Society
 from somagent.society.workers import Progress, Workers
 
@@ -61,7 +59,7 @@ def align_files(corpus: PathLike, target: PathLike | None = None, **options: Any
 def _checked(pairs: Iterable[Any]) -> Iterator[tuple[str, str]]:
     for number, pair in enumerate(pairs, 1):
         try:
-            source, target = [pair] if isinstance(pair, str | dict) else pair
+            source, target = cast(Any, [pair] if isinstance(pair, str | dict) else pair)
             source.encode(), target.encode()
         except (TypeError, ValueError, AttributeError):
             raise InputError(
@@ -121,7 +119,7 @@ def _config_of(model: Run, options: Options, languages: Languages) -> SocietyCon
         if given and own and given != own:
             pair = "-".join(code or "?" for code in model.summary.languages)
             raise ConfigError(f"The model aligns {pair}, in that order, but '{given}' was given.")
-    return parse_society(model.society_yaml, Path(run_folder.SOCIETY))
+    return model.config
 
 
 def _finish(society: Society, reader: Reader, notices: list[str]) -> Run:
@@ -129,19 +127,14 @@ def _finish(society: Society, reader: Reader, notices: list[str]) -> Run:
     views = map(society.board.view, range(len(society.board.shards)))
     counts = [np.diff(view[topics.LINKS].links.starts) for view in views]
     starts = np.cumsum([0, *map(len, counts)]).tolist()
-    summary = Summary(
-        version=__version__,
-        society=config.outline.name,
-        configuration=config.digest,
-        seed=config.outline.seed,
-        languages=society.situation.languages,
+    resources = {key: value for m in members for key, value in m.agent.resources.items()}
+    summary = replace(
+        summarise(config, society.situation.languages, resources, notices),
         tokenized=reader.tokenized,
-        resources={key: value for m in members for key, value in m.agent.resources.items()},
         pairs=starts[-1],
         links=sum(int(links.sum()) for links in counts),
         unaligned=sum(int((links == 0).sum()) for links in counts),
         skipped=tuple(sorted(reader.skipped)),
-        notices=tuple(notices),
         shard_starts=tuple(starts[:-1]),
     )
     timings = [
@@ -150,7 +143,7 @@ def _finish(society: Society, reader: Reader, notices: list[str]) -> Run:
     ]
     return Run(
         summary,
-        yaml.safe_dump(config.resolved(), sort_keys=False, allow_unicode=True),
+        config.yaml(),
         society.board,
         society.trace,
         {m.name: Handle(m.agent.memory) for m in members if m.agent.memory is not None},

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import orjson
+import yaml
 from pydantic import BaseModel, ConfigDict, Field
 
 from somagent.agents.base import Agent, AnyAgent, Settings
@@ -60,6 +61,9 @@ class SocietyConfig:
             for name, seat in self.seats.items()
         }
         return self.outline.model_dump(exclude={"extends", "agents"}) | {"agents": agents}
+
+    def yaml(self) -> str:
+        return yaml.safe_dump(self.resolved(), sort_keys=False, allow_unicode=True)
 
     @property
     def digest(self) -> str:

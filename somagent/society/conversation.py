@@ -99,7 +99,7 @@ class Conversation:
                     id=len(self._trace),
                     conversation=self.number,
                     round=self.round,
-                    sender=turn.agent,
+                    sender=turn.agent + f".{turn.behaviour.name}" * turn.behaviour.subagent,
                     behaviour=turn.behaviour.name,
                     receivers=readers(self._cast, topic),
                     performative=topic.performative,

@@ -59,9 +59,10 @@ def render(messages: list[Message], pair: int, width: int = 100) -> str:
         said = remark.envelope
         to = said.receivers[0] if len(said.receivers) == 1 else "all"
         verb = said.performative.partition("-")[0]
+        agent, _, subagent = said.sender.partition(".")
         lines += _wrap(
-            f"round {said.round:<2} {said.sender:<10} → {to:<10} {verb:<8}",
-            said.topic,
+            f"round {said.round:<2} {agent:<10} → {to:<10} {verb:<8}",
+            f"{said.topic}, from its {subagent.replace('_', ' ')}" if subagent else said.topic,
             remark.items,
             width,
         )

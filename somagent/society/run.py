@@ -3,17 +3,23 @@
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import overload
+from pathlib import Path
+from typing import TYPE_CHECKING, overload
 
+from somagent import __version__
 from somagent.blackboard import topics
 from somagent.blackboard.board import Board, View
 from somagent.blackboard.message import Envelope
 from somagent.blackboard.store import Handle
 from somagent.corpus.formats import pharaoh
+from somagent.corpus.languages import Languages
 from somagent.corpus.links import Cells, Link
 from somagent.errors import InputError
 from somagent.society import enriched, explain
 from somagent.society.pairs import AlignedPair
+
+if TYPE_CHECKING:
+    from somagent.society.config import SocietyConfig
 
 
 @dataclass(frozen=True)
@@ -22,21 +28,29 @@ class Summary:
     society: str
     configuration: str  # a hash of the resolved YAML
     seed: int
-    languages: tuple[str | None, str | None]
-    tokenized: bool
+    languages: Languages
     resources: dict[str, str]  # pipelines and encoder
-    pairs: int
-    links: int  # between fine tokens
-    unaligned: int  # pairs without a link
-    skipped: tuple[int, ...]  # lines that could not be read
     notices: tuple[str, ...]
-    shard_starts: tuple[int, ...]
+    tokenized: bool = False
+    pairs: int = 0
+    links: int = 0  # between fine tokens
+    unaligned: int = 0  # pairs without a link
+    skipped: tuple[int, ...] = ()  # lines that could not be read
+    shard_starts: tuple[int, ...] = ()
 
     @property
     def signature(self) -> str:
         fields = {"somagent": self.version, "society": self.society, "config": self.configuration}
         fields |= {"seed": str(self.seed), **self.resources}
         return "|".join(f"{key}:{value}" for key, value in fields.items())
+
+
+def summarise(
+    config: "SocietyConfig", languages: Languages, resources: dict[str, str], notices: Sequence[str]
+) -> Summary:
+    """Of a run without pairs."""
+    name, seed = config.outline.name, config.outline.seed
+    return Summary(__version__, name, config.digest, seed, languages, resources, tuple(notices))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -70,6 +84,13 @@ class Run(Sequence[AlignedPair]):
 
     def __iter__(self) -> Iterator[AlignedPair]:
         return (AlignedPair.from_record(r) for view in self.views() for r in enriched.records(view))
+
+    @property
+    def config(self) -> "SocietyConfig":
+        """Reading it imports the user's own agent classes, if the society has any."""
+        from somagent.society.config import parse_society
+
+        return parse_society(self.society_yaml, Path("society.yaml"))
 
     def views(self) -> Iterator[View]:
         return map(self.board.view, range(len(self.board.shards)))

@@ -13,7 +13,7 @@ from somagent.blackboard.board import View
 from somagent.blackboard.store import Handle
 from somagent.corpus import columns
 from somagent.corpus.formats import pharaoh
-from somagent.corpus.text import Labels, Side
+from somagent.corpus.text import Side
 from somagent.errors import RunError
 from somagent.society import enriched, folders
 from somagent.society.pairs import frozen
@@ -56,10 +56,7 @@ def _write_shard(run: Run, folder: Path, shard: int) -> list[bytes]:
 
 
 def _token_lines(side: Side) -> Iterator[str]:
-    names = side.words.names
-    if len(" ".join(names).split()) != len(names):  # a CoNLL-U word may hold spaces
-        names = tuple("_".join(name.split()) or "_" for name in names)
-    return (" ".join(words) + "\n" for words in side.split(Labels(names, side.words.ids).tolist()))
+    return (" ".join(words) + "\n" for words in side.split(side.words.unspaced().tolist()))
 
 
 def load(path: str | Path) -> Run:

@@ -24,12 +24,11 @@ from somagent.corpus.reading import Reader, Segment
 from somagent.errors import ConfigError, InputError
 from somagent.methods.bench import Bench, Judge
 from somagent.methods.fitting import Cases, Regime, fit
-from somagent.methods.hearing import Hearing
+from somagent.methods.hearing import Hearing, agent_of
 from somagent.society.config import SocietyConfig
 from somagent.society.society import Society
 from somagent.society.workers import Workers
 
-EXPERT = ("contextual.evidence",)
 _ABSENCE = 0.3  # the chance that an agent is left out of a second copy of a hearing
 
 
@@ -138,7 +137,9 @@ def train(
         for seat, heard in heard_by.items():
             before = start.judge(number, heard) if start else None
             network = fit(cases[seat], seat.regime, before.network if before else None)
-            judges[seat] = Judge(number, seat.requires, network)
+            judges[seat] = Judge(
+                number, seat.requires, before.network + network if before else network
+            )
     if not judges:
         raise InputError("The gold has no pairs to learn from.")
     return Bench(tuple(judges[seat] for seat in seats if seat in judges))
@@ -147,12 +148,7 @@ def train(
 def _with_absences(hearing: Hearing, random: np.random.Generator) -> Hearing:
     """So that a judge works with any subset of the agents."""
     present = {agent for agent in hearing.opinions if random.random() > _ABSENCE}
-    witnesses = {
-        n: said for n, said in hearing.witnesses.items() if n.rpartition(".")[0] in present
-    }
-    return Hearing(
-        hearing.text, witnesses, tuple(n for n in hearing.new if n in witnesses), hearing.last
-    )
+    return hearing.without({name for name in hearing.witnesses if agent_of(name) not in present})
 
 
 def _cases(

@@ -27,13 +27,15 @@ class Sentence:
         return len(self.text)
 
 
-def read(path: Path, encoding: str = "utf-8-sig") -> Iterator[Sentence]:
+def read(path: Path, encoding: str = "utf-8-sig", *, as_given: bool = False) -> Iterator[Sentence]:
+    """Trees in another label scheme are restated in UD, unless they are wanted `as_given`."""
     block: list[tuple[int, str]] = []
     for number, line in enumerate(chain(read_lines(path, encoding), [""]), 1):
         if line.strip():
             block.append((number, line))
         elif block:
             sentence = _sentence(block, name_of(path))
+            sentence.words = sentence.words if as_given else to_universal(sentence.words)
             if sentence.forms or sentence.id:  # else a block of remarks
                 yield sentence
             block = []
@@ -76,7 +78,6 @@ def _sentence(block: list[tuple[int, str]], file: str) -> Sentence:
         raise InputError(
             f"{file}, line {numbers[broken]}: its HEAD is outside the sentence or in a cycle."
         )
-    sentence.words = to_universal(sentence.words)
     _locate(sentence, surface)
     return sentence
 

@@ -1,0 +1,94 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+import somagent
+from somagent.cli import options, terminal
+
+app = Typer(no_args_is_help=True, help="Learn, tag, show and export word senses.")
+Memory = Annotated[Path, Argument(metavar="MEMORY", help="From `senses learn`, or a run.")]
+
+
+@app.command()
+def learn(
+    examples: Annotated[
+        Path,
+        Argument(metavar="EXAMPLES.tsv", help="The columns word (a lemma), sentence and sense."),
+    ],
+    lang: Annotated[str, Option(metavar="L", help="The sentences' language.")],
+    out: Annotated[Path, Option(metavar="MEMORY", help="The folder to write.")],
+    society: Annotated[str, Option(metavar="NAME|FILE.yaml")] = "default",
+    force: options.Force = False,
+    encoding: options.Encoding = "utf-8-sig",
+) -> None:
+    """Train a map for each word from labelled examples."""
+    from somagent.corpus.formats import table
+
+    rows = table.read(examples, ("word", "sentence", "sense"), encoding)
+    tagger = somagent.learn_senses(
+        rows, lang, society=society, out=out, force=force, notify=terminal.notify
+    )
+    terminal.say(f"Learned the senses of {len(tagger.words):,} words from {len(rows):,} examples.")
+    terminal.say(tagger.run.summary.signature)
+
+
+@app.command()
+def tag(
+    memory: Memory,
+    queries: Annotated[
+        Path, Argument(metavar="QUERIES.tsv", help="The columns word and sentence.")
+    ],
+    encoding: options.Encoding = "utf-8-sig",
+) -> None:
+    """Print the best sense and its confidence, a row a query. An unknown word gets no sense."""
+    from somagent.corpus.formats import table
+
+    rows = table.read(queries, ("word", "sentence"), encoding)
+    terminal.print_rows(somagent.SenseTagger(memory).tag(rows))
+
+
+@app.command()
+def show(
+    memory: Memory,
+    word: Annotated[
+        str | None, Argument(metavar="[WORD]", help="A lemma. Without it, all are listed.")
+    ] = None,
+    svg: Annotated[Path | None, Option(metavar="FILE.svg", help="Also draw the map there.")] = None,
+    force: options.Force = False,
+) -> None:
+    """List a word's senses with examples, and draw its labelled map and U-matrix."""
+    from somagent.society.folders import whole
+    from somagent.society.map_picture import MapPicture
+
+    tagger = somagent.SenseTagger(memory)
+    if word is None:
+        for known in tagger.words:
+            part, number = tagger.look_up(known)
+            print(
+                known,
+                *(f"{sense.name} ({sense.seen})" for sense in part.senses_of(number)),
+                sep="\t",
+            )
+        return
+    picture = MapPicture.of(*tagger.look_up(word))
+    if svg:
+        with whole(svg, None, force=force) as path:
+            path.write_text(picture.svg(), encoding="utf-8")
+    print(picture.text())
+
+
+@app.command()
+def export(
+    memory: Memory,
+    text: Annotated[
+        Path | None, Argument(metavar="[TEXT]", help="New source text. Default: the run's own.")
+    ] = None,
+    separator: Annotated[str, Option(help="Between a word and its sense.")] = "#",
+    encoding: options.Encoding = "utf-8-sig",
+) -> None:
+    """Print tokenised source text with `word#sense`, to train or feed any MT toolkit."""
+    from somagent.corpus.lines import read_lines
+
+    for line in somagent.SenseTagger(memory).export(text and read_lines(text, encoding), separator):
+        print(line)

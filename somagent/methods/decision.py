@@ -1,0 +1,44 @@
+"""What follows from the confidences: which cells become links, and each pair's score."""
+
+import numpy as np
+
+from somagent.corpus.columns import Flags, Floats
+from somagent.corpus.links import Cells, largest
+from somagent.corpus.text import Bitext
+from somagent.methods.keys import name_keys
+from somagent.methods.shapes import shapes
+
+_LOWEST, _MARGIN = 0.3, 0.05
+
+
+def thresholds(text: Bitext, cells: Cells, confidence: Floats) -> Floats:
+    """The confidence that each cell needs: at most one half, and less in a pair with few sure links.
+
+    A link lowers the expected error rate if its probability exceeds half the F-score (Lipton et al.
+    2014). The pair's F-score is estimated as if each token of its shorter side had one true link.
+    """
+    pair, sure = cells.pair, confidence >= 0.5
+    right, found = (np.bincount(pair, values, len(text)) for values in (confidence * sure, sure))
+    true = np.minimum(*(np.diff(side.starts) for side in text.sides))
+    needed: Floats = np.clip(right / np.maximum(found + true, 1) + _MARGIN, _LOWEST, 0.5)[pair]
+    return needed
+
+
+def pair_scores(text: Bitext, cells: Cells, confidence: Floats, accepted: Flags) -> Floats:
+    """How much of each pair is a translation: the share of its less well linked side that is
+    linked, reduced where the links mostly join copies of the same word."""
+    links, confidence = cells.select(accepted), confidence[accepted]
+    ends, shares = links.tokens(text), []
+    for side, own, other in zip(text.sides, ends, ends[::-1], strict=True):
+        sharing = np.bincount(other)[other]  # one word cannot translate ten
+        credit = largest(confidence * np.minimum(2 / sharing, 1), own, side.size)
+        linked = np.bincount(side.sentence_of, credit, len(text))
+        shares.append(linked / np.maximum(np.diff(side.starts), 1))
+    source, target = text.source.words, text.target.words
+    shape, src_words = shapes(source), source.ids[ends[0]]
+    lettered = ~(shape.punctuation | shape.digit)[src_words]
+    copied = lettered & (name_keys(source)[src_words] == name_keys(target)[target.ids[ends[1]]])
+    copies, words = (np.bincount(links.pair, flags, len(text)) for flags in (copied, lettered))
+    translated = np.clip((0.9 - copies / (words + 0.5)) / 0.4, 0.05, 1)
+    scores: Floats = (np.minimum(*shares) * translated).astype(np.float32)
+    return scores

@@ -1,0 +1,216 @@
+"""A run's aligned catenae, gathered over the corpus: counted, ranked and exported."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from somagent.blackboard import topics
+from somagent.blackboard.board import View
+from somagent.corpus.findings import Groups
+from somagent.corpus.formats import moses
+from somagent.corpus.links import Link
+from somagent.corpus.text import Side, fold
+from somagent.corpus.trees import ROOT, UPOS, Trees
+from somagent.errors import InputError
+from somagent.methods import shifts
+from somagent.methods.catena_pairs import aligned_catenae
+from somagent.methods.predicates import passives
+from somagent.methods.shifts import Catena, Member
+from somagent.society import folders, lexicon
+from somagent.society.run import Run
+
+GAP = "…"
+_TRAINING_SIZE, _PHRASE_SIZE = 20, 7  # tokens: the paper's sets A and B
+_MOST_CONTENT = 3  # words a side of an expression
+_TABLE = "phrase-table"
+
+
+class Occurrence(NamedTuple):
+    source: Catena
+    target: Catena
+    links: tuple[Link, ...]  # within the catenae
+    phrases: tuple[str, str]  # with an ellipsis for each gap
+    gapped: bool
+    confidence: float
+    minimal: bool
+
+
+@dataclass(frozen=True)
+class CatenaPair:
+    source: str
+    target: str
+    count: int
+    confidence: float  # the mean
+    kind: str
+    shifts: tuple[str, ...]
+
+
+def occurrences(run: Run, max_size: int | None = None) -> Iterator[Occurrence]:
+    """Those that the Catena agent posted; with `max_size`, found anew up to that size."""
+    for view in run.views():
+        groups, parse = view.get(topics.CATENAE), view.get(topics.PARSE)
+        if not (groups and parse and (trees := parse.both)):
+            raise InputError(
+                f"This run of '{run.summary.society}' has no catenae. They need the Catena agent "
+                "and trees for both languages: align with `default` and pipelines, or CoNLL-U."
+            )
+        if max_size:
+            limits = run.config.seats["catena"].settings.model_dump()
+            found = max_size, 2 * limits["composed"], limits["least_confidence"]
+            groups = aligned_catenae(view.text, trees, view[topics.LINKS], *found)
+        yield from _occurrences(view, trees, groups)
+
+
+def _occurrences(view: View, trees: tuple[Trees, Trees], groups: Groups) -> Iterator[Occurrence]:
+    source, target = (_words(side, own) for side, own in zip(view.text.sides, trees, strict=True))
+    links, confidence, kinds = (
+        view[topics.LINKS].links,
+        groups.confidence.tolist(),
+        groups.kind.tolist(),
+    )
+    for pair, (first, end) in enumerate(pairwise(groups.starts.tolist())):
+        linked = links.links(pair)
+        for row in range(first, end):
+            own, other = groups.members(row)
+            inside = tuple((own.index(i), other.index(j)) for i, j in linked if i in own)
+            sides = _catena(source[pair], own), _catena(target[pair], other)
+            gapped = own[-1] - own[0] + other[-1] - other[0] > len(own) + len(other) - 2
+            phrases = _phrase(sides[0], own), _phrase(sides[1], other)
+            yield Occurrence(
+                *sides, inside, phrases, gapped, confidence[row], kinds[row] == "minimal"
+            )
+
+
+def _words(side: Side, trees: Trees) -> list[Sequence[Member]]:
+    """By sentence, with heads counted in the sentence."""
+    heads = (side.position[trees.head] * (trees.head != ROOT) - (trees.head == ROOT)).tolist()
+    tags, lemmas = [UPOS[tag] for tag in trees.upos.tolist()], map(fold, trees.lemma.tolist())
+    columns = (
+        side.words.unspaced().tolist(),
+        lemmas,
+        tags,
+        trees.relation.tolist(),
+        passives(trees).tolist(),
+        heads,
+    )
+    return side.split(list(map(Member, *columns)))
+
+
+def _catena(sentence: Sequence[Member], positions: list[int]) -> Catena:
+    words = (sentence[position] for position in positions)
+    return [
+        Member(*w[:-1], positions.index(w.head) if w.head in positions else None) for w in words
+    ]
+
+
+def _phrase(catena: Catena, positions: list[int]) -> str:
+    gaps = ["", *(f"{GAP} " * (after > before + 1) for before, after in pairwise(positions))]
+    return " ".join(gap + word.form for gap, word in zip(gaps, catena, strict=True))
+
+
+def _pair(seen: Sequence[Occurrence], kind: str, confidence: float | None = None) -> CatenaPair:
+    phrases = Counter(one.phrases for one in seen).most_common(1)[0][0]
+    usual = next(one for one in seen if one.phrases == phrases)
+    mean = sum(one.confidence for one in seen) / len(seen)
+    found = shifts.shifts(usual.source, usual.target, usual.links)
+    return CatenaPair(*phrases, len(seen), mean if confidence is None else confidence, kind, found)
+
+
+def pairs(run: Run) -> Iterator[CatenaPair]:
+    """Every distinct pair of more than two tokens in all, most frequent first."""
+    found: dict[tuple[str, str], tuple[int, float, bool, tuple[str, ...]]] = {}
+    for one in occurrences(run):
+        if len(one.source) + len(one.target) > 2:
+            count, total, minimal, shifted = found.get(one.phrases) or (
+                0,
+                0.0,
+                False,
+                shifts.shifts(*one[:3]),
+            )
+            found[one.phrases] = count + 1, total + one.confidence, minimal or one.minimal, shifted
+    for phrases, (count, total, minimal, shifted) in sorted(
+        found.items(), key=lambda entry: -entry[1][1]
+    ):
+        yield CatenaPair(
+            *phrases, count, total / count, "minimal" if minimal else "composed", shifted
+        )
+
+
+def non_literal(run: Run, least_count: int = 2) -> list[CatenaPair]:
+    """Expressions that word links miss, best first; `confidence` is their score.
+
+    Such a pair goes together regularly, while elsewhere one of its words is translated otherwise.
+    """
+    grouped: defaultdict[tuple[tuple[str, ...], ...], list[Occurrence]] = defaultdict(list)
+    alone: Counter[tuple[int, tuple[str, ...]]] = Counter()
+    for one in occurrences(run):
+        key = tuple(tuple(sorted(w.lemma for w in side if w.is_content)) for side in one[:2])
+        if all(key) and 1 < max(map(len, key)) <= _MOST_CONTENT and _is_tight(one):
+            grouped[key].append(one)
+            alone.update(enumerate(key))
+    counts = lexicon.lexicon(run, lemmas=True)
+    totals: Counter[tuple[int, str]] = Counter()
+    for words, count in counts.items():
+        totals.update(dict.fromkeys(enumerate(words), count))
+    scored = []
+    for key, seen in grouped.items():
+        if (count := len(seen)) < least_count:
+            continue
+        regularity = count / (min(alone[side] for side in enumerate(key) if len(side[1]) > 1) + 2)
+        literal = min(
+            _literalness(side, word, key[1 - side], count, counts, totals)
+            for side in (0, 1)
+            for word in key[side]
+        )
+        if len(key[0]) != len(key[1]):
+            literal = min(literal, 0.1)
+        score = regularity * max(1 - 4 * literal, 0) * sum(one.confidence for one in seen) / count
+        scored.append(_pair(seen, shifts.construction(seen[0].source, seen[0].target), score))
+    return sorted(
+        (pair for pair in scored if pair.confidence > 0), key=lambda pair: -pair.confidence
+    )
+
+
+def _is_tight(one: Occurrence) -> bool:
+    """Minimal, or two content words a side and nothing that could be left out."""
+    bound = ("case", "expl", "fixed", "mark")
+    sides = [[w.is_content for w in side if not w.relation.startswith(bound)] for side in one[:2]]
+    return one.minimal or all(side == [True, True] for side in sides)
+
+
+def _literalness(
+    side: int,
+    word: str,
+    others: Sequence[str],
+    inside: int,
+    counts: Counter[tuple[str, str]],
+    totals: Counter[tuple[int, str]],
+) -> float:
+    """The share of the word's links outside the expression that go to the same words."""
+    together = max(counts[(other, word) if side else (word, other)] for other in others)
+    return (max(together - inside, 0) + 0.5) / (max(totals[side, word] - inside, 0) + 1)
+
+
+def export(run: Run, folder: str | Path, *, force: bool = False) -> tuple[int, int]:
+    """Sanguinetti's two sets: `train.src` and `train.tgt` to append to the training text, and the
+    contiguous pairs of up to seven tokens as a Moses `phrase-table`. Returns their sizes."""
+    lines, table = 0, moses.PhraseCounts()
+    with folders.whole(Path(folder), _TABLE, force=force) as out:
+        with (
+            (out / "train.src").open("w", encoding="utf-8") as source,
+            (out / "train.tgt").open("w", encoding="utf-8") as target,
+        ):
+            for one in occurrences(run, _TRAINING_SIZE):
+                words = tuple(w.form for w in one.source), tuple(w.form for w in one.target)
+                if len(words[0]) + len(words[1]) > 2:
+                    source.write(" ".join(words[0]) + "\n")
+                    target.write(" ".join(words[1]) + "\n")
+                    lines += 1
+                if not one.gapped and max(map(len, words)) <= _PHRASE_SIZE:
+                    table.add(*words, one.links)
+        rows = sorted(table.rows(lexicon.word_counts(run)))
+        (out / _TABLE).write_text("".join(rows), encoding="utf-8")
+    return lines, len(rows)

@@ -1,0 +1,119 @@
+"""What a run's links say about words: their translations, cognates and false friends."""
+
+from collections import Counter, defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from somagent.blackboard import topics
+from somagent.corpus.formats.moses import WordPair
+from somagent.corpus.text import Labels, fold
+from somagent.corpus.trees import Parse
+from somagent.methods import edit_model
+from somagent.methods.spelling import similarity
+from somagent.society.cognates import find_cognates
+from somagent.society.run import Run
+
+_ALIKE, _SHORTEST = 0.8, 4
+_SEEN = 5  # links that show how a word is used
+_CHANCE = 0.02  # the share of a word's links that may be wrong
+
+
+class FalseFriend(NamedTuple):
+    source: str
+    look_alike: str
+    similarity: float
+    translation: str  # what the source word really means, most often
+
+
+def lexicon(run: Run, *, lemmas: bool = False) -> Counter[tuple[str, str]]:
+    """How often two folded words, or lemmas where the run has them, are linked."""
+    counts: Counter[tuple[str, str]] = Counter()
+    for view in run.views():
+        parse = (lemmas and view.get(topics.PARSE)) or Parse(None, None)
+        sides = [
+            trees.lemma if trees else side.words
+            for side, trees in zip(view.text.sides, parse.sides, strict=True)
+        ]
+        ends = view[topics.LINKS].links.tokens(view.text)
+        words = (
+            Labels(tuple(map(fold, s.names)), s.ids[end]).tolist()
+            for s, end in zip(sides, ends, strict=True)
+        )
+        counts.update(zip(*words, strict=True))
+    return counts
+
+
+def word_counts(run: Run) -> Counter[WordPair]:
+    """Links between words as they stand, with None for the partner of an unlinked word."""
+    counts: Counter[WordPair] = Counter()
+    for view in run.views():
+        source, target = (
+            np.array(side.words.unspaced().tolist(), object) for side in view.text.sides
+        )
+        own, other = view[topics.LINKS].links.tokens(view.text)
+        counts.update(zip(source[own], target[other], strict=True))
+        counts.update((word, None) for word in np.delete(source, own))
+        counts.update((None, word) for word in np.delete(target, other))
+    return counts
+
+
+def _by_source(counts: Counter[tuple[str, str]]) -> dict[str, Counter[str]]:
+    translations: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for (source, target), count in counts.most_common():
+        if source.isalpha() and target.isalpha():
+            translations[source][target] = count
+    return translations
+
+
+def best_translations(run: Run) -> list[tuple[str, str]]:
+    """Each word with the translations that have a third of its links, most frequent first."""
+    return [
+        (source, target)
+        for source, targets in _by_source(lexicon(run)).items()
+        for target, count in targets.items()
+        if 3 * count >= targets.total()
+    ]
+
+
+def correspondences(run: Run) -> list[edit_model.Correspondence]:
+    return edit_model.correspondences(edit_model.count_pieces(best_translations(run)))
+
+
+def cognates(run: Run) -> list[tuple[str, str, float]]:
+    """Words that are spelled alike and linked, by how alike they are and how often linked."""
+    found = [
+        (source, target, alike * count / (targets.total() + 1))
+        for source, targets in _by_source(lexicon(run, lemmas=True)).items()
+        for target, count in targets.items()
+        if len(source) >= _SHORTEST and (alike := similarity(source, target)) >= 0.6
+    ]
+    return sorted(found, key=lambda row: -row[2])
+
+
+def false_friends(run: Run) -> list[FalseFriend]:
+    """Frequent words that are spelled alike, although neither is translated by anything like it."""
+    counts = lexicon(run, lemmas=True)
+    both = _by_source(counts), _by_source(Counter({(t, s): n for (s, t), n in counts.items()}))
+
+    def never_kept(word: str, translations: Counter[str]) -> bool:
+        kept = sum(count for other, count in translations.items() if similarity(word, other) >= 0.6)
+        return (
+            len(word) >= _SHORTEST
+            and translations.total() >= _SEEN
+            and kept <= _CHANCE * translations.total()
+        )
+
+    source, target = ({w: t.total() for w, t in side.items() if never_kept(w, t)} for side in both)
+    look_alikes = find_cognates(source, target, top=3) if source and target else ()
+    found = [
+        FalseFriend(word, other, alike, both[0][word].most_common(1)[0][0])
+        for word, other, _ in look_alikes
+        if (alike := similarity(word, other)) >= _ALIKE
+    ]
+    return sorted(
+        found,
+        key=lambda row: (
+            -row.similarity * np.log(min(source[row.source], target[row.look_alike])) ** 0.2
+        ),
+    )

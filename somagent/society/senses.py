@@ -1,0 +1,226 @@
+"""The Semantic agent on its own: learning senses from labelled examples, and tagging with them."""
+
+import warnings
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from rapidfuzz.distance import Indel
+
+from somagent.agents.base import Situation
+from somagent.agents.contextual import Contextual
+from somagent.agents.semantic import Semantic, SemanticMemory, usable
+from somagent.agents.syntactic import Syntactic
+from somagent.blackboard import topics
+from somagent.blackboard.board import Board
+from somagent.blackboard.store import Handle
+from somagent.corpus.columns import Floats, Ints
+from somagent.corpus.languages import language
+from somagent.corpus.text import Labels, Side, fold
+from somagent.corpus.tokenise import tokenise
+from somagent.errors import ConfigError, InputError, suggest
+from somagent.methods.contexts import Reading, content_words
+from somagent.methods.sense_memory import Example, SenseMemory, make_examples, memorise, origins_for
+from somagent.society import run_folder
+from somagent.society.config import SocietyConfig, load_society
+from somagent.society.run import Run, summarise
+
+Item = TypeVar("Item")
+_BATCH = 2000  # sentences
+
+
+class Tag(NamedTuple):
+    sense: str  # empty for a word that the memory does not have
+    confidence: float
+
+
+class _Readers:
+    """The agents of a society that analyse source text."""
+
+    def __init__(
+        self, config: SocietyConfig, lang: str | None, saved: Mapping[str, str] | None
+    ) -> None:
+        resources = saved and {key: value for key, value in saved.items() if key != "target parser"}
+        situation = Situation(
+            (lang, None), (False, True), 0, config.outline.seed, 1, saved is not None, resources
+        )
+        wanted = (Syntactic, Contextual, Semantic)
+        seats = {
+            k: s for s in config.seats.values() for k in wanted if issubclass(s.agent_class, k)
+        }
+        if Semantic not in seats:
+            raise ConfigError(
+                f"The society '{config.outline.name}' has no Semantic agent. Use `default`."
+            )
+        self.agents = [seat.agent_class(seat.settings, situation) for seat in seats.values()]
+        self.semantic = next(agent for agent in self.agents if isinstance(agent, Semantic))
+        self._syntactic = next((a for a in self.agents if isinstance(a, Syntactic)), None)
+        self.contextual = next((a for a in self.agents if isinstance(a, Contextual)), None)
+
+    def read(self, side: Side, words: Sequence[str] = ()) -> tuple[Reading, Ints]:
+        """Also finds, in each sentence, its one of the `words`."""
+        trees, vectors = self._syntactic.parse(side, 0) if self._syntactic else (None, None)
+        reading = Reading(side, trees, vectors)
+        tokens = np.array([_find(reading, n, fold(word)) for n, word in enumerate(words)], np.intp)
+        if not self.contextual:
+            return reading, tokens
+        wanted = content_words(side, trees)
+        wanted[tokens] = True
+        return Reading(side, trees, vectors, self.contextual.embed(side, wanted)), tokens
+
+    def name_vectors(self, names: Sequence[str]) -> Floats:
+        assert self.contextual is not None
+        side = tokenise(names)
+        vectors = self.contextual.embed(side, np.ones(side.size, np.bool_))
+        return (
+            np.add.reduceat(vectors.rows.astype(np.float32), side.starts[:-1])
+            / np.diff(side.starts)[:, None]
+        )
+
+
+def _find(reading: Reading, sentence: int, word: str) -> int:
+    """The token with that lemma, or else the one that looks most like it."""
+
+    def likeness(token: int) -> float:
+        forms = reading.lemmas[token], fold(reading.side.words[token])
+        return max(Indel.normalized_similarity(word, form) for form in forms)
+
+    return max(reading.side.tokens(sentence), key=likeness)
+
+
+def _batches(rows: Iterable[Item]) -> Iterator[list[Item]]:
+    rows = iter(rows)
+    return iter(lambda: list(islice(rows, _BATCH)), [])
+
+
+def _checked(rows: Iterable[Sequence[str]], columns: int) -> Iterator[Sequence[str]]:
+    for number, row in enumerate(rows, 1):
+        if (
+            isinstance(row, str)
+            or len(row) != columns
+            or not all(isinstance(c, str) and c.strip() for c in row)
+        ):
+            names = ", ".join(("word", "sentence", "sense")[:columns])
+            raise InputError(
+                f"Row {number} is not ({names}), each a string with text: {row!r:.80}."
+            )
+        yield row
+
+
+def learn_senses(
+    examples: Iterable[Sequence[str]],
+    lang: str,
+    *,
+    society: str | Path = "default",
+    out: str | Path | None = None,
+    force: bool = False,
+    notify: Callable[[str], None] = warnings.warn,
+) -> "SenseTagger":
+    """From rows of word (a lemma), sentence and sense. `out` is a run folder without pairs."""
+    config, lang = load_society(society), language(lang)
+    readers = _Readers(config, lang, None)
+    notices = [notice for agent in readers.agents for notice in agent.notices]
+    for notice in notices:
+        notify(notice)
+    by_word: defaultdict[str, list[Example]] = defaultdict(list)
+    recipe, origins = readers.semantic.recipe, tuple[str, ...]()
+    for batch in _batches(_checked(examples, 3)):
+        words, sentences, senses = zip(*batch, strict=True)
+        reading, tokens = readers.read(tokenise(sentences), words)
+        origins = origins_for(recipe.method, reading)
+        for word, example in zip(
+            words, make_examples(recipe.method, reading, tokens, senses), strict=True
+        ):
+            by_word[fold(word)].append(example)
+    if not by_word:
+        raise InputError("There are no examples. Give rows of word, sentence and sense.")
+    names = readers.name_vectors if readers.contextual and recipe.method != "paper" else None
+    memory = SemanticMemory(memorise(by_word, origins, recipe, name_vectors=names))
+    resources = {
+        k: v for agent in readers.agents for k, v in agent.resources.items() if k != "target parser"
+    }
+    summary = summarise(config, (lang, None), resources, notices)
+    run = Run(summary, config.yaml(), Board(), (), {"semantic": Handle(memory)}, "")
+    if out:
+        run_folder.save(run, Path(out), force=force)
+    return SenseTagger(run)
+
+
+class SenseTagger:
+    """The senses of a run, or of `learn_senses`."""
+
+    def __init__(self, run: Run | str | Path) -> None:
+        self.run = run if isinstance(run, Run) else run_folder.load(run)
+        stored = self.run.memories.get("semantic")
+        memory = stored.get() if stored else None
+        if not isinstance(memory, SemanticMemory):
+            raise InputError(
+                f"The society '{self.run.summary.society}' learned no senses. Align with `default`, "
+                "or use `somagent senses learn`."
+            )
+        self.memory = memory
+
+    @cached_property
+    def _readers(self) -> _Readers:
+        summary = self.run.summary
+        readers = _Readers(self.run.config, summary.languages[0], summary.resources)
+        readers.semantic.memory = self.memory
+        return readers
+
+    @property
+    def words(self) -> list[str]:
+        return [word for part in self.memory.parts for word in part.words]
+
+    def look_up(self, word: str) -> tuple[SenseMemory, int]:
+        for part in self.memory.parts:
+            if fold(word) in part.index:
+                return part, part.index[fold(word)]
+        near = suggest(fold(word), self.words, listed=10)
+        raise InputError(f"No senses of '{word}' are known: give a lemma that has several. {near}")
+
+    def tag(self, queries: Iterable[Sequence[str]]) -> Iterator[Tag]:
+        """The best sense for each (word, sentence), however unsure."""
+        for batch in _batches(_checked(queries, 2)):
+            words, sentences = zip(*batch, strict=True)
+            reading, tokens = self._readers.read(self._tokenise(sentences), words)
+            tags = [Tag("", 0.0)] * len(batch)
+            for part in self.memory.parts:
+                numbers = np.array([part.index.get(fold(word), -1) for word in words])
+                rows = np.flatnonzero(numbers >= 0)
+                found = part.tag(usable(part, reading), tokens[rows], numbers[rows])
+                for row, sense, confidence in zip(
+                    rows, found.sense, found.confidence.tolist(), strict=True
+                ):
+                    tags[row] = Tag(part.senses[sense], confidence)
+            yield from tags
+
+    def export(self, text: Iterable[str] | None = None, separator: str = "#") -> Iterator[str]:
+        """Lines of fine tokens, with `word#sense` where the map can tell: of new source text, or
+        else of the run's own, which then match `tokens.src` token for token."""
+        if text is None:
+            for view in self.run.views():
+                senses = view.get(topics.SENSES)
+                yield from _tagged_lines(
+                    view.text.source, senses.labels if senses else None, separator
+                )
+        for batch in _batches(text or ()):
+            reading, _ = self._readers.read(self._tokenise(batch))
+            yield from _tagged_lines(
+                reading.side, self._readers.semantic.senses(reading).labels, separator
+            )
+
+    def _tokenise(self, sentences: Sequence[str]) -> Side:
+        return tokenise(sentences, tokenized=self.run.summary.tokenized)
+
+
+def _tagged_lines(side: Side, senses: Labels | None, separator: str) -> Iterator[str]:
+    tokens = side.words.unspaced().tolist()
+    if senses:
+        names = senses.unspaced()
+        for token in np.flatnonzero(senses.filled).tolist():
+            tokens[token] += separator + names[token]
+    return map(" ".join, side.split(tokens))
