@@ -86,7 +86,7 @@ def unknown_words(folder: Path) -> None:
         folder / "test-sets/flores.pt.gz", folder / "text/europarl.pt-es.pt.gz", 0.5
     )
     print(
-        f"FLORES pt types unknown to Europarl: {before / types:.1%}; with the list {after / types:.1%}"
+        f"FLORES pt types not in Europarl: {before / types:.1%}; with the list {after / types:.1%}"
     )
 
 

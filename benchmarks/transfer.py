@@ -32,20 +32,24 @@ def main() -> None:
         "Mean number of results, of at most ten", [statistics.mean(len(i.results) for i in closed)]
     )
 
-    places = []
+    left_out: dict[str, list[int]] = {"source predicates": [], "predicates of both sides": []}
     for key in items:
         others = {
             other: graph for other, graph in source.items() if other != key and other in target
         }
-        seen = {node.name for graph in others.values() for node in graph.nodes}
-        if all(node.name in seen for node in source[key].nodes):
+        familiar = [
+            {node.name for node in side[key].nodes}
+            <= {n.name for other in others for n in side[other].nodes}
+            for side in (source, target)
+        ]
+        if familiar[0]:
             [item] = apply_rules(learn_rules(others, target).rules, {key: source[key]})
-            places.append(place_of_reference(item.results, target[key]))
-    data.row("Left out in turn: items whose predicates occur elsewhere", [str(len(places))])
-    data.row(
-        "Of those, the reference is among the first five", [str(sum(0 < p <= 5 for p in places))]
-    )
-    data.row("Of those, the reference is first", [str(places.count(1))])
+            for places in list(left_out.values())[: 1 + familiar[1]]:
+                places.append(place_of_reference(item.results, target[key]))
+    for seen, places in left_out.items():
+        five = sum(0 < place <= 5 for place in places)
+        found = f"{five} of {len(places)} among the first five, {places.count(1)} first"
+        data.row(f"Left out in turn, {seen} seen elsewhere", [found])
 
 
 if __name__ == "__main__":

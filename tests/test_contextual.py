@@ -47,8 +47,8 @@ def test_a_budget_is_kept_and_saved_as_a_threshold(pairs):
     run = align(pairs, budget=0.2)
     chosen = escalated(run)
     assert 50 <= chosen.sum() <= 53
-    helped = [any("contextual" in link.agents for link in pair.links) for pair in run]
-    assert helped == chosen.tolist()
+    [view] = run.views()
+    assert np.array_equal(np.diff(view.all(topics.EVIDENCE)["contextual"].cells.starts) > 0, chosen)
     for number in (chosen.argmax(), chosen.argmin()):
         alone = somagent.align([pairs[number]], model=run)
         assert escalated(alone).tolist() == [chosen[number]]

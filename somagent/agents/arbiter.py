@@ -106,7 +106,7 @@ class Arbiter(Agent[ArbiterSettings, ArbiterMemory]):
             yield Post(topics.DISPUTES, cells.select(abs(confidence - 0.5) < _CLEAR - 0.5))
 
     def revise(self, corpus: Corpus) -> ArbiterMemory | None:
-        """Once only: in later conversations, other agents repeat what the expert has taught them."""
+        """Once only: later, other agents repeat what the expert has taught them."""
         memory = self.memory
         if not memory or not memory.bench or memory.adapted or not 0 < self.settings.budget < 1:
             return memory

@@ -46,7 +46,7 @@ class Cognate(Agent[CognateSettings, EditModel]):
             yield Post(EVIDENCE, cognate_links.weigh(view.text, view[DISPUTES], self.memory))
 
     def revise(self, corpus: Corpus) -> EditModel:
-        """Regular correspondences, such as -ção and -ción, from the words that are surely linked."""
+        """Regular correspondences, such as -ção and -ción, from words that are surely linked."""
         if self.memory:
             return self.memory
         shards = corpus.map(

@@ -60,8 +60,8 @@ def _of_treebank(path: Path, max_size: int | None, limit: int | None, encoding: 
             continue
         ids, found = [str(n) for n in range(1, len(heads) + 1)], catenae.catenae(heads, max_size)
         sys.stdout.writelines(
-            f"{number}\t{' '.join([ids[n] for n in words])}\t{' '.join([forms[n] for n in words])}\n"
-            for words in islice(found, limit)
+            f"{number}\t{' '.join([ids[n] for n in own])}\t{' '.join([forms[n] for n in own])}\n"
+            for own in islice(found, limit)
         )
         cut += next(found, None) is not None
     if cut:

@@ -98,10 +98,11 @@ def cognates(
         if rules := found.correspondences[:_SHOWN]:
             say("Learned: " + ", ".join(f"{rule.source}→{rule.target}" for rule in rules))
     if test_text:
-        types, before, after = found.unknown(test_text, known, max(least_score, _USABLE))
+        needed = max(least_score, _USABLE)
+        types, before, after = found.unknown(test_text, known, needed)
         say(
-            f"Unknown words in {test_text}: {before:,} of {types:,} types ({before / types:.1%}), and "
-            f"{after:,} ({after / types:.1%}) with the candidates that score {max(least_score, _USABLE)} or more."
+            f"Unknown in {test_text}: {before:,} of {types:,} types ({before / types:.1%}), and "
+            f"{after:,} ({after / types:.1%}) with the candidates that score {needed} or more."
         )
 
 

@@ -50,7 +50,7 @@ def learn(
     learned.save(out, force=force)
     pairs = len(learned.contributed) + len(learned.rejected)
     say(
-        f"Wrote {len(learned.rules):,} rules from {len(learned.contributed):,} of {pairs:,} pairs to {out}."
+        f"Learned {len(learned.rules):,} rules from {len(learned.contributed):,} of {pairs:,} pairs."
     )
     for ids, fate in (
         (learned.rejected, "Not completely aligned"),

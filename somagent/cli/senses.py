@@ -90,5 +90,7 @@ def export(
     """Print tokenised source text with `word#sense`, to train or feed any MT toolkit."""
     from somagent.corpus.lines import read_lines
 
-    for line in somagent.SenseTagger(memory).export(text and read_lines(text, encoding), separator):
+    for line in somagent.SenseTagger(memory).export(
+        read_lines(text, encoding) if text else None, separator
+    ):
         print(line)

@@ -5,7 +5,6 @@ import io
 import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import IO, cast
@@ -29,9 +28,8 @@ def read_lines(path: Path, encoding: str = "utf-8-sig") -> Iterator[str]:
     """Each line without its LF or CR LF."""
     name, number = name_of(path), 0
     try:
-        with ExitStack() as stack:
-            source = sys.stdin.fileno() if str(path) == STDIN else path
-            file = stack.enter_context(open(source, "rb", closefd=source is path))
+        source = sys.stdin.fileno() if str(path) == STDIN else path
+        with open(source, "rb", closefd=source is path) as file:
             binary = cast(IO[bytes], gzip.open(file) if file.peek(2)[:2] == b"\x1f\x8b" else file)
             text = io.TextIOWrapper(binary, encoding, newline="\n")
             for number, line in enumerate(iter(partial(text.readline, MAX_LINE + 1), ""), 1):

@@ -46,7 +46,7 @@ def _product(first: list[int], second: list[int], degree: int) -> list[int]:
 
 
 def catenae(heads: Sequence[int], max_size: int | None = None) -> Iterator[tuple[int, ...]]:
-    """Lazily and smallest first, each as its ascending words. Memory grows only with those taken."""
+    """Lazily and smallest first, each as its ascending words. Memory grows with those taken."""
     dependents = _dependents(heads)
     # A catena grows by a word of its frontier, and gives up the frontier before that word.
     growing = deque[tuple[tuple[int, ...], list[int], int]]()

@@ -3,16 +3,20 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
-from rapidfuzz.distance import Postfix, Prefix
+from rapidfuzz.distance import LCSseq, Prefix
 
 from somagent.corpus.columns import Array, Flags, Floats, Ints
 from somagent.corpus.links import largest
+from somagent.corpus.text import Labels
 from somagent.methods import cognate_measures, edit_model
 from somagent.methods.fitting import Cases, Regime, fit
+from somagent.methods.keys import combine
+from somagent.methods.spelling import sounds
+from somagent.methods.tables import Tally
 from somagent.methods.vectors import unit_length
 
 Pairs = Sequence[tuple[str, str]]
@@ -35,7 +39,8 @@ class WordList:
     @cached_property
     def log_share(self) -> Floats:
         known = self.counts[self.counts > 0]
-        return np.log(np.maximum(self.counts, known.min()) / known.sum()).astype(np.float32)
+        shares: Floats = np.maximum(self.counts, known.min()) / known.sum()
+        return np.log(shares).astype(np.float32)
 
     @cached_property
     def lengths(self) -> Floats:
@@ -113,8 +118,38 @@ def count_halves(seeds: Pairs) -> tuple[list[Counter[tuple[str, str]]], dict[str
     return [edit_model.count_pieces(p for p in seeds if half[p[0]] == n) for n in (0, 1)], half
 
 
+def ending_odds(target: WordList, seeds: Pairs, letters: int) -> Floats:
+    """For each target word, how much commoner its ending is among the seeds' translations than in
+    the list, as a logarithm. It is far from zero where translations are dictionary forms."""
+    endings = Labels.of(word[-letters:] for word in target.words)
+    listed = [target.index[word] for _, word in seeds if word in target.index]
+    expected = np.bincount(endings.ids) * len(listed) / len(target.words)
+    seen = np.bincount(endings.ids[listed], minlength=len(expected))
+    odds: Floats = np.log((seen + 2) / (expected + 2)).astype(np.float32)[endings.ids]
+    return odds
+
+
+def _ending_pair_odds(lists: Shortlists, right: Flags, listed: Flags) -> Floats:
+    """How often a candidate with these two endings is right, among the other seeds' candidates."""
+    source, target = (
+        Labels.of(w[-2:] for w in side.words) for side in (lists.source, lists.target)
+    )
+    kinds = source.ids[lists.i].astype(np.int64) * len(target.names) + target.ids[lists.j]
+    keys = combine(kinds, 0)
+    hits, tries = (
+        Tally().add(keys[rows], np.ones(rows.sum())).table()[keys] - rows
+        for rows in (right, listed)
+    )
+    odds: Floats = np.log((hits + 0.3) / (tries + 0.3 * listed.sum() / right.sum()))
+    return odds
+
+
 def full_features(
-    lists: Shortlists, halves: list[Counter[tuple[str, str]]], half: Mapping[str, int]
+    lists: Shortlists,
+    seeds: Pairs,
+    rewritten: Sequence[str],
+    halves: list[Counter[tuple[str, str]]],
+    half: Mapping[str, int],
 ) -> dict[str, Array]:
     """Learned correspondences, frequencies, and how each pair stands against its rivals."""
     source, target, i, j = lists.source, lists.target, lists.i, lists.j
@@ -128,7 +163,21 @@ def full_features(
     score, length = np.maximum(score, -40), np.maximum(source.lengths[i], target.lengths[j]) + 1
     has_count = source.counts[i] > 0
     ratio = np.where(has_count, target.log_share[j] - source.log_share[i], 0)
-    standing = score + 50 - np.minimum(abs(ratio), 9)
+    right, listed = lists.seeded(seeds)
+    endings, ending_pairs = (
+        ending_odds(target, seeds, 2)[j],
+        _ending_pair_odds(lists, right, listed),
+    )
+    standing = np.maximum(score + 60 - abs(ratio) + endings + ending_pairs, 0)
+    heard = [
+        np.array([sounds(word) for word in words], object) for words in (rewritten, target.words)
+    ]
+
+    def shared(scorer: Any) -> Array:
+        compare = partial(cognate_measures.compare, scorer)
+        return lists.in_chunks(lambda rows: compare(heard[0][i[rows]], heard[1][j[rows]]))
+
+    common, prefix = shared(LCSseq.similarity), shared(Prefix.similarity)
     twin = np.array([source.index.get(word, -1) for word in target.words])
     at_home = np.where(
         (twin >= 0) & (source.counts[twin] > 0), source.log_share[twin] - target.log_share, -3
@@ -138,11 +187,14 @@ def full_features(
         "score_a_letter": score / length,
         "behind_best_target": np.log1p(largest(standing, i, len(source.words))[i] - standing),
         "behind_best_source": np.log1p(largest(standing, j, len(target.words))[j] - standing),
-        "L": lists.measure(cognate_measures.levenshtein),
-        "prefix": lists.measure(lambda a, b: cognate_measures.compare(Prefix.similarity, a, b))
-        / length,
-        "suffix": lists.measure(lambda a, b: cognate_measures.compare(Postfix.similarity, a, b))
-        / length,
+        "ending": endings,
+        "ending_pair": ending_pairs / 2,
+        "common_letters": common / length,
+        "letters_left_over": (source.lengths[i] - common) / 2,
+        "prefix": prefix / length,
+        "short_of_whole_prefix": np.log1p(
+            np.maximum(np.minimum(source.lengths[i], target.lengths[j]) - prefix, 0)
+        ),
         "identical": twin[j] == i,
         "growth": (target.lengths[j] - source.lengths[i]) / 2,
         "length": np.log(length),
@@ -191,7 +243,7 @@ def rank(
 
 
 def _ranking_svm(rows: Floats, right: Flags, groups: Ints) -> Callable[[Floats], Floats]:
-    """An SVM on the differences between right and wrong candidates, with an approximate RBF kernel."""
+    """An SVM on differences between right and wrong candidates, its RBF kernel approximated."""
     from sklearn.kernel_approximation import Nystroem
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler

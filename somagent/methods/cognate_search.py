@@ -47,7 +47,7 @@ def _apart(letters: Ints, starts: Ints) -> Keys:
 def shortlists(
     spellings: tuple[Index, Index],
     target: Index,
-    bonus: Floats,
+    bonuses: tuple[Floats, Floats, Floats],
     blocks: tuple[Keys, Keys],
     windows: Ints,
     words: tuple[int, int],
@@ -56,7 +56,8 @@ def shortlists(
     """(source words `words[0]:words[1]`, size) target words, padded with -1.
 
     A source word has two `spellings`. It is compared with the target words in its row of `windows`
-    (first, end) that are in the same block. `bonus` is added to a target word's similarity.
+    (first, end) that are in the same block. `bonuses` are one for each target word, and a
+    level for each source and each target word: a difference in level counts against a pair.
     """
     found = np.full((words[1] - words[0], size), -1, np.int32)
     adjacent, apart, block = target.adjacent, target.apart, blocks[1]
@@ -108,7 +109,7 @@ def shortlists(
                     * common_letters(other, target.letters, begin, stop)
                     / (lengths[1] + stop - begin + 1e-9),
                 )
-            score += bonus[candidate]
+            score += bonuses[0][candidate] - abs(bonuses[1][word] - bonuses[2][candidate])
             if score > best[size - 1]:
                 at = size - 1
                 while at and best[at - 1] < score:

@@ -12,7 +12,7 @@ _LOWEST, _MARGIN = 0.3, 0.05
 
 
 def thresholds(text: Bitext, cells: Cells, confidence: Floats) -> Floats:
-    """The confidence that each cell needs: at most one half, and less in a pair with few sure links.
+    """The confidence that each cell needs: one half, or less in a pair with few sure links.
 
     A link lowers the expected error rate if its probability exceeds half the F-score (Lipton et al.
     2014). The pair's F-score is estimated as if each token of its shorter side had one true link.

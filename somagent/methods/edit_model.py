@@ -58,7 +58,7 @@ def count_pieces(pairs: Iterable[tuple[str, str]]) -> Counter[tuple[str, str]]:
         if Levenshtein.normalized_similarity(alike[0][1:-1], alike[1][1:-1]) < _LEAST_SIMILARITY:
             continue
         cuts = [(0, 0)]
-        for _, i, i_end, j, j_end in Levenshtein.opcodes(*alike):
+        for _, i, i_end, j, j_end in Levenshtein.opcodes(*alike).as_list():
             steps = range(1, max(i_end - i, j_end - j) + 1)
             cuts += [(min(i + step, i_end), min(j + step, j_end)) for step in steps]
         found += [
@@ -98,7 +98,10 @@ def correspondences(counts: Counter[tuple[str, str]], least: int = 3) -> list[Co
         if count >= least and source and target and sounds(source) != sounds(target)
     ]
     found.sort(
-        key=lambda rule: (-rule.pairs * rule.probability**2 * (1 + len(rule.source) / 50), rule)
+        key=lambda rule: (
+            -rule.pairs * rule.probability**2 * (1 + len(rule.source + rule.target) / 50),
+            rule,
+        )
     )
     kept: list[Correspondence] = []
     for rule in found[:2000]:

@@ -30,7 +30,7 @@ class Regime:
 
 
 def fit(cases: Sequence[Cases], regime: Regime, beside: Network | None = None) -> Network:
-    """With `beside`, it learns only what that network gets wrong: `beside + result` is the whole."""
+    """With `beside`, it learns what that network gets wrong: `beside + result` is the whole."""
     names = tuple(dict.fromkeys(name for case in cases for name in case.names))
     column = {name: number for number, name in enumerate(names)}
     labels = np.concatenate([case.labels for case in cases]).astype(np.float32)

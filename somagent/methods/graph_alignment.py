@@ -61,7 +61,10 @@ def _kinship(own: Node, other: Node) -> float:
     if own.is_quantifier != other.is_quantifier:
         return -10
     sorts = [(node.get(INTRINSIC) or "u")[0] == "x" for node in (own, other)]
-    return (own.category == other.category) + (0.5 if sorts[0] == sorts[1] else -2)
+    named = (own.constant is None) == (other.constant is None)
+    return (
+        (own.category == other.category) + (0.5 if sorts[0] == sorts[1] else -2) - 3 * (not named)
+    )
 
 
 def _match(source: Graph, target: Graph, affinity: Floats) -> list[Link]:
@@ -84,4 +87,12 @@ def _match(source: Graph, target: Graph, affinity: Floats) -> list[Link]:
         scores = affinity.copy()
         np.add.at(scores, (i, j), _STRUCTURE * weights * belief[k, m])
     rows, columns = linear_sum_assignment(np.maximum(scores, 0), maximize=True)
-    return [(int(a), int(b)) for a, b in zip(rows, columns, strict=True) if scores[a, b] > _LEAST]
+    links = [(int(a), int(b)) for a, b in zip(rows, columns, strict=True) if scores[a, b] > _LEAST]
+    links = [(a, b) for a, b in links if not source.nodes[a].is_quantifier]
+    # Quantifiers are too much alike to be told apart: they go with their nouns.
+    own, other = (
+        {node.get(INTRINSIC): n for n, node in enumerate(graph.nodes) if node.is_quantifier}
+        for graph in (source, target)
+    )
+    bound = [(source.nodes[a].get(INTRINSIC), target.nodes[b].get(INTRINSIC)) for a, b in links]
+    return links + [(own[x], other[y]) for x, y in bound if x in own and y in other]

@@ -10,7 +10,9 @@ from typing import NamedTuple
 from somagent.corpus.graphs import INTRINSIC, LABEL, Graph, Node, Rule, RuleSet
 
 _MOST_STEPS = 20_000
-RULE_COST = 1.5  # each further rule costs this much log probability, so specific rules come first
+# A cover costs its rules' negative log probabilities, and more for each rule, so that fewer and
+# more specific rules come first. A rule with conditions beats the same rule without.
+_RULE_COST, _CONDITION_BONUS, _SMOOTHING = 1.5, 2.0, 2.0
 _Bindings = dict[str, str]
 
 
@@ -27,11 +29,11 @@ class Translator:
         self._rules: defaultdict[tuple[str, str], list[tuple[Rule, float]]] = defaultdict(list)
         totals: Counter[object] = Counter()
         for rule, seen in rules.counts.items():
-            totals[_trigger(rule)] += seen
+            totals[trigger(rule)] += seen
         for rule, seen in rules.counts.items():
-            cost = RULE_COST * (1 - len(rule.context)) - math.log(
-                seen / (totals[_trigger(rule)] + 0.5)
-            )
+            special = bool(rule.context or _conditions(rule))
+            probability = seen / (totals[trigger(rule)] + _SMOOTHING)
+            cost = _RULE_COST - _CONDITION_BONUS * special - math.log(probability)
             self._rules[rule.input.nodes[0].name].append((rule, cost))
 
     def matches(self, graph: Graph) -> list[Match]:
@@ -82,8 +84,15 @@ class Translator:
                     )
 
 
-def _trigger(rule: Rule) -> object:
-    return tuple(sorted(node.name for node in rule.input.nodes)), rule.context
+def _conditions(rule: Rule) -> tuple[tuple[str, str], ...]:
+    return tuple(
+        (key, value) for _, key, value in rule.input.properties if not value.startswith("#")
+    )
+
+
+def trigger(rule: Rule) -> tuple[object, ...]:
+    """Rules with the same trigger compete for the same place."""
+    return tuple(sorted(node.name for node in rule.input.nodes)), _conditions(rule), rule.context
 
 
 def _bind(

@@ -1,12 +1,12 @@
 """Transfer rules from one pair of aligned graphs (Jellinghaus).
 
 Both graphs are cut into corresponding units, such that every variable which two target units share
-stands for one that both source units have. Then the units' rules rebuild the target from the source,
-and they combine with rules from other pairs.
+stands for one that both source units have. Then the units' rules rebuild the target from the
+source, and they combine with rules from other pairs.
 """
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import combinations
@@ -40,6 +40,16 @@ class Alignment:
         sizes = [len(graph.nodes) for graph in self.graphs]
         return covered == sizes and bool(self.units) and all(map(self.is_usable, self.units))
 
+    def shifts_properties(self, unit: Unit) -> bool:
+        """Whether an event of the unit has another tense, mood or the like in the target."""
+        source, target = (graph.properties for graph in self.graphs)
+        return any(
+            source.get(self.variables.get(variable, ""), {}).get(key, value) != value
+            for variable in _described(self.graphs[1], unit.target)
+            for key, value in target.get(variable, {}).items()
+            if variable.startswith("e")
+        )
+
     def is_usable(self, unit: Unit) -> bool:
         small = all(len(own) <= most for own, most in zip(unit, MOST_IN_UNIT, strict=True))
         return small and not len(unit.source) == len(self.graphs[0].nodes) > 1
@@ -49,9 +59,8 @@ def cut(source: Graph, target: Graph, links: Sequence[Link], *, attach: bool = T
     """With `attach`, a node without a link joins the unit of its closest neighbour."""
     graphs, units = (source, target), list[Unit]()
     for i, j in links:
-        units = _merged(
-            [*units, Unit(frozenset([i]), frozenset([j]))], lambda u: i in u.source or j in u.target
-        )  # noqa: B023
+        units.append(Unit(frozenset([i]), frozenset([j])))
+        units = _merged(units, [unit for unit in units if i in unit.source or j in unit.target])
     for side in (0, 1) if attach else ():
         while joined := _closest_loose(graphs[side], [unit[side] for unit in units]):
             node, number = frozenset([joined[0]]), joined[1]
@@ -60,26 +69,28 @@ def cut(source: Graph, target: Graph, links: Sequence[Link], *, attach: bool = T
         variables, torn = _map_variables(graphs, units, links)
         if not torn:
             return Alignment(graphs, units, variables)
-        units = _merged(units, torn.__contains__)
+        units = _merged(units, torn)
 
 
-def _merged(units: list[Unit], chosen: Callable[[Unit], bool]) -> list[Unit]:
-    return [unit for unit in units if not chosen(unit)] + [reduce(or_, filter(chosen, units))]
+def _merged(units: list[Unit], chosen: list[Unit]) -> list[Unit]:
+    return [unit for unit in units if unit not in chosen] + [reduce(or_, chosen)]
 
 
 def _closest_loose(graph: Graph, members: list[frozenset[int]]) -> tuple[int, int] | None:
     """A node that is in no unit, and the unit that it belongs with most plainly."""
     home = {node: number for number, nodes in enumerate(members) for node in nodes}
 
-    def closeness(roles: set[tuple[str, str]]) -> int:
+    def closeness(node: int, roles: set[tuple[str, str]]) -> int:
         if (INTRINSIC, INTRINSIC) in roles:  # a quantifier and its noun
+            return 5
+        if ("ARG2", INTRINSIC) in roles and graph.nodes[node].category == "p":  # a case marker
             return 4
         if (LABEL, LABEL) in roles:  # a modifier and its head
             return 3
         return 2 if any(own in (INTRINSIC, LABEL) for own, _ in roles) else 1  # another's argument
 
     options = [
-        (closeness(roles), not graph.nodes[other].is_quantifier, -node, home[other])
+        (closeness(node, roles), not graph.nodes[other].is_quantifier, -node, home[other])
         for (node, other), roles in graph.relations.items()
         if node not in home and other in home
     ]
@@ -134,8 +145,12 @@ def _map_variables(
     return variables, []
 
 
-def rule_of(alignment: Alignment, unit: Unit) -> Rule:
-    """In a canonical form, so that the same rule from two pairs is equal."""
+def rule_of(alignment: Alignment, unit: Unit, *, exact: bool = False) -> Rule:
+    """In a canonical form, so that the same rule from two pairs is equal.
+
+    The properties that both sides have carry over. An `exact` rule holds only for the tense, mood
+    and so on of this pair's events, and gives those of its target.
+    """
     (source, target), names = alignment.graphs, dict[tuple[int, str], str]()
 
     def name(side: int, variable: str) -> str:
@@ -170,11 +185,20 @@ def rule_of(alignment: Alignment, unit: Unit) -> Rule:
         scope for scope in input_scopes & output_scopes if scope[1] not in used
     }  # these carry over
     conditions, settings = set(), set()
+    for node in (source.nodes[n] for n in sorted(unit.source)) if exact else ():
+        own = node.get(INTRINSIC) or ""
+        if own.startswith("e") or node.predicate == "pron":  # a pronoun is its properties
+            conditions |= {(name(0, own), *item) for item in source.properties.get(own, {}).items()}
     for variable in _described(target, unit.target):
         own = alignment.variables.get(variable, "")
         given = source.properties.get(own, {}) if (0, own) in names else {}
+        literal = exact and variable.startswith("e")
         for key, value in target.properties.get(variable, {}).items():
-            if given.get(key) == value:
+            if (
+                key in given
+                and not literal
+                and (variable.startswith("e") or (given[key] == value and not exact))
+            ):
                 value = f"#{name(0, own)}{key.lower()}"
                 conditions.add((name(0, own), key, value))
             settings.add((name(1, variable), key, value))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from somagent.corpus.links import Link
 from somagent.corpus.trees import CONTENT_TAGS
 
-_CATEGORY = {"PROPN": "NOUN", "PRON": "NOUN", "NUM": "NOUN", "AUX": "VERB"}
+_CATEGORY = {"PROPN": "NOUN", "PRON": "NOUN", "NUM": "NOUN", "AUX": "VERB", "ADV": "ADJ"}
 
 
 class Member(NamedTuple):
@@ -28,13 +28,13 @@ class Member(NamedTuple):
 Catena = Sequence[Member]
 
 
-def _top(catena: Catena) -> int:
+def top(catena: Catena) -> int:
     return next(n for n, word in enumerate(catena) if word.head is None)
 
 
 def shifts(source: Catena, target: Catena, links: Sequence[Link]) -> tuple[str, ...]:
     """Catford's shifts. `links` count within the two catenae."""
-    tops = _top(source), _top(target)
+    tops = top(source), top(target)
     own, other = source[tops[0]], target[tops[1]]
     content = [(i, j) for i, j in links if source[i].is_content and target[j].is_content]
     tops_linked = [any(link[side] == tops[side] for link in links) for side in (0, 1)]
@@ -58,11 +58,11 @@ def construction(source: Catena, target: Catena) -> str:
     if any(word.relation == "compound:prt" for side in sides for word in side):
         return "separable verb"
     for catena, other in ((source, target), (target, source)):
-        verb = catena[_top(catena)].upos in ("VERB", "AUX")
+        verb = catena[top(catena)].upos in ("VERB", "AUX")
         if (
             verb
             and any(w.relation == "obj" and w.upos == "NOUN" for w in catena)
-            and other[_top(other)].is_content
+            and other[top(other)].is_content
         ):
             return "light verb"
     single, phrase = sorted(sides, key=len)

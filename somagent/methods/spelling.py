@@ -102,7 +102,7 @@ def common_letters(masks: Keys, letters: Ints, begin: int, end: int) -> int:
     for at in range(np.uint64(begin), np.uint64(end)):
         matched = state & masks[letters[at]]
         state = (state + matched) | (state - matched)
-    return count_bits(~state)
+    return int(count_bits(~state))
 
 
 @kernel

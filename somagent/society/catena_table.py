@@ -36,6 +36,7 @@ class Occurrence(NamedTuple):
     gapped: bool
     confidence: float
     minimal: bool
+    place: tuple[int, int]  # the pair, and the position of the source's top
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,13 @@ def _occurrences(view: View, trees: tuple[Trees, Trees], groups: Groups) -> Iter
             gapped = own[-1] - own[0] + other[-1] - other[0] > len(own) + len(other) - 2
             phrases = _phrase(sides[0], own), _phrase(sides[1], other)
             yield Occurrence(
-                *sides, inside, phrases, gapped, confidence[row], kinds[row] == "minimal"
+                *sides,
+                inside,
+                phrases,
+                gapped,
+                confidence[row],
+                kinds[row] == "minimal",
+                (view.text.first_pair + pair, own[shifts.top(sides[0])]),
             )
 
 
@@ -144,19 +151,21 @@ def non_literal(run: Run, least_count: int = 2) -> list[CatenaPair]:
 
     Such a pair goes together regularly, while elsewhere one of its words is translated otherwise.
     """
-    grouped: defaultdict[tuple[tuple[str, ...], ...], list[Occurrence]] = defaultdict(list)
+    grouped: defaultdict[tuple[tuple[str, ...], ...], dict[object, Occurrence]] = defaultdict(dict)
     alone: Counter[tuple[int, tuple[str, ...]]] = Counter()
     for one in occurrences(run):
         key = tuple(tuple(sorted(w.lemma for w in side if w.is_content)) for side in one[:2])
         if all(key) and 1 < max(map(len, key)) <= _MOST_CONTENT and _is_tight(one):
-            grouped[key].append(one)
-            alone.update(enumerate(key))
+            grouped[key].setdefault(one.place, one)  # the smallest of those with these words
+    for key, places in grouped.items():
+        alone.update(dict.fromkeys(enumerate(key), len(places)))
     counts = lexicon.lexicon(run, lemmas=True)
     totals: Counter[tuple[int, str]] = Counter()
     for words, count in counts.items():
         totals.update(dict.fromkeys(enumerate(words), count))
     scored = []
-    for key, seen in grouped.items():
+    for key, places in grouped.items():
+        seen = list(places.values())
         if (count := len(seen)) < least_count:
             continue
         regularity = count / (min(alone[side] for side in enumerate(key) if len(side[1]) > 1) + 2)

@@ -24,17 +24,23 @@ from somagent.society.workers import Workers
 
 Counts = Mapping[str, float] | str | Path
 Seeds = Pairs | str | Path
-_SHORTLIST = 24
+_SHORTLIST = 28
 _WORDS_A_TASK = 2000
 _LEAST_SEEDS = 20
 _MOST_SEEDS = 20_000  # a domain; more teach nothing new
-_RARITY_COST = 0.02  # of similarity, for each power of e by which a target word is rarer
+# The search trades similarity against a likely ending and a like frequency (both logarithms).
+_ENDING_BONUS, _LEVEL_COST = 0.04, 0.06
 
 
 class Cognate(NamedTuple):
     source: str
     target: str
     score: float
+
+
+class _Learned(NamedTuple):
+    rewritten: list[str]  # the source words, as the target language would spell them
+    endings: Floats  # by target word
 
 
 @dataclass(frozen=True)
@@ -115,13 +121,25 @@ def find_cognates(
         learned = bool(seeds) and model == "full"
         size = max(top, _SHORTLIST if seeds else 2 * _SHORTLIST)
         blocked = prefix if measure == "L-C" else 0
-        lists = _search(*sides, rules if learned else None, size, blocked, (bins, window), workers)
+        guide = (
+            _Learned(
+                edit_model.rewrite(sides[0].words, rules),
+                cognate_ranking.ending_odds(sides[1], pairs, 2),
+            )
+            if learned
+            else None
+        )
+        lists = _search(*sides, guide, size, blocked, (bins, window), workers)
         if not seeds:
             scores = _measure(lists, measure)
         else:
             _check_learnable(lists, pairs)
-            full = partial(cognate_ranking.full_features, halves=halves, half=half)
-            features = (full if learned else cognate_ranking.paper_features)(lists)
+            if guide:
+                features = cognate_ranking.full_features(
+                    lists, pairs, guide.rewritten, halves, half
+                )
+            else:
+                features = cognate_ranking.paper_features(lists)
             features |= cognate_ranking.cosines(lists, pairs) if model != "E" else {}
             svm = ranker == "svm" if ranker else not learned
             scores = cognate_ranking.rank(lists, features, domains, svm)
@@ -187,7 +205,7 @@ def _script(words: Sequence[str]) -> str:
 def _search(
     source: WordList,
     target: WordList,
-    rules: Sequence[Correspondence] | None,
+    learned: _Learned | None,
     size: int,
     prefix: int,
     binning: tuple[int, int],
@@ -195,11 +213,23 @@ def _search(
 ) -> Shortlists:
     """Both lists are by falling frequency, so a window of frequency bins is a range of words."""
     own, index = cognate_search.index(source.words), cognate_search.index(target.words)
-    spellings = own, cognate_search.index(edit_model.rewrite(source.words, rules)) if rules else own
-    bonus = (target.log_share - target.log_share.max()) * np.float32(
-        _RARITY_COST * (rules is not None)
+    spellings = (
+        own,
+        cognate_search.index(learned.rewritten) if learned else own,
     )
-    blocks = tuple(
+    bonuses = (
+        np.zeros_like(target.log_share),
+        np.zeros_like(source.log_share),
+        np.zeros_like(target.log_share),
+    )
+    if learned:
+        level = np.where(source.counts > 0, source.log_share, target.log_share.max())
+        bonuses = (
+            _ENDING_BONUS * learned.endings,
+            _LEVEL_COST * level,
+            _LEVEL_COST * target.log_share,
+        )
+    own_blocks, other_blocks = (
         name_keys(Labels(tuple(sounds(w[:prefix]) for w in side.words), index.starts), prefix)
         for side in (source, target)
     )
@@ -212,7 +242,15 @@ def _search(
     tasks = [
         (at, min(at + _WORDS_A_TASK, len(windows))) for at in range(0, len(windows), _WORDS_A_TASK)
     ]
-    work = partial(cognate_search.shortlists, spellings, index, bonus, blocks, windows, size=size)
+    work = partial(
+        cognate_search.shortlists,
+        spellings,
+        index,
+        bonuses,
+        (own_blocks, other_blocks),
+        windows,
+        size=size,
+    )
     found = np.concatenate(list(workers.map("searching", work, tasks)))
     i, place = np.nonzero(found >= 0)
     return Shortlists(source, target, i, found[i, place], partial(workers.map, "ranking"))
@@ -242,4 +280,5 @@ def _best_rows(lists: Shortlists, scores: Floats, top: int) -> Ints:
     steps = np.round(np.clip(1 - scores.astype(np.float64), 0, 1) * 0xFFFFF).astype(np.int64)
     order = np.argsort((lists.i.astype(np.int64) << 20 | steps) * len(lists.target.words) + lists.j)
     firsts = np.cumsum(np.append(0, np.bincount(lists.i)))
-    return order[np.arange(len(order)) - firsts[lists.i] < top]
+    best: Ints = order[np.arange(len(order)) - firsts[lists.i] < top]
+    return best

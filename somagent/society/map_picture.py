@@ -80,7 +80,7 @@ class MapPicture:
                 f'<text x="{x:.0f}" y="{y:.0f}" font-size="{size:.0f}" {more}>{printable}</text>'
             )
 
-        def square(x: float, y: float, size: float, colour: str, opacity: float) -> None:
+        def square(x: float, y: float, size: float, colour: str, opacity: float | Floats) -> None:
             place = f'x="{x:.1f}" y="{y:.1f}" width="{size:.1f}" height="{size:.1f}"'
             shapes.append(f'<rect {place} rx="3" fill="{colour}" fill-opacity="{opacity:.2f}"/>')
 

@@ -93,7 +93,7 @@ def learn_rules_from_run(
         parse, senses, text = view.get(topics.PARSE), view.get(topics.SENSES), view.text
         if not (parse and (trees := parse.both)):
             raise InputError(
-                "Rules need trees for both languages: align with `default` and pipelines, or CoNLL-U."
+                "Rules need both languages parsed: use `default` with pipelines, or CoNLL-U."
             )
         sides = map(dependency_graphs.graphs, text.sides, trees)
         for pair, (source, target) in enumerate(zip(*sides, strict=True)):
@@ -116,7 +116,7 @@ def learn_rules_from_run(
 
 def source_graphs(run: Run | str | Path) -> dict[str, Graph]:
     """The graphs of a run's source side, by pair number."""
-    found = {}
+    found: dict[str, Graph] = {}
     for view in (run if isinstance(run, Run) else run_folder.load(run)).views():
         if not ((parse := view.get(topics.PARSE)) and parse.source):
             raise InputError(

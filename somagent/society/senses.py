@@ -105,9 +105,7 @@ def _checked(rows: Iterable[Sequence[str]], columns: int) -> Iterator[Sequence[s
             or not all(isinstance(c, str) and c.strip() for c in row)
         ):
             names = ", ".join(("word", "sentence", "sense")[:columns])
-            raise InputError(
-                f"Row {number} is not ({names}), each a string with text: {row!r:.80}."
-            )
+            raise InputError(f"Row {number} is not ({names}), each with text: {row!r:.80}.")
         yield row
 
 

@@ -1,4 +1,7 @@
-"""Moses's phrase table: `f ||| e ||| p(f|e) lex(f|e) p(e|f) lex(e|f) ||| links ||| c(e) c(f) c(f,e)`."""
+"""Moses's phrase table, whose rows are
+
+f ||| e ||| p(f|e) lex(f|e) p(e|f) lex(e|f) ||| links ||| c(e) c(f) c(f,e)
+"""
 
 import math
 from collections import Counter, defaultdict
@@ -46,11 +49,13 @@ class PhraseCounts:
             """Of one side's words given the other's (Koehn, Och and Marcu 2003)."""
             weights = []
             for place, word in enumerate(phrases[side]):
-                given = [phrases[1 - side][link[1 - side]] for link in links if link[side] == place]
+                given: list[str | None] = [
+                    phrases[1 - side][link[1 - side]] for link in links if link[side] == place
+                ]
                 shares = [
                     words[(g, word) if side else (word, g)] / totals[1 - side][g]
                     for g in given or [None]
-                ]  # type: ignore[list-item]
+                ]
                 weights.append(sum(shares) / len(shares))
             return math.prod(weights)
 

@@ -50,7 +50,7 @@ def read(path: Path, columns: Sequence[str], encoding: str = "utf-8-sig") -> lis
         ):
             advice = f"line {header_line}" if header_line else "and no header names them"
             raise InputError(
-                f"{file}, line {number}: {sum(map(bool, cells))} filled cells do not fit the columns "
+                f"{file}, line {number}: {sum(map(bool, cells))} filled cells do not fit "
                 f"{', '.join(header)} ({advice}). Fill in {', '.join(columns)}, with tabs between."
             )
         found.append(tuple(cells[place] for place in places))

@@ -33,7 +33,8 @@ def write(rules: RuleSet) -> Iterator[str]:
             for name, own in parts.items()
             if own.nodes or name != "CONTEXT"
         )
-        yield f'\n{stem}_rule_{numbers[stem]} := monotonic_omtr &\n[ {body} ]\n"""seen {count}""".\n'
+        name = f"{stem}_rule_{numbers[stem]}"
+        yield f'\n{name} := monotonic_omtr &\n[ {body} ]\n"""seen {count}""".\n'
         numbers[stem] += 1
 
 

@@ -50,7 +50,7 @@ def read_frequencies(path: Path, encoding: str = "utf-8-sig") -> dict[str, float
 
 def read_pairs(path: Path, encoding: str = "utf-8-sig") -> list[tuple[str, str]]:
     """A source and a target word a line. Further columns are left unread."""
-    pairs = []
+    pairs: list[tuple[str, str]] = []
     for number, line in enumerate(read_lines(path, encoding), 1):
         separator = next((mark for mark in ("\t", "|||", ";", ",") if mark in line), None)
         cells = [fold(cell.strip().strip('"')) for cell in line.split(separator)]

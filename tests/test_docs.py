@@ -1,0 +1,48 @@
+import importlib
+import json
+import re
+
+import pytest
+from conftest import ROOT
+
+from somagent.society.config import SHIPPED_AGENTS, Outline
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def settings_tables():
+    """Paste the output at the end of docs/societies.md after changing a setting."""
+    sections = {"The top level": Outline}
+    for name in SHIPPED_AGENTS:
+        sections[f"`{name}`"] = getattr(
+            importlib.import_module(f"somagent.agents.{name}"), name.title()
+        ).settings_type
+    lines = []
+    for title, model in sections.items():
+        if model.model_fields:
+            lines += ["", f"### {title}", "", "| Key | Default | Meaning |", "|---|---|---|"]
+        for key, field in model.model_fields.items():
+            unset = field.is_required() or field.default in (None, "")
+            default = "" if unset else f"`{json.dumps(field.default).strip(chr(34))}`"
+            lines.append(f"| `{key}` | {default} | {field.description} |")
+    return "\n".join(lines) + "\n"
+
+
+def test_the_settings_tables_are_current():
+    assert (ROOT / "docs" / "societies.md").read_text().endswith(settings_tables()), (
+        settings_tables()
+    )
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere_and_python_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = page.read_text()
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+        goal = page.parent / path if path else page
+        assert goal.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", goal.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+    for example in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
+        exec(example, {})
