@@ -80,7 +80,7 @@ def test_a_sense_answer_changes_a_link(write):
             if source == "spielt"
         }
     assert links["with"] == {"juega"}
-    assert links["without"] != {"juega"}
+    assert "toca" in links["without"]
 
 
 def test_learn_tag_and_show_on_the_command_line(command, write, tmp_path):

@@ -121,11 +121,10 @@ class Semantic(Agent[SemanticSettings, SemanticMemory]):
 
     def answer(self, view: View) -> Iterator[Post]:
         if self.memory and self.memory.learned:
-            readings, cells = _readings(view, with_vectors=False), view[topics.DRAFT].cells
-            sense_of = self.memory.learned.sense_of
+            readings, learned = _readings(view, with_vectors=False), self.memory.learned
+            senses, draft = view[topics.SENSES], view[topics.DRAFT]
             yield Post(
-                topics.EVIDENCE,
-                sense_links.weigh(view.text, readings, view[topics.SENSES], sense_of, cells),
+                topics.EVIDENCE, sense_links.weigh(view.text, readings, senses, learned, draft)
             )
 
     def revise(self, corpus: Corpus) -> SemanticMemory:

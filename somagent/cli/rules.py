@@ -49,9 +49,7 @@ def learn(
         )
     learned.save(out, force=force)
     pairs = len(learned.contributed) + len(learned.rejected)
-    say(
-        f"Learned {len(learned.rules):,} rules from {len(learned.contributed):,} of {pairs:,} pairs."
-    )
+    say(f"{len(learned.rules):,} rules from {len(learned.contributed):,} of {pairs:,} pairs.")
     for ids, fate in (
         (learned.rejected, "Not completely aligned"),
         (learned.unpaired, "In one file only"),

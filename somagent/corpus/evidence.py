@@ -10,6 +10,8 @@ from somagent.corpus.columns import Array, Columns, Flags, Floats, Ints
 from somagent.corpus.links import Cells, Link
 from somagent.corpus.text import Bitext
 
+DECISIVE = "decisive"  # a row of evidence: weight that is added to the agent's vote on each cell
+
 
 @dataclass(frozen=True, eq=False)
 class Traits(Columns):

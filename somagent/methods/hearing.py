@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from somagent.corpus.columns import Flags, Floats, Ints
-from somagent.corpus.evidence import Evidence, Verdict
+from somagent.corpus.evidence import DECISIVE, Evidence, Verdict
 from somagent.corpus.links import Cells
 from somagent.corpus.text import Bitext
 from somagent.methods import features, symmetrise
@@ -75,18 +75,23 @@ class Hearing:
                 yield rows, features.describe(self.text, cells, heard), set(heard)
 
     def learned(self, bench: Bench, weights: Mapping[str, float]) -> Floats:
-        """An agent that the network was not trained with votes against the network as a whole."""
+        """An agent that the network was not trained with votes against the network as a whole, and
+        so does one whose answer is decisive: such cases are too rare in gold to be learned."""
         confidence, known = np.zeros(len(self.cells), np.float32), set[str]()
         for rows, described, heard in self.cases():
             if judge := bench.judge(self.number, heard):
                 confidence[rows] = judge.network.probabilities(described)
         for judge in bench.judges:
             known |= {agent_of(name) for name in judge.network.features}
-        strangers = {agent: said for agent, said in self.opinions.items() if agent not in known}
-        if not strangers:
+        voters = {
+            a: said for a, said in self.opinions.items() if a not in known or DECISIVE in said.names
+        }
+        if not voters:
             return confidence
         network = {"": Evidence.on(self.cells, {"support": confidence})}
-        return weighted_mean(self.cells, network | strangers, {**weights, "": 1.0})
+        return weighted_mean(
+            self.cells, network | voters, {**weights, **dict.fromkeys(known, 0.0), "": 1.0}
+        )
 
     def voted(self, weights: Mapping[str, float], row: str = "") -> Floats:
         return vote(self.text, self.cells, self.opinions, weights, row)

@@ -12,7 +12,8 @@ from somagent.corpus.columns import Columns, Floats, Ints, starts_of
 from somagent.corpus.text import Labels
 from somagent.methods import som
 from somagent.methods.contexts import SHORT_CODE, Reading, rich_contexts, three_words, word_codes
-from somagent.methods.keys import string_keys
+from somagent.methods.keys import combine, string_keys, token_keys
+from somagent.methods.tables import Table
 
 Method = Literal["per-word", "paper"]
 Number = TypeVar("Number", int, Ints)
@@ -74,6 +75,22 @@ class SenseMemory(Columns):
             for s in self.senses_of(n)
             for t in s.translations
         }
+
+    @cached_property
+    def by_translation(self) -> Table:
+        """A number for each sense, by the keys of its word and one of its translations."""
+        return self._numbered(self.sense_of)
+
+    @cached_property
+    def by_name(self) -> Table:
+        """The same numbers, by the keys of the word and the sense."""
+        return self._numbered({(w, sense): sense for (w, _), sense in self.sense_of.items()})
+
+    def _numbered(self, senses: dict[tuple[str, str], str]) -> Table:
+        numbers = {name: number for number, name in enumerate(self.senses, 1)}
+        keys = [token_keys(Labels.of(pair[side] for pair in senses)) for side in (0, 1)]
+        distinct, rows = np.unique(combine(*keys), return_index=True)
+        return Table(distinct, np.array([numbers[s] for s in senses.values()], np.float32)[rows])
 
     def rows_of(self, word: int) -> slice:
         return slice(self.sense_starts[word], self.sense_starts[word + 1])

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 
 from somagent.corpus.columns import Floats
-from somagent.corpus.evidence import Evidence
+from somagent.corpus.evidence import DECISIVE, Evidence
 from somagent.corpus.links import Cells, largest
 from somagent.corpus.text import Bitext
 
+_DECISIVE_WEIGHT = 2
 _STEEPNESS, _RIVALRY = 1.35, 0.35
 
 
@@ -47,6 +48,9 @@ def weighted_mean(
         if evidence.complete is not None:
             speaks |= evidence.complete[cells.pair]
         support = evidence[row] if row in evidence.names else evidence.support
-        total += weights[agent] * np.append(support, np.float32(0))[found]
-        weight += np.float32(weights[agent]) * speaks
+        say = np.float32(weights[agent]) * speaks
+        if DECISIVE in evidence.names:
+            say += _DECISIVE_WEIGHT * np.append(evidence[DECISIVE], np.float32(0))[found]
+        total += say * np.append(support, np.float32(0))[found]
+        weight += say
     return np.clip(total / np.maximum(weight, 1e-9), 0, 1)

@@ -105,7 +105,7 @@ def _checked(rows: Iterable[Sequence[str]], columns: int) -> Iterator[Sequence[s
             or not all(isinstance(c, str) and c.strip() for c in row)
         ):
             names = ", ".join(("word", "sentence", "sense")[:columns])
-            raise InputError(f"Row {number} is not ({names}), each with text: {row!r:.80}.")
+            raise InputError(f"Row {number} must be text: {names}. It is {row!r:.80}.")
         yield row
 
 
