@@ -79,7 +79,7 @@ def tatoeba(folder: Path) -> None:
         with Society(config, shards, ("de", "es")) as society:
             while society.conversation.number == 1:  # the senses are learned after the first
                 society.step()
-        semantic = next(member.agent for member in society.members if member.name == "semantic")
+        semantic = society.runtime.members["semantic"].agent
         for text in held:
             (trees, vectors), (target_trees, _) = analysed[text]
             readings = Reading(text.source, trees, vectors), Reading(text.target, target_trees)

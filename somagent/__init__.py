@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any
 from somagent.errors import SomagentError
 
 if TYPE_CHECKING:
-    from somagent.society.aligning import align, align_files
+    from somagent.society.aligning import align, align_files, convene
     from somagent.society.cognates import find_cognates
     from somagent.society.evaluation import evaluate
     from somagent.society.pairs import AlignedPair
     from somagent.society.run import Run
     from somagent.society.run_folder import load
     from somagent.society.senses import SenseTagger, learn_senses
+    from somagent.society.sweeps.simulation import simulate
 
 __version__ = "0.1.0"
 __all__ = [
@@ -22,16 +23,20 @@ __all__ = [
     "SomagentError",
     "align",
     "align_files",
+    "convene",
     "evaluate",
     "find_cognates",
     "learn_senses",
     "load",
+    "simulate",
 ]
 
 # Imported on first use, so that `somagent --help` does not wait for numba.
 _MODULES = {
     "align": "aligning",
     "align_files": "aligning",
+    "convene": "aligning",
+    "simulate": "sweeps.simulation",
     "evaluate": "evaluation",
     "find_cognates": "cognates",
     "AlignedPair": "pairs",

@@ -20,6 +20,10 @@ class RunError(SomagentError):
     """A run folder cannot be written or opened."""
 
 
+class AgentError(SomagentError):
+    """An agent's process, or the server between the agents, has failed."""
+
+
 def suggest(value: str, choices: Iterable[str], listed: int = 30) -> str:
     """The closing sentences of a message about an unknown name."""
     names = list(choices)

@@ -23,6 +23,11 @@ from somagent.society.config import load_society, shipped
         ("extends: fast\nseed: 1\nseed: 2", "line 3: 'seed' is given twice"),
         ("extends: fast\nagents:\n\tlexical:", "line 3: not valid YAML"),
         ("extends: s.yaml", "in a circle"),
+        ("extends: fast\nagents:\n  arbiter:\n    votes: {lexcal: 2}", "line 4: .*'lexical'"),
+        ("extends: fast\nagents:\n  arbiter: {budget: 0.1}", "line 3: .*no `contextual`"),
+        ("extends: fast\nagents:\n  arbiter: {method: vote, weights: w}", "need `method: learned`"),
+        ("extends: fast\nagents:\n  arbiter: {method: union, threshold: 0.9}", "no `threshold`"),
+        ("extends: fast\nxmpp:\n  domian: x", "line 3: .*Did you mean 'domain'"),
         ("- fast", "expected `key: value`"),
         ("seed: 1", "agents: Field required"),
         ("agents:\n  mine:\n    class: nowhere.py:Mine", "line 3: .*cannot import"),
@@ -30,7 +35,7 @@ from somagent.society.config import load_society, shipped
         ("a: &a [*a]", "deep"),
         ("seed: !!python/object/apply:os.getpid []", "not valid YAML"),
     ],
-    ids=range(16),
+    ids=range(21),
 )
 def test_errors_say_where_and_what(write, content, message):
     with pytest.raises(ConfigError, match=message):

@@ -37,6 +37,10 @@ def test_nothing_is_overwritten_without_force_and_never_a_strangers_folder(tmp_p
         somagent.align([("a", "b")] * 2, out=tmp_path / "run")
     somagent.align([("a", "b")] * 3, out=tmp_path / "run", force=True)
     assert len(somagent.load(tmp_path / "run")) == 3
+    notes = write("run/notes.txt", "mine")
+    with pytest.raises(RunError, match=r"also holds notes.txt"):
+        somagent.align([("a", "b")], out=tmp_path / "run", force=True)
+    assert notes.exists()
     thesis = write("thesis.txt", "years of work")
     for goal in (tmp_path, thesis):
         with pytest.raises(RunError, match="did not write it"):

@@ -99,6 +99,7 @@ def test_learn_tag_and_show_on_the_command_line(command, write, tmp_path):
     shown = command("senses", "show", "memory", "Bank", "--svg", "map.svg").stdout
     assert all(part in shown for part in ("money, 3 examples", "zwei Bänke", "U-matrix"))
     assert "seat" in "".join(ElementTree.parse(tmp_path / "map.svg").getroot().itertext())
+    assert "senses only" in command("align", "-", "--model", "memory", input="", status=1).stderr
     assert "Did you mean 'bank'" in command("senses", "show", "memory", "Banke", status=1).stderr
 
 

@@ -35,7 +35,10 @@ def test_the_text_is_parsed_once_a_run(pairs, monkeypatch):
 
 
 def test_at_the_round_limit_the_arbiter_decides_with_what_it_has(pairs):
-    run = somagent.align(pairs, settings={"rounds": 3})
+    with pytest.raises(ConfigError, match="before Lexical has spoken"):
+        somagent.align(pairs, settings={"rounds": 2})
+    with pytest.warns(UserWarning, match="limit of 3 rounds"):
+        run = somagent.align(pairs, settings={"rounds": 3})
     assert max(envelope.round for envelope in run.trace) == 3
     assert ("Buch", "libro") in run[0].words
 

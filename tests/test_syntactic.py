@@ -1,5 +1,6 @@
 import pytest
 from builders import trees
+from conftest import SAMPLE
 
 import somagent
 from somagent.errors import ConfigError
@@ -137,3 +138,29 @@ def test_parsing_in_processes_gives_the_same_run(pairs, monkeypatch):
 def test_pipelines_command(command):
     assert "de_core_news_md is installed" in command("pipelines", "DE").stderr
     assert "no pipeline for 'xx'" in command("pipelines", "xx", status=1).stderr
+
+
+def test_conllu_without_heads_is_parsed_like_any_text(write):
+    paths = [
+        write(
+            f"{n}.conllu.txt",
+            "".join(f"{k}\t{word}" + "\t_" * 8 + "\n" for k, word in enumerate(text.split(), 1)),
+        )
+        for n, text in enumerate(("Der Hund schläft", "El perro duerme"))
+    ]
+    run = somagent.align_files(*paths, src_lang="de", tgt_lang="es")
+    assert (run[0].source.tokens[1].relation, run[0].target.tokens[2].lemma) == ("nsubj", "dormir")
+
+
+def test_a_model_from_conllu_takes_its_languages_later(pairs):
+    model = somagent.align_files(*SAMPLE)
+    with pytest.raises(ConfigError, match="Name the source language"):
+        somagent.align(pairs[:1], model=model)
+    assert (
+        somagent.align(pairs[:1], model=model, src_lang="de", tgt_lang="es")[0].links
+        == model[0].links
+    )
+    assert (
+        next(somagent.SenseTagger(model, "de").tag([("spielen", "Er spielt Schach.")])).sense
+        == "jugar"
+    )

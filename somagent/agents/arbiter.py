@@ -1,15 +1,14 @@
 """The Arbiter: it decides what is clear, and asks about what is not."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from somagent.agents.base import Agent, Behaviour, Corpus, Settings, Situation
 from somagent.blackboard import topics
@@ -31,7 +30,7 @@ from somagent.methods.symmetrise import Heuristic
 SHIPPED_WEIGHTS = Path(__file__).with_name("arbiter.npz")
 _VOTES = {"lexical": 1.0, "cognate": 0.1, "syntactic": 0.4, "semantic": 0.1}
 _VOTES |= {"catena": 1.0, "transfer": 0.1, "contextual": 4.0}
-_LESSON_SHARDS = 1.5  # so many shards' worth of escalated pairs are enough to learn from
+_LESSON_PAIRS = 3000  # escalated pairs are enough to learn from
 _CLEAR = 0.9  # a cell is disputed unless it is this sure to be, or not to be, a link
 
 
@@ -49,6 +48,14 @@ class ArbiterSettings(Settings):
         {}, description="The weight of each agent's vote; 1 for your own agents."
     )
     budget: float = Field(1, ge=0, le=1, description="The share of the pairs to escalate.")
+
+    @model_validator(mode="after")
+    def _each_setting_counts(self) -> Self:
+        if self.weights and self.method != "learned":
+            raise ValueError("`weights` need `method: learned`")
+        if self.threshold and self.method not in ("learned", "vote"):
+            raise ValueError(f"`method: {self.method}` takes no `threshold`")
+        return self
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,19 +117,19 @@ class Arbiter(Agent[ArbiterSettings, ArbiterMemory]):
         memory = self.memory
         if not memory or not memory.bench or memory.adapted or not 0 < self.settings.budget < 1:
             return memory
-        shards = corpus.map(_lessons, math.ceil(_LESSON_SHARDS / self.settings.budget))
+        shards = corpus.map(_lessons, int(_LESSON_PAIRS / self.settings.budget))
         bench = pupil.adapt(memory.bench, chain.from_iterable(shards), self.situation.seed)
         return replace(memory, bench=bench, adapted=True)
 
     def study(self, corpus: Corpus) -> ArbiterMemory | None:
-        doubts = np.concatenate(list(corpus.map(lambda view: doubt(view.text, view[topics.DRAFT]))))
+        doubts = np.concatenate(list(corpus.map(lambda view: doubt(view[topics.DRAFT]))))
         threshold = threshold_for(doubts, self.settings.budget)
         return self.memory and replace(self.memory, doubt_threshold=threshold)
 
     def escalate(self, view: View) -> Iterator[Post]:
         draft = view[topics.DRAFT]
         if self.memory and draft.hearing == 1:
-            doubts, threshold = doubt(view.text, draft), self.memory.doubt_threshold
+            doubts, threshold = doubt(draft), self.memory.doubt_threshold
             yield Post(topics.ESCALATIONS, Selection(doubts > threshold, doubts, threshold < 0))
 
 

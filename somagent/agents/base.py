@@ -35,6 +35,7 @@ class Situation:
     tokens: int  # in the corpus, both sides
     seed: int
     workers: int
+    shard_size: int
     frozen: bool  # the memories come from a saved run, and nothing is learned
     resources: Mapping[str, str] | None = None  # those that the saved run was made with
 
@@ -43,7 +44,7 @@ class Corpus(Protocol):
     """All the shards, as an agent sees them when it learns."""
 
     def map(self, work: Callable[[View], Result], most: int | None = None) -> Iterator[Result]:
-        """Do `work` on all shards, or on at `most` so many, in parallel. Results keep order."""
+        """Do `work` on all shards, or on enough for `most` pairs. Results keep their order."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,9 @@ class Behaviour:
     after: Topics = ()  # it waits while another behaviour that posts one of these has yet to act
     studies: bool = False  # the agent's `study` comes before its first turn
     lasting: bool = False  # `revise` does not change what it says, so its posts can be reused
+    shareable: bool = (
+        False  # it uses neither memory nor seed, so the runs of a sweep share its posts
+    )
     closing: bool = False  # it acts in a run's last conversation only
     subagent: bool = False  # it speaks under its own name, as `agent.behaviour`
 

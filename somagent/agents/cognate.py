@@ -16,7 +16,7 @@ from somagent.methods.edit_model import EditModel
 from somagent.methods.spelling import similar_cells
 
 _TELLING_LENGTH = 6  # shorter words resemble each other by chance
-_SAMPLE_SHARDS, _MOST_PAIRS = 4, 20_000  # that correspondences are learned from
+_SAMPLE, _MOST_PAIRS = 8000, 20_000  # sentence and word pairs that correspondences are learned from
 
 
 class CognateSettings(Settings):
@@ -50,7 +50,7 @@ class Cognate(Agent[CognateSettings, EditModel]):
         if self.memory:
             return self.memory
         shards = corpus.map(
-            lambda view: cognate_links.linked_words(view.text, view[LINKS]), _SAMPLE_SHARDS
+            lambda view: cognate_links.linked_words(view.text, view[LINKS]), _SAMPLE
         )
         pairs = sum(shards, Counter[tuple[str, str]]()).most_common(_MOST_PAIRS)
         return edit_model.fit(edit_model.count_pieces(pair for pair, _ in pairs))

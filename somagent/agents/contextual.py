@@ -61,13 +61,14 @@ class Contextual(Agent[ContextualSettings, Columns]):
 
     def behaviours(self) -> Iterator[Behaviour]:
         if self.settings.glance:
-            yield Behaviour(self.glance, (topics.PRIORS,), lasting=True)
+            yield Behaviour(self.glance, (topics.PRIORS,), lasting=True, shareable=True)
         yield Behaviour(
             self.answer,
             posts=(topics.EVIDENCE, topics.TOKEN_VECTORS),
             needs=(topics.ESCALATIONS, topics.DRAFT),
             reads=(topics.PARSE,),
             lasting=True,
+            shareable=True,
         )
 
     def glance(self, view: View) -> Iterator[Post]:

@@ -69,7 +69,7 @@ class Syntactic(Agent[SyntacticSettings, WordCounts]):
             pipelines.how_to_get(language) if language else f"Give --{('src', 'tgt')[side]}-lang."
         )
         if saved and not pipeline:
-            advice = advice if language else "The run did not name its languages."
+            advice = advice if language else f"Name the {name} language."
             raise ConfigError(
                 f"The model learned from parsed text. Give CoNLL-U, or a pipeline. {advice}"
             )
@@ -90,7 +90,9 @@ class Syntactic(Agent[SyntacticSettings, WordCounts]):
 
     def behaviours(self) -> Iterator[Behaviour]:
         parse, subagent = (topics.PARSE,), partial(Behaviour, lasting=True, subagent=True)
-        yield subagent(self.tagger, (*parse, topics.WORD_VECTORS), reads=(topics.TREEBANK,))
+        yield subagent(
+            self.tagger, (*parse, topics.WORD_VECTORS), reads=(topics.TREEBANK,), shareable=True
+        )
         if self.settings.chunker:
             yield subagent(self.chunker, (topics.CHUNKS,), parse)
         if self.settings.role_finder:

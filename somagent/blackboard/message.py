@@ -1,5 +1,6 @@
 """A message: a small envelope, and a payload about a whole shard of pairs."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -32,3 +33,8 @@ class Envelope:
 class Message(NamedTuple):
     envelope: Envelope
     handle: Handle
+
+
+def loaded(messages: Iterable[Message]) -> list[Message]:
+    """With their payloads in memory, for reading more than once."""
+    return [Message(envelope, Handle(handle.get())) for envelope, handle in messages]

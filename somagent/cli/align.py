@@ -31,7 +31,10 @@ def align(
         Path | None, Option(metavar="RUN", help="Use what this run learned, without training.")
     ] = None,
     seed: Annotated[int | None, Option(metavar="N", help="In place of the society's.")] = None,
-    runtime: Annotated[Literal["mesa"], Option(help="What runs the agents.")] = "mesa",
+    runtime: Annotated[
+        Literal["mesa", "spade"], Option(help="spade: a process an agent, talking over XMPP.")
+    ] = "mesa",
+    assignments: options.Assignments = None,
     workers: Annotated[int | None, Option(min=1, metavar="N", help="Default: all cores.")] = None,
     skip_bad: Annotated[
         bool, Option("--skip-bad", help="Give a line that cannot be read an empty output line.")
@@ -39,6 +42,8 @@ def align(
     encoding: options.Encoding = "utf-8-sig",
 ) -> None:
     """Align a parallel corpus, and print Pharaoh links: a line a pair, 0-based, source first."""
+    from somagent.society.yaml_file import assigned
+
     began = time.perf_counter()
     with terminal.progress() as progress:
         run = somagent.align_files(
@@ -52,6 +57,8 @@ def align(
             force=force,
             model=model,
             seed=seed,
+            settings=assigned(assignments or ()),
+            runtime=runtime,
             workers=workers,
             skip_bad=skip_bad,
             encoding=encoding,

@@ -23,7 +23,10 @@ def catenae(
     limit: Annotated[
         int,
         Option(
-            min=1, metavar="N", help="Of a treebank: catenae listed a sentence, smallest first."
+            min=1,
+            max=10**9,
+            metavar="N",
+            help="Of a treebank: catenae listed a sentence, smallest first.",
         ),
     ] = 10_000,
     non_literal: Annotated[

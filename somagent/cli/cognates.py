@@ -27,7 +27,9 @@ def cognates(
             help="Translations to learn the ranking from. Repeat it to add other domains.",
         ),
     ] = None,
-    top: Annotated[int, Option(min=1, max=1000, metavar="N", help="Candidates a word.")] = 10,
+    top: Annotated[
+        int, Option(min=1, max=1000, metavar="N", help="Of two lists: candidates a word.")
+    ] = 10,
     least_score: Annotated[float, Option(min=0, max=1, help="Leave out weaker candidates.")] = 0,
     measure: Annotated[
         Literal["L", "L-R", "L-C"],
@@ -68,7 +70,7 @@ def cognates(
 ) -> None:
     """List cognates: source, target and score, best first for each word."""
     if target is None:
-        _of_run(source, false_friends=false_friends, correspondences=correspondences)
+        _of_run(source, least_score, false_friends=false_friends, correspondences=correspondences)
         return
     if false_friends:
         raise BadParameter("false friends show in use, so give a run in place of the two lists.")
@@ -91,12 +93,6 @@ def cognates(
         vectors=vectors,
         encoding=encoding,
     )
-    if correspondences:
-        print_rows(found.correspondences)
-    else:
-        sys.stdout.writelines(f"{a}\t{b}\t{score:.3f}\n" for a, b, score in found.rows())
-        if rules := found.correspondences[:_SHOWN]:
-            say("Learned: " + ", ".join(f"{rule.source}→{rule.target}" for rule in rules))
     if test_text:
         needed = max(least_score, _USABLE)
         types, before, after = found.unknown(test_text, known, needed)
@@ -104,12 +100,24 @@ def cognates(
             f"Unknown in {test_text}: {before:,} of {types:,} types ({before / types:.1%}), and "
             f"{after:,} ({after / types:.1%}) with the candidates that score {needed} or more."
         )
+    if correspondences:
+        print_rows(found.correspondences)
+    else:
+        sys.stdout.writelines(f"{a}\t{b}\t{score:.3f}\n" for a, b, score in found.rows())
+        if rules := found.correspondences[:_SHOWN]:
+            say("Learned: " + ", ".join(f"{rule.source}→{rule.target}" for rule in rules))
 
 
-def _of_run(folder: Path, *, false_friends: bool, correspondences: bool) -> None:
+def _of_run(
+    folder: Path, least_score: float, *, false_friends: bool, correspondences: bool
+) -> None:
     from somagent.society import lexicon
 
     if folder.is_file():
         raise BadParameter("give the target language's list after the source's.")
-    listing = lexicon.false_friends if false_friends else lexicon.cognates
-    print_rows((lexicon.correspondences if correspondences else listing)(somagent.load(folder)))
+    run = somagent.load(folder)
+    if correspondences:
+        print_rows(lexicon.correspondences(run))
+    else:
+        listing = lexicon.false_friends if false_friends else lexicon.cognates
+        print_rows(row for row in listing(run) if row[2] >= least_score)

@@ -2,7 +2,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
 import somagent
 from somagent.cli import options
@@ -15,7 +15,7 @@ def evaluate(
     ],
     links: Annotated[Path, Argument(metavar="LINKS", help="A Pharaoh file, or a run folder.")],
     one_based: options.OneBased = False,
-    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+    as_json: options.Json = False,
 ) -> None:
     """Score links against gold: AER, precision, recall and F1, with 95% bootstrap intervals."""
     import orjson

@@ -11,17 +11,23 @@ import typer
 
 from somagent import __version__
 from somagent.cli import (
+    agent,
     align,
     catenae,
     cognates,
     demo,
+    diff,
     evaluate,
     explain,
     links,
     pipelines,
     rules,
     senses,
+    simulate,
+    society,
+    trace,
     train_arbiter,
+    view,
 )
 from somagent.cli.terminal import say
 from somagent.errors import SomagentError
@@ -38,15 +44,21 @@ for command in (
     catenae.catenae,
     cognates.cognates,
     demo.demo,
+    diff.diff,
     evaluate.evaluate,
     explain.explain,
     links.links,
     pipelines.pipelines,
+    simulate.simulate,
+    trace.trace,
     train_arbiter.train_arbiter,
+    view.view,
 ):
     app.command()(command)
+app.add_typer(agent.app, name="agent")
 app.add_typer(rules.app, name="rules")
 app.add_typer(senses.app, name="senses")
+app.add_typer(society.app, name="society")
 
 
 def _show_version(asked: bool) -> None:

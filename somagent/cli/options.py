@@ -16,8 +16,13 @@ Society = Annotated[
         "languages are known, else fast.",
     ),
 ]
+Assignments = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Change a setting, as in agents.semantic.width=20."),
+]
 Force = Annotated[bool, Option("--force", help="Replace what an earlier command wrote at --out.")]
 Encoding = Annotated[
     str, Option(metavar="NAME", help="Of the input. Default: UTF-8.", show_default=False)
 ]
+Json = Annotated[bool, Option("--json", help="Print JSON, an object a line.")]
 OneBased = Annotated[bool, Option("--one-based", help="The gold's indices count from 1.")]

@@ -36,7 +36,7 @@ def learn(
     """Learn rules from aligned predicate-argument graphs, and write them as TDL."""
     from somagent.society import folders, rules
 
-    folders.check_free(out, None, force=force)
+    folders.check_free(out, rules.RULES_FILE, force=force)
     if target:
         learned = rules.learn_rules(
             source, target, partial=partial, dictionary=dictionary or (), least_count=least_count

@@ -7,6 +7,9 @@ import somagent
 from somagent.cli import options, terminal
 
 app = Typer(no_args_is_help=True, help="Learn, tag, show and export word senses.")
+Language = Annotated[
+    str | None, Option(metavar="L", help="If the run did not name its source language.")
+]
 Memory = Annotated[Path, Argument(metavar="MEMORY", help="From `senses learn`, or a run.")]
 
 
@@ -39,13 +42,14 @@ def tag(
     queries: Annotated[
         Path, Argument(metavar="QUERIES.tsv", help="The columns word and sentence.")
     ],
+    lang: Language = None,
     encoding: options.Encoding = "utf-8-sig",
 ) -> None:
     """Print the best sense and its confidence, a row a query. An unknown word gets no sense."""
     from somagent.corpus.formats import table
 
     rows = table.read(queries, ("word", "sentence"), encoding)
-    terminal.print_rows(somagent.SenseTagger(memory).tag(rows))
+    terminal.print_rows(somagent.SenseTagger(memory, lang).tag(rows))
 
 
 @app.command()
@@ -58,7 +62,7 @@ def show(
     force: options.Force = False,
 ) -> None:
     """List a word's senses with examples, and draw its labelled map and U-matrix."""
-    from somagent.society.folders import whole
+    from somagent.society.folders import Kind, whole
     from somagent.society.map_picture import MapPicture
 
     tagger = somagent.SenseTagger(memory)
@@ -73,7 +77,7 @@ def show(
         return
     picture = MapPicture.of(*tagger.look_up(word))
     if svg:
-        with whole(svg, None, force=force) as path:
+        with whole(svg, Kind(opening=b"<svg"), force=force) as path:
             path.write_text(picture.svg(), encoding="utf-8")
     print(picture.text())
 
@@ -85,12 +89,13 @@ def export(
         Path | None, Argument(metavar="[TEXT]", help="New source text. Default: the run's own.")
     ] = None,
     separator: Annotated[str, Option(help="Between a word and its sense.")] = "#",
+    lang: Language = None,
     encoding: options.Encoding = "utf-8-sig",
 ) -> None:
     """Print tokenised source text with `word#sense`, to train or feed any MT toolkit."""
     from somagent.corpus.lines import read_lines
 
-    for line in somagent.SenseTagger(memory).export(
+    for line in somagent.SenseTagger(memory, lang).export(
         read_lines(text, encoding) if text else None, separator
     ):
         print(line)

@@ -48,4 +48,4 @@ def train_arbiter(
         f"AER of the society '{report.society}' on {report.held_out} held-out pairs: "
         f"{report.before:.1f} before, {report.after:.1f} after."
     )
-    terminal.say(f"Wrote {out}, trained on all pairs. Name it under agents.arbiter.weights.")
+    terminal.say(f"Wrote {out}, trained on all pairs. Set agents.arbiter.weights to it.")

@@ -1,5 +1,7 @@
 """Immutable records of arrays, and their pickle-free file format."""
 
+import hashlib
+import io
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import IO, Any, ClassVar, TypeAlias
@@ -89,7 +91,16 @@ def save(record: Columns, file: Path | IO[bytes]) -> None:
     np.savez(file, layout=described, **arrays)
 
 
-def load(file: Path) -> Columns:
+def to_bytes(record: Columns) -> bytes:
+    save(record, buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+def digest(record: Columns) -> bytes:
+    return hashlib.sha256(to_bytes(record)).digest()
+
+
+def load(file: Path | IO[bytes]) -> Columns:
     try:
         return _load(file)
     except (OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile) as error:
@@ -97,7 +108,7 @@ def load(file: Path) -> Columns:
         raise RunError(f"Cannot read {file}: {cause}.") from None
 
 
-def _load(file: Path) -> Columns:
+def _load(file: Path | IO[bytes]) -> Columns:
     with np.load(file, allow_pickle=False) as arrays:
 
         def build(node: Any) -> Any:

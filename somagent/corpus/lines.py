@@ -19,11 +19,6 @@ def name_of(path: Path) -> str:
     return "standard input" if str(path) == STDIN else str(path)
 
 
-def suffix_of(path: Path) -> str:
-    """The extension that names the format: `.tsv` for `corpus.TSV.gz`."""
-    return Path(path.name.lower().removesuffix(".gz")).suffix
-
-
 def read_lines(path: Path, encoding: str = "utf-8-sig") -> Iterator[str]:
     """Each line without its LF or CR LF."""
     name, number = name_of(path), 0

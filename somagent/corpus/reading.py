@@ -9,7 +9,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from somagent.corpus.formats import conllu, triple_bar, tsv
-from somagent.corpus.lines import STDIN, name_of, read_lines, suffix_of
+from somagent.corpus.lines import STDIN, name_of, read_lines
 from somagent.corpus.text import MAX_TOKENS, Bitext, Side
 from somagent.corpus.tokenise import tokenise
 from somagent.corpus.trees import Parse, Trees
@@ -68,7 +68,9 @@ class Reader:
         self, paths: tuple[Path, Path], units: list[str]
     ) -> Iterator[tuple[Segment, Segment]]:
         readers: list[Iterator[Segment]] = [
-            conllu.read(p, self.encoding) if is_conllu(p) else read_lines(p, self.encoding)
+            conllu.read(p, self.encoding, skipped=self.skipped if self.skip_bad else None)
+            if is_conllu(p)
+            else read_lines(p, self.encoding)
             for p in paths
         ]
         both = zip_longest(*readers)
@@ -124,4 +126,4 @@ class Reader:
 
 
 def is_conllu(path: Path) -> bool:
-    return suffix_of(path) in (".conllu", ".conll")
+    return not {".conllu", ".conll"}.isdisjoint(map(str.lower, path.suffixes))

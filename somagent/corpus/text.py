@@ -51,6 +51,11 @@ class Labels(Columns):
     def filled(self) -> Flags:
         return np.array([bool(name) for name in self.names], np.bool_)[self.ids]
 
+    def equal(self, word: str) -> Flags:
+        """Which tokens are this word, in any case."""
+        folded = fold("\n".join(self.names)).split("\n")
+        return (np.array(folded, object) == fold(word))[self.ids]  # type: ignore[no-any-return]
+
     def unspaced(self) -> "Labels":
         """With `_` for white space, which CoNLL-U words may hold, so that each stays one token."""
         if len(" ".join(self.names).split()) == len(self.names) and "" not in self.names:

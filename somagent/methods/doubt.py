@@ -4,15 +4,14 @@ import numpy as np
 
 from somagent.corpus.columns import Floats
 from somagent.corpus.evidence import Verdict
-from somagent.corpus.text import Bitext
 
 _NEVER = 1e30
 
 
-def doubt(text: Bitext, draft: Verdict) -> Floats:
+def doubt(draft: Verdict) -> Floats:
     """The expected number of wrong decisions in each pair."""
     errors = np.minimum(draft.confidence, 1 - draft.confidence)
-    return np.bincount(draft.cells.pair, errors, len(text)).astype(np.float32)
+    return np.bincount(draft.cells.pair, errors, draft.cells.pairs).astype(np.float32)
 
 
 def threshold_for(doubts: Floats, budget: float) -> float:

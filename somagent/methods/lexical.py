@@ -34,7 +34,7 @@ _TENSION = 4.0  # of IBM 1's preference for the diagonal
 _TAG_POWER, _TAG_SMOOTHING = 0.5, 20.0
 _FIRST_DISCOUNT, _IBM1_DISCOUNT, _HMM_DISCOUNT = 0.06, 0.3, 0.6
 _LEAST_COUNT = 0.04
-_FIRST_SAMPLE = 2  # shards that the first pass reads: it has a count for nearly every cell
+_FIRST_SAMPLE = 4000  # pairs that the first pass reads: it has a count for nearly every cell
 _JUMP_SAMPLE = 200  # pairs a shard that jumps are counted in
 _NEGLIGIBLE = 0.02  # the sum of a cell's two posteriors
 
@@ -77,7 +77,7 @@ class Counts(NamedTuple):
 
 class Samples(Protocol):
     def __call__(self, work: Callable[[Sample], Result], most: int | None) -> Iterable[Result]:
-        """Do `work` on all shards in order, or on at `most` so many, evenly spread."""
+        """Do `work` on all shards in order, or on enough for `most` pairs, evenly spread."""
 
 
 def train(samples: Samples, ibm1_passes: int, hmm_passes: int) -> LexicalModel:

@@ -21,6 +21,7 @@ from somagent.society.workers import Progress, Workers
 
 _HELD_OUT = 5  # every so many pairs
 _LEAST_PAIRS = 10
+_WEIGHTS = folders.Kind(opening=b"PK")  # an .npz is a zip file
 
 
 @dataclass(frozen=True)
@@ -44,8 +45,11 @@ def train_arbiter(
     force: bool = False,
     progress: Progress | None = None,
 ) -> Report:
-    """`text` is one file that holds both sides, or two parallel files."""
-    folders.check_free(Path(out), None, force=force)
+    """`text` is one file that holds both sides, or two parallel files.
+
+    A society that votes is always trained afresh, since its user may not want the shipped weights.
+    """
+    folders.check_free(Path(out), _WEIGHTS, force=force)
     pairs = gold_format.read(Path(gold), one_based=one_based)
     if (linked := sum(bool(pair.text and pair.sure) for pair in pairs)) < _LEAST_PAIRS:
         raise InputError(
@@ -60,6 +64,7 @@ def train_arbiter(
     with Workers(progress=progress) as workers:
         more = Reader().pairs(*map(Path, text)) if text else ()
         course = Course(config, pairs, more, languages, workers=workers)
+        fresh |= config.seats[course.arbiter].settings.model_dump()["method"] != "learned"
         start = None if fresh else read_bench(course.settings.weights or SHIPPED_WEIGHTS)
         regime = Regime(members=2, steps=min(3000, 200 + (10 if fresh else 2) * linked))
         hearings = range(1, course.settings.hearings + 1)
@@ -74,6 +79,6 @@ def train_arbiter(
         trial = train([course], seats, start, lambda pair: id(pair) not in held_out)
         report = Report(config.outline.name, len(held_out), error_rate(start), error_rate(trial))
         bench = train([course], seats, start)
-    with folders.whole(Path(out), None, force=force) as path, path.open("wb") as file:
+    with folders.whole(Path(out), _WEIGHTS, force=force) as path, path.open("wb") as file:
         columns.save(bench, file)
     return report

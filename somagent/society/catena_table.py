@@ -26,6 +26,7 @@ GAP = "…"
 _TRAINING_SIZE, _PHRASE_SIZE = 20, 7  # tokens: the paper's sets A and B
 _MOST_CONTENT = 3  # words a side of an expression
 _TABLE = "phrase-table"
+_EXPORT = folders.Kind((_TABLE, "train.src", "train.tgt"))
 
 
 class Occurrence(NamedTuple):
@@ -207,7 +208,7 @@ def export(run: Run, folder: str | Path, *, force: bool = False) -> tuple[int, i
     """Sanguinetti's two sets: `train.src` and `train.tgt` to append to the training text, and the
     contiguous pairs of up to seven tokens as a Moses `phrase-table`. Returns their sizes."""
     lines, table = 0, moses.PhraseCounts()
-    with folders.whole(Path(folder), _TABLE, force=force) as out:
+    with folders.whole(Path(folder), _EXPORT, force=force) as out:
         with (
             (out / "train.src").open("w", encoding="utf-8") as source,
             (out / "train.tgt").open("w", encoding="utf-8") as target,

@@ -14,7 +14,7 @@ from anyascii import anyascii
 from somagent.corpus.columns import Floats, Ints
 from somagent.corpus.formats import word_lists
 from somagent.corpus.text import Labels, fold
-from somagent.errors import ConfigError, InputError
+from somagent.errors import ConfigError, InputError, suggest
 from somagent.methods import cognate_measures, cognate_ranking, cognate_search, edit_model
 from somagent.methods.cognate_ranking import Pairs, Shortlists, WordList
 from somagent.methods.edit_model import Correspondence
@@ -102,6 +102,13 @@ def find_cognates(
     Each entry of `seeds` is a domain: word pairs, a file of them, or a run folder. The list is
     ranked for the first. docs/cognates.md explains the other options.
     """
+    for value, choices in (
+        (measure, ("L", "L-R", "L-C")),
+        (model, ("full", "E", "EC")),
+        (ranker or "svm", ("network", "svm")),
+    ):
+        if value not in choices:
+            raise ConfigError(f"'{value}' is not known. {suggest(value, choices)}")
     domains = [_seeds(own, encoding)[:_MOST_SEEDS] for own in seeds]
     pairs = [pair for domain in domains for pair in domain]
     if (model != "full" or ranker or vectors) and not seeds:

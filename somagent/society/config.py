@@ -13,7 +13,8 @@ import orjson
 import yaml
 from pydantic import BaseModel, ConfigDict, Field
 
-from somagent.agents.base import Agent, AnyAgent, Settings
+from somagent.agents.base import Agent, AnyAgent, Settings, Situation
+from somagent.corpus.columns import Columns
 from somagent.errors import ConfigError, suggest
 from somagent.society import yaml_file
 from somagent.society.yaml_file import Document, KeyPath
@@ -24,6 +25,21 @@ SHIPPED_AGENTS = (
     *("catena", "transfer", "contextual", "arbiter"),
 )
 _MOST_AGENTS = 32  # the bits of a link's votes
+
+
+class Xmpp(BaseModel):
+    """For `--runtime spade`."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+    domain: str | None = Field(None, description="Of an outside server. Default: a private one.")
+    port: int = Field(5222, ge=1, le=65535, description="The outside server's.")
+    ca_file: Path | None = Field(
+        None, description="Its authority, if the system does not trust it."
+    )
+    prefix: str = Field("", pattern=r"^[\w.-]*$", description="Before each account's name.")
+    remote: tuple[str, ...] = Field((), description="Agents that `somagent agent serve` hosts.")
+    inline: bool = Field(False, description="Send payloads through the private server too.")
 
 
 class Outline(BaseModel):
@@ -39,6 +55,7 @@ class Outline(BaseModel):
     lessons: int = Field(0, ge=0, le=20, description="Conversations that the agents learn from.")
     seed: int = Field(0, ge=0, lt=2**32, description="Of every random choice.")
     shard_size: int = Field(2000, ge=1, description="Pairs a message.")
+    xmpp: Xmpp | None = Field(None, description="Where the SPADE runtime meets.")
 
 
 @dataclass(frozen=True)
@@ -46,6 +63,11 @@ class Seat:
     agent_class: type[AnyAgent]
     settings: Settings
     reference: str | None  # of a user's class
+
+    def agent(self, situation: Situation, memory: Columns | None) -> AnyAgent:
+        agent = self.agent_class(self.settings, situation)
+        agent.memory = memory if situation.frozen else agent.memory
+        return agent
 
 
 @dataclass(frozen=True)
@@ -60,20 +82,29 @@ class SocietyConfig:
             | seat.settings.model_dump(mode="json")
             for name, seat in self.seats.items()
         }
-        return self.outline.model_dump(exclude={"extends", "agents"}) | {"agents": agents}
+        return self.outline.model_dump(mode="json", exclude={"extends", "agents"}) | {
+            "agents": agents
+        }
 
     def yaml(self) -> str:
         return yaml.safe_dump(self.resolved(), sort_keys=False, allow_unicode=True)
 
     @property
     def digest(self) -> str:
-        labels = ("name", "description", "seed")
+        labels = ("name", "description", "seed", "xmpp")
         described = {key: value for key, value in self.resolved().items() if key not in labels}
         return hashlib.sha256(orjson.dumps(described)).hexdigest()[:10]
 
 
 def shipped() -> list[str]:
     return sorted(file.stem for file in BUILTIN.glob("*.yaml"))
+
+
+def shipped_class(name: str) -> type[AnyAgent]:
+    agent_class: type[AnyAgent] = getattr(
+        importlib.import_module(f"somagent.agents.{name}"), name.title()
+    )
+    return agent_class
 
 
 def load_society(society: str | Path, overrides: dict[str, Any] | None = None) -> SocietyConfig:
@@ -95,6 +126,11 @@ def usual_society(can_parse: bool) -> str:
 
 def _resolve(document: Document) -> SocietyConfig:
     outline = document.validate(Outline, document.values)
+    if outline.xmpp and outline.xmpp.ca_file:
+        ca_file = document.path(("xmpp", "ca_file"), outline.xmpp.ca_file)
+        outline = outline.model_copy(
+            update={"xmpp": outline.xmpp.model_copy(update={"ca_file": ca_file})}
+        )
     order = {name: rank for rank, name in enumerate(SHIPPED_AGENTS)}
     names = sorted(
         (n for n, v in outline.agents.items() if v is not False),
@@ -105,7 +141,18 @@ def _resolve(document: Document) -> SocietyConfig:
     for name in outline.agents.keys() - names - order.keys():
         if not any(keys == ("agents", name, "class") for keys in document.places):
             raise document.error(("agents", name), f"no such agent. {suggest(name, order)}")
-    return SocietyConfig(outline, {name: _seat(document, name) for name in names})
+    seats = {name: _seat(document, name) for name in names}
+    if "arbiter" in seats:
+        arbiter = seats["arbiter"].settings.model_dump()
+        for name in arbiter.get("votes", {}).keys() - {*seats, *SHIPPED_AGENTS}:
+            raise document.error(
+                ("agents", "arbiter", "votes", name), f"no such agent. {suggest(name, seats)}"
+            )
+        if arbiter.get("budget", 1) < 1 and set(seats) <= set(SHIPPED_AGENTS) - {"contextual"}:
+            raise document.error(
+                ("agents", "arbiter", "budget"), "there is no `contextual` agent to spend it on."
+            )
+    return SocietyConfig(outline, seats)
 
 
 def _find(society: str, folder: Path) -> Path:
@@ -137,13 +184,15 @@ def _seat(document: Document, name: str) -> Seat:
     keys, given = ("agents", name), document.values["agents"][name]
     if not isinstance(given, dict) and given not in (None, True):
         raise document.error(keys, "expected settings, nothing, or `false` to remove the agent.")
-    if not re.fullmatch(r"[A-Za-z][\w-]*", name) or name == "corpus":
-        raise document.error(keys, "an agent's name is letters, digits, - and _, and not 'corpus'.")
+    if not re.fullmatch(r"[A-Za-z][\w-]*", name) or name in ("corpus", "blackboard"):
+        raise document.error(
+            keys, "an agent's name is letters, digits, - and _, and not corpus or blackboard."
+        )
     values = dict(given) if isinstance(given, dict) else {}
     if reference := values.pop("class", None):
         agent_class, reference = _users_class(document, (*keys, "class"), str(reference))
     elif name in SHIPPED_AGENTS:
-        agent_class = getattr(importlib.import_module(f"somagent.agents.{name}"), name.title())
+        agent_class = shipped_class(name)
     else:
         advice = "For your own agent, add `class: file.py:ClassName`."
         raise document.error(keys, f"no such agent. {suggest(name, SHIPPED_AGENTS)} {advice}")

@@ -10,6 +10,7 @@ from somagent.blackboard.message import Envelope, Message
 from somagent.blackboard.store import Handle
 from somagent.blackboard.topics import Topic
 from somagent.corpus.columns import Columns
+from somagent.errors import ConfigError
 
 _QUESTIONS = (topics.DISPUTES.name, topics.ESCALATIONS.name)
 
@@ -23,6 +24,12 @@ class Turn(NamedTuple):
 
     def view(self) -> View:
         return View(self.messages, inputs(self.behaviour), last_round=self.last_round)
+
+
+class Moment(NamedTuple):
+    conversation: int
+    round: int
+    board: Board
 
 
 class Speech(NamedTuple):
@@ -53,6 +60,10 @@ class Conversation:
         self._cast, self._round_limit, self._trace = cast, round_limit, trace
         self._seen: dict[tuple[str, str, int], int] = {}  # the newest message reacted to
 
+    @property
+    def moment(self) -> Moment:
+        return Moment(self.number, self.round, self.board)
+
     def next_round(self) -> list[Turn]:
         """Empty once the conversation is over."""
         if self.round == self._round_limit:
@@ -74,6 +85,11 @@ class Conversation:
         ]
         if topics.LINKS.name in newest:  # the decision is final: only its readers have work left
             woken = [entry for entry in woken if topics.LINKS in inputs(entry[1])]
+        if last_round and any(topics.POSTERIORS in behaviour.posts for _, behaviour, _ in woken):
+            raise ConfigError(
+                f"With `rounds: {self._round_limit}`, the Arbiter would have to decide before Lexical "
+                "has spoken. Allow more rounds; for one decision only, set agents.arbiter.hearings."
+            )
         ready = [
             entry
             for entry in woken

@@ -16,6 +16,7 @@ from somagent.corpus.text import Bitext
 from somagent.corpus.trees import UPOS, Parse
 
 _NOTABLE = 0.4  # support
+_INDENT = 10
 
 
 @dataclass(frozen=True)
@@ -54,30 +55,28 @@ def remarks(messages: list[Message], pair: int) -> list[Remark]:
 
 def render(messages: list[Message], pair: int, width: int = 100) -> str:
     view = View(messages)
-    lines = [" ||| ".join(side.text[pair] for side in view.text.sides)]
-    for remark in remarks(messages, pair):
-        said = remark.envelope
-        to = said.receivers[0] if len(said.receivers) == 1 else "all"
-        verb = said.performative.partition("-")[0]
-        agent, _, subagent = said.sender.partition(".")
-        lines += _wrap(
-            f"round {said.round:<2} {agent:<10} → {to:<10} {verb:<8}",
-            f"{said.topic}, from its {subagent.replace('_', ' ')}" if subagent else said.topic,
-            remark.items,
-            width,
-        )
-    lines.append(f"pair score {view[topics.LINKS].scores[pair]:.2f}")
-    return "\n".join(lines)
+    told = [
+        line for own in remarks(messages, pair) for line in lines(own.envelope, own.items, width)
+    ]
+    text = " ||| ".join(side.text[pair] for side in view.text.sides)
+    return "\n".join([text, *told, f"pair score {view[topics.LINKS].scores[pair]:.2f}"])
 
 
-def _wrap(heading: str, topic: str, items: Iterable[str], width: int) -> list[str]:
-    lines = [f"{heading}{topic}:"]
+def heading(said: Envelope) -> str:
+    to = said.receivers[0] if len(said.receivers) == 1 else "all"
+    (agent, _, subagent), verb = said.sender.partition("."), said.performative.partition("-")[0]
+    topic = f"{said.topic}, from its {subagent.replace('_', ' ')}" if subagent else said.topic
+    return f"round {said.round:<2} {agent:<10} → {to:<10} {verb:<8}{topic}"
+
+
+def lines(said: Envelope, items: Iterable[str], width: int, prefix: str = "") -> list[str]:
+    wrapped = [f"{prefix}{heading(said)}:"]
     for number, item in enumerate(items):
-        lines[-1] += ";" * bool(number)
-        if number and len(lines[-1]) + len(item) + 2 > width:
-            lines.append(" " * (len(heading) + 1))
-        lines[-1] += f" {item}"
-    return lines
+        wrapped[-1] += ";" * bool(number)
+        if len(wrapped[-1]) + len(item) + 2 > width:
+            wrapped.append(" " * (len(prefix) + _INDENT))
+        wrapped[-1] += f" {item}"
+    return wrapped
 
 
 def _parse(parse: Parse, scene: _Scene, _: Envelope) -> Iterator[str]:

@@ -6,42 +6,64 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from somagent.errors import RunError
 
 
-def check_free(path: Path, marker: str | None, *, force: bool) -> None:
-    """Refuse to replace anything without `force`, and even then a folder that lacks the `marker`
-    file, since we did not write it. With no marker, the output is a file."""
+class Kind(NamedTuple):
+    """How to know an earlier output, which is all that `force` may replace."""
+
+    entries: tuple[str, ...] = ()  # of a folder; the first is always there
+    opening: bytes = b""  # of a file
+
+    def describes(self, path: Path) -> bool:
+        if self.entries:
+            return (path / self.entries[0]).is_file()
+        if not path.is_file():
+            return False
+        with path.open("rb") as file:
+            return file.read(len(self.opening)) == self.opening
+
+
+def check_free(path: Path, kind: Kind, *, force: bool) -> None:
     try:
-        if not path.exists() or (marker and path.is_dir() and not any(path.iterdir())):
+        if not path.exists() or (kind.entries and path.is_dir() and not any(path.iterdir())):
             above = next(folder for folder in path.absolute().parents if folder.exists())
             if not (above.is_dir() and os.access(above, os.W_OK)):
                 raise RunError(
                     f"Cannot write {path}: {above} is not a folder that you can write to."
                 )
-        elif not (path / marker if marker else path).is_file():
-            raise RunError(f"{path} exists, and SOMAgent did not write it. Choose another name.")
+        elif not kind.describes(path):
+            raise RunError(
+                f"{path} exists, and SOMAgent did not write it as such. Choose another name."
+            )
         elif not force:
             raise RunError(f"{path} exists. Choose another name, or give --force to replace it.")
+        elif kind.entries and (
+            strangers := {e.name for e in path.iterdir()} - {*kind.entries, ".DS_Store"}
+        ):
+            raise RunError(
+                f"{path} also holds {min(strangers)}, which is not SOMAgent's. Move it out first."
+            )
     except OSError as error:
         raise RunError(f"Cannot write {path}: {error.strerror}.") from None
 
 
 @contextmanager
-def whole(path: Path, marker: str | None, *, force: bool) -> Iterator[Path]:
+def whole(path: Path, kind: Kind, *, force: bool) -> Iterator[Path]:
     """A path to write to, which takes the place of `path` only if the block succeeds."""
-    check_free(path, marker, force=force)
+    check_free(path, kind, force=force)
     goal = path.resolve()
     try:
         goal.parent.mkdir(parents=True, exist_ok=True)
         scratch = Path(tempfile.mkdtemp(prefix=f".{goal.name}.", dir=goal.parent))
         new, old = scratch / "new", scratch / "old"
         try:
-            if marker:
+            if kind.entries:
                 new.mkdir()
             yield new
-            check_free(path, marker, force=force)
+            check_free(path, kind, force=force)
             if goal.is_dir():
                 goal.rename(old)
             new.replace(goal)

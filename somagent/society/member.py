@@ -1,5 +1,6 @@
 """An agent at work in a society: its turns, its lessons, and what they cost."""
 
+import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -11,13 +12,15 @@ from somagent.blackboard.board import Board, View
 from somagent.blackboard.message import Post
 from somagent.blackboard.store import Handle, Store
 from somagent.blackboard.topics import Topic
+from somagent.corpus import columns
 from somagent.corpus.columns import Columns
 from somagent.corpus.evidence import Evidence
 from somagent.errors import ConfigError
-from somagent.society.conversation import Conversation, Speech, Turn
+from somagent.society.conversation import Moment, Speech, Turn
 from somagent.society.workers import Workers
 
 _Occasion = tuple[str, bool, tuple[Handle, ...]]  # a behaviour, and all that it saw
+Shared = dict[object, list[Post]]  # the work that several runs on one corpus have in common
 
 
 class Timing(NamedTuple):
@@ -35,33 +38,51 @@ class Shards:
     board: Board
     workers: Workers
     step: str
+    shard_size: int
 
     def map(self, work: Callable[[View], Result], most: int | None = None) -> Iterator[Result]:
         count = len(self.board.shards)
-        taken = min(count, most or count)
+        taken = min(count, math.ceil(most / self.shard_size)) if most else count
         chosen = [n * count // taken for n in range(taken)]
         return self.workers.map(self.step, lambda shard: work(self.board.view(shard)), chosen)
 
 
+class Report(NamedTuple):
+    notices: list[str]
+    resources: dict[str, str]
+    timings: list[Timing]
+    memory: Columns | None
+
+
 class Member:
-    def __init__(self, name: str, agent: AnyAgent, workers: Workers, store: Store) -> None:
+    def __init__(
+        self,
+        name: str,
+        agent: AnyAgent,
+        workers: Workers,
+        store: Store,
+        shared: Shared | None = None,
+    ) -> None:
         self.name, self.agent, self.behaviours = name, agent, list(agent.behaviours())
-        self.timings: list[Timing] = []
-        self._workers, self._store = workers, store
-        self._studied = agent.situation.frozen
+        self._workers, self._store, self._shared = workers, store, shared
+        self._timings: list[Timing] = []
+        self._studied, self._conversation = agent.situation.frozen, 0
+        # What lasting behaviours said in this conversation and the one before, to be reused.
         self._said: dict[_Occasion, Sequence[tuple[Topic[Columns], Handle]]] = {}
         self._said_before = dict(self._said)
 
-    def take_turns(self, turns: Sequence[Turn], conversation: Conversation) -> Iterator[Speech]:
+    def take_turns(self, turns: Sequence[Turn], moment: Moment) -> Iterator[Speech]:
+        if moment.conversation != self._conversation:
+            self._conversation, self._said_before, self._said = moment.conversation, self._said, {}
         for behaviour in self.behaviours:
             if not (own := [turn for turn in turns if turn.behaviour is behaviour]):
                 continue
             if behaviour.studies and not self._studied:
-                with self._timed(conversation, "study") as corpus:
+                with self._timed(moment, "study") as corpus:
                     self.agent.memory, self._studied = self.agent.study(corpus), True
             new = [turn for turn in own if _occasion(turn) not in self._said_before]
-            with self._timed(conversation, behaviour.name) as corpus:
-                posts = self._workers.map(corpus.step, self._act, new)
+            with self._timed(moment, behaviour.name) as corpus:
+                posts = self._workers.map(corpus.step, self._act_or_recall, new)
                 for turn in own:
                     said = self._said_before.get(occasion := _occasion(turn))
                     if said is None:
@@ -70,16 +91,24 @@ class Member:
                         self._said[occasion] = said
                     yield Speech(turn, said)
 
-    def revise(self, conversation: Conversation) -> None:
-        with self._timed(conversation, "revise") as corpus:
+    def revise(self, moment: Moment) -> None:
+        with self._timed(moment, "revise") as corpus:
             self.agent.memory = self.agent.revise(corpus)
-
-    def start_conversation(self) -> None:
-        """What lasting behaviours said in the last conversation can be reused in this one."""
-        self._said_before, self._said = self._said, {}
 
     def forget(self) -> None:
         self._said = {}
+
+    def report(self) -> Report:
+        return Report(self.agent.notices, self.agent.resources, self._timings, self.agent.memory)
+
+    def _act_or_recall(self, turn: Turn) -> list[Post]:
+        if self._shared is None or not turn.behaviour.shareable:
+            return self._act(turn)
+        seen = tuple(columns.digest(message.handle.get()) for message in turn.messages)
+        key = type(self.agent), turn.behaviour.name, self.agent.settings.model_dump_json(), seen
+        if key not in self._shared:
+            self._shared[key] = self._act(turn)
+        return self._shared[key]
 
     def _act(self, turn: Turn) -> list[Post]:
         posts = list(turn.behaviour.act(view := turn.view()))
@@ -97,13 +126,13 @@ class Member:
             raise ConfigError(f"{who} posted evidence with {fault}.")
 
     @contextmanager
-    def _timed(self, conversation: Conversation, step: str) -> Iterator[Shards]:
+    def _timed(self, moment: Moment, step: str) -> Iterator[Shards]:
         began = time.perf_counter()
-        yield Shards(conversation.board, self._workers, f"{self.name}: {step}")
-        seconds = time.perf_counter() - began
-        self.timings.append(
-            Timing(conversation.number, conversation.round, self.name, step, seconds)
+        yield Shards(
+            moment.board, self._workers, f"{self.name}: {step}", self.agent.situation.shard_size
         )
+        seconds = round(time.perf_counter() - began, 4)
+        self._timings.append(Timing(moment.conversation, moment.round, self.name, step, seconds))
 
 
 def _occasion(turn: Turn) -> _Occasion:

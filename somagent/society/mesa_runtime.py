@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import mesa
 
 from somagent.society.conversation import Conversation, Speech, Turn
-from somagent.society.member import Member
+from somagent.society.member import Member, Report, Shared
+from somagent.society.runtime import Setting
 
 
 class MemberAgent(mesa.Agent):  # type: ignore[misc]
@@ -14,18 +15,13 @@ class MemberAgent(mesa.Agent):  # type: ignore[misc]
         self.member = member
 
     def step(self, conversation: Conversation, turns: Sequence[Turn], said: list[Speech]) -> None:
-        said.extend(self.member.take_turns(turns, conversation))
+        said.extend(self.member.take_turns(turns, conversation.moment))
 
     def revise(self, conversation: Conversation) -> None:
-        self.member.revise(conversation)
+        self.member.revise(conversation.moment)
 
 
 class SocietyModel(mesa.Model):  # type: ignore[misc]
-    def __init__(self, members: Sequence[Member], seed: int) -> None:
-        super().__init__(rng=seed)
-        for member in members:
-            MemberAgent(self, member)
-
     def step(self, conversation: Conversation) -> None:
         """Agents act on the board as it stood when the round began; then their posts go up."""
         turns, said = conversation.next_round(), list[Speech]()
@@ -33,9 +29,39 @@ class SocietyModel(mesa.Model):  # type: ignore[misc]
         conversation.deliver(said)
         self.running = bool(turns)
 
+
+class MesaRuntime:
+    def __init__(self, setting: Setting, shared: Shared | None = None) -> None:
+        self._model = SocietyModel(rng=setting.situation.seed)
+        self.members = {
+            name: Member(
+                name,
+                seat.agent(setting.situation, setting.memories.get(name)),
+                setting.workers,
+                setting.store,
+                shared,
+            )
+            for name, seat in setting.config.seats.items()
+        }
+        self.cast = {name: member.behaviours for name, member in self.members.items()}
+
+    def _seated(self) -> SocietyModel:
+        for member in () if self._model.agents else self.members.values():
+            MemberAgent(self._model, member)
+        return self._model
+
+    def play_round(self, conversation: Conversation) -> bool:
+        self._seated().step(conversation)
+        return self._model.running
+
     def revise(self, conversation: Conversation) -> None:
-        self.agents.do("revise", conversation)
+        self._seated().agents.do("revise", conversation)
+
+    def reports(self) -> dict[str, Report]:
+        return {name: member.report() for name, member in self.members.items()}
 
     def close(self) -> None:
         """Mesa 3.3 never frees a model, so it must let go of the agents."""
-        self.remove_all_agents()
+        self._model.remove_all_agents()
+        for member in self.members.values():
+            member.agent.close()

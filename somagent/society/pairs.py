@@ -67,6 +67,11 @@ class AlignedPair:
             fields[key] = tuple(kind(**frozen(item)) for item in record.get(key, ()))
         return cls(**fields)
 
+    def _repr_html_(self) -> str:
+        from somagent.society.pair_picture import svg
+
+        return f'<div style="overflow-x: auto">{svg(self)}</div>'
+
     @property
     def words(self) -> list[tuple[str, str]]:
         """The two tokens of each link."""

@@ -20,6 +20,7 @@ from somagent.society.run import Run
 
 Graphs = Mapping[str, Graph] | str | Path  # by id, or a file of id, sentence and SimpleMRS
 Dictionary = Sequence[tuple[str, str]] | str | Path
+RULES_FILE = folders.Kind(opening=tdl.OPENING.encode())
 _TRIED = 20  # covers, for each result wanted; many give the same graph
 _CLASS_ROLES, _CLASS_SHARE = ("ARG1", "ARG2"), 0.8
 
@@ -33,7 +34,7 @@ class Learned:
 
     def save(self, path: str | Path, *, force: bool = False) -> None:
         with (
-            folders.whole(Path(path), None, force=force) as new,
+            folders.whole(Path(path), RULES_FILE, force=force) as new,
             new.open("w", encoding="utf-8") as file,
         ):
             file.writelines(tdl.write(self.rules))

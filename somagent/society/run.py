@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, overload
 from somagent import __version__
 from somagent.blackboard import topics
 from somagent.blackboard.board import Board, View
-from somagent.blackboard.message import Envelope
+from somagent.blackboard.message import Envelope, Message, loaded
 from somagent.blackboard.store import Handle
 from somagent.corpus.formats import pharaoh
 from somagent.corpus.languages import Languages
@@ -77,7 +77,7 @@ class Run(Sequence[AlignedPair]):
     def __getitem__(self, index: int | slice) -> AlignedPair | list[AlignedPair]:
         if isinstance(index, slice):
             return [self[number] for number in range(len(self))[index]]
-        shard, pair = self.locate(range(len(self))[index])
+        shard, pair = self.locate(range(len(self))[index] + 1)
         return AlignedPair.from_record(
             next(enriched.records(self.board.view(shard), pair, pair + 1))
         )
@@ -95,10 +95,17 @@ class Run(Sequence[AlignedPair]):
     def views(self) -> Iterator[View]:
         return map(self.board.view, range(len(self.board.shards)))
 
-    def locate(self, index: int) -> tuple[int, int]:
-        """A pair's shard, and its place there."""
-        shard = bisect_right(self.summary.shard_starts, index) - 1
-        return shard, index - self.summary.shard_starts[shard]
+    def locate(self, pair: int) -> tuple[int, int]:
+        """The shard of a pair that is counted from 1, and its place there."""
+        if not 1 <= pair <= len(self):
+            raise InputError(f"There is no pair {pair}: the run has the pairs 1 to {len(self)}.")
+        shard = bisect_right(self.summary.shard_starts, pair - 1) - 1
+        return shard, pair - 1 - self.summary.shard_starts[shard]
+
+    def messages_about(self, pair: int) -> tuple[list[Message], int]:
+        """Those of the pair's shard, and its place there."""
+        shard, place = self.locate(pair)
+        return loaded(self.board.shards[shard]), place
 
     def links(self, threshold: float | None = None) -> list[list[Link]]:
         """Each pair's links over the user's own tokens.
@@ -114,10 +121,7 @@ class Run(Sequence[AlignedPair]):
 
     def explain(self, pair: int, width: int = 100) -> str:
         """The conversation about a pair, counted from 1 as lines are."""
-        if not 1 <= pair <= len(self):
-            raise InputError(f"There is no pair {pair}: the run has the pairs 1 to {len(self)}.")
-        shard, place = self.locate(pair - 1)
-        return explain.render(self.board.shards[shard], place, width)
+        return explain.render(*self.messages_about(pair), width)
 
 
 def user_links(view: View, threshold: float | None = None) -> Cells:

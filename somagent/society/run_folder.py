@@ -23,10 +23,11 @@ from somagent.society.workers import Workers
 FORMAT = 1
 MANIFEST, SOCIETY, LINKS = "run.json", "society.yaml", "links.txt"
 _BY_LINE = (LINKS, "tokens.src", "tokens.tgt", "alignments.jsonl")
+KIND = folders.Kind((MANIFEST, SOCIETY, *_BY_LINE, "timings.csv", "trace", "memory"))
 
 
 def save(run: Run, path: Path, *, force: bool = False, workers: Workers | None = None) -> None:
-    with folders.whole(path, MANIFEST, force=force) as folder, ExitStack() as stack:
+    with folders.whole(path, KIND, force=force) as folder, ExitStack() as stack:
         (folder / "trace").mkdir()
         (folder / "memory").mkdir()
         workers = workers or stack.enter_context(Workers())

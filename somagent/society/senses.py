@@ -46,7 +46,14 @@ class _Readers:
     ) -> None:
         resources = saved and {key: value for key, value in saved.items() if key != "target parser"}
         situation = Situation(
-            (lang, None), (False, True), 0, config.outline.seed, 1, saved is not None, resources
+            (lang, None),
+            (False, True),
+            0,
+            config.outline.seed,
+            1,
+            _BATCH,
+            saved is not None,
+            resources,
         )
         wanted = (Syntactic, Contextual, Semantic)
         seats = {
@@ -119,6 +126,8 @@ def learn_senses(
     notify: Callable[[str], None] = warnings.warn,
 ) -> "SenseTagger":
     """From rows of word (a lemma), sentence and sense. `out` is a run folder without pairs."""
+    if out and Path(out, run_folder.LINKS).is_file() and Path(out, run_folder.LINKS).stat().st_size:
+        raise InputError(f"{out} is a run, not a memory of senses. Choose another name.")
     config, lang = load_society(society), language(lang)
     readers = _Readers(config, lang, None)
     notices = [notice for agent in readers.agents for notice in agent.notices]
@@ -151,7 +160,9 @@ def learn_senses(
 class SenseTagger:
     """The senses of a run, or of `learn_senses`."""
 
-    def __init__(self, run: Run | str | Path) -> None:
+    def __init__(self, run: Run | str | Path, lang: str | None = None) -> None:
+        """`lang` is for a run from CoNLL-U that did not name its languages."""
+        self._lang = lang and language(lang)
         self.run = run if isinstance(run, Run) else run_folder.load(run)
         stored = self.run.memories.get("semantic")
         memory = stored.get() if stored else None
@@ -165,7 +176,7 @@ class SenseTagger:
     @cached_property
     def _readers(self) -> _Readers:
         summary = self.run.summary
-        readers = _Readers(self.run.config, summary.languages[0], summary.resources)
+        readers = _Readers(self.run.config, summary.languages[0] or self._lang, summary.resources)
         readers.semantic.memory = self.memory
         return readers
 
@@ -199,6 +210,8 @@ class SenseTagger:
     def export(self, text: Iterable[str] | None = None, separator: str = "#") -> Iterator[str]:
         """Lines of fine tokens, with `word#sense` where the map can tell: of new source text, or
         else of the run's own, which then match `tokens.src` token for token."""
+        if text is None and not len(self.run):
+            raise InputError("This memory has no text of its own. Give the text to tag.")
         if text is None:
             for view in self.run.views():
                 senses = view.get(topics.SENSES)

@@ -1,8 +1,7 @@
 """A society at work on a corpus."""
 
-from collections.abc import Iterable, Mapping
-from types import TracebackType
-from typing import TYPE_CHECKING, Self
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Self
 
 from somagent.agents.base import Behaviour, Situation
 from somagent.blackboard import topics
@@ -15,13 +14,25 @@ from somagent.corpus.reading import Shard
 from somagent.errors import ConfigError
 from somagent.society.config import SocietyConfig
 from somagent.society.conversation import Conversation, inputs, readers
-from somagent.society.member import Member
+from somagent.society.runtime import Runtime, Setting
 from somagent.society.workers import Workers
 
-if TYPE_CHECKING:
-    from somagent.society.mesa_runtime import SocietyModel
-
 MEMORY_BUDGET = 1 << 30  # bytes of messages held in memory; the rest spill to disk
+
+
+def _mesa(setting: Setting) -> Runtime:
+    from somagent.society.mesa_runtime import MesaRuntime  # slow to import
+
+    return MesaRuntime(setting)
+
+
+def _spade(setting: Setting) -> Runtime:
+    from somagent.society.xmpp.spade_runtime import SpadeRuntime
+
+    return SpadeRuntime(setting)
+
+
+RUNTIMES = {"mesa": _mesa, "spade": _spade}
 
 
 class Society:
@@ -36,6 +47,7 @@ class Society:
         workers: Workers | None = None,
         memories: Mapping[str, Columns | None] | None = None,
         resources: Mapping[str, str] | None = None,
+        runtime: Callable[[Setting], Runtime] = _mesa,
     ) -> None:
         """With a saved run's `memories` and `resources`, the agents learn nothing."""
         self.config, self.workers = config, workers or Workers()
@@ -49,15 +61,21 @@ class Society:
                 given = trees.source is not None, trees.target is not None
         frozen, seed = memories is not None, config.outline.seed
         self.situation = Situation(
-            languages, given, tokens, seed, self.workers.count, frozen, resources
+            languages,
+            given,
+            tokens,
+            seed,
+            self.workers.count,
+            config.outline.shard_size,
+            frozen,
+            resources,
         )
-        self.members = [
-            Member(name, seat.agent_class(seat.settings, self.situation), self.workers, store)
-            for name, seat in config.seats.items()
-        ]
-        for member in self.members if memories is not None else ():
-            member.agent.memory = (memories or {}).get(member.name)
-        self._cast = _cast(self.members, config.outline.name)
+        self.runtime = runtime(Setting(config, self.situation, self.workers, store, memories or {}))
+        try:
+            self._cast = _cast(self.runtime.cast, config.outline.name)
+        except ConfigError:
+            self.runtime.close()
+            raise
         self.trace = [
             Envelope(
                 n, 1, 0, "corpus", "read", readers(self._cast, t), "inform", t.name, None, shard
@@ -69,24 +87,23 @@ class Society:
         ]
         self._lessons = 0 if frozen else config.outline.lessons
         self.conversation = self._open(1)
-        self._runtime = _runtime(self.members, seed)
 
     @property
     def board(self) -> Board:
         return self.conversation.board
 
     def step(self) -> bool:
-        """Run one round, and the lesson that follows a conversation. False when all is done."""
-        self._runtime.step(self.conversation)
-        if self._runtime.running:
+        """Run one round, or the lesson that follows a conversation. False when all is done."""
+        if self.runtime.play_round(self.conversation):
             return True
-        if not all(
-            any(m.envelope.topic == topics.LINKS.name for m in s) for s in self.board.shards
-        ):
+        decided = {
+            m.envelope.shard for m in self.board.messages if m.envelope.topic == topics.LINKS.name
+        }
+        if len(decided) < len(self.board.shards):
             raise ConfigError(f"The society '{self.config.outline.name}' ended without any links.")
         if self.conversation.number > self._lessons:
             return False
-        self._runtime.revise(self.conversation)
+        self.runtime.revise(self.conversation)
         self.conversation = self._open(self.conversation.number + 1)
         return True
 
@@ -98,37 +115,24 @@ class Society:
         """Hold the last conversation anew, about the first shards only."""
         self.corpus = [message for message in self.corpus if message.envelope.shard < shards]
         self.conversation = self._open(self.conversation.number + 1)
-        self._runtime = _runtime(self.members, self.situation.seed)
         with self:
             self.run()
 
     def _open(self, number: int) -> Conversation:
         last = number > self._lessons
         cast = {name: [b for b in own if last or not b.closing] for name, own in self._cast.items()}
-        for member in self.members:
-            member.start_conversation()
         return Conversation(number, self.corpus, cast, self.config.outline.rounds, self.trace)
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
-    ) -> None:
-        for member in self.members:
-            member.agent.close()
-        self._runtime.close()
+    def __exit__(self, *_: object) -> None:
+        self.runtime.close()
 
 
-def _runtime(members: list[Member], seed: int) -> "SocietyModel":
-    from somagent.society.mesa_runtime import SocietyModel  # slow to import
-
-    return SocietyModel(members, seed)
-
-
-def _cast(members: Iterable[Member], society: str) -> dict[str, list[Behaviour]]:
+def _cast(offered: Mapping[str, Sequence[Behaviour]], society: str) -> dict[str, list[Behaviour]]:
     """Each agent's behaviours, less those that only ask questions which nobody would answer."""
-    every = [(member.name, behaviour) for member in members for behaviour in member.behaviours]
+    every = [(name, behaviour) for name, own in offered.items() for behaviour in own]
     read = {topic for _, behaviour in every for topic in inputs(behaviour)}
     posted = {topics.TEXT, topics.TREEBANK, *(t for _, behaviour in every for t in behaviour.posts)}
     needs = [(f"its agent '{name}'", topic) for name, b in every for topic in b.needs]

@@ -8,6 +8,7 @@ far, so each judge learns from the very drafts and answers that it will meet.
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
+from typing import cast
 
 import numpy as np
 
@@ -26,6 +27,7 @@ from somagent.methods.bench import Bench, Judge
 from somagent.methods.fitting import Cases, Regime, fit
 from somagent.methods.hearing import Hearing, agent_of
 from somagent.society.config import SocietyConfig
+from somagent.society.mesa_runtime import MesaRuntime
 from somagent.society.society import Society
 from somagent.society.workers import Workers
 
@@ -77,11 +79,13 @@ class Course:
         if unseen:
             with Society(config, more, languages, workers) as teacher:
                 teacher.run()
-            memories = {member.name: member.agent.memory for member in teacher.members}
+            memories = {name: report.memory for name, report in teacher.runtime.reports().items()}
         with Society(config, chain(shards, more), languages, workers, memories) as self.society:
             self.society.run()
         self._shards = len(shards)
-        self._arbiter = next(m for m in self.society.members if isinstance(m.agent, Arbiter))
+        members = cast(MesaRuntime, self.society.runtime).members.values()
+        self._arbiter = next(m for m in members if isinstance(m.agent, Arbiter))
+        self.arbiter = self._arbiter.name
         self.settings: ArbiterSettings = self._arbiter.agent.settings
         self.society.converse_again(self._shards)  # lets go of the rest of the corpus
 

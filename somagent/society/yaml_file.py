@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import yaml
 from pydantic import BaseModel, ValidationError
@@ -45,13 +45,45 @@ class Document:
         except ValidationError as invalid:
             problem = invalid.errors(include_input=False)[0]
             at = (*keys, *map(str, problem["loc"]))
-            cause = f"{problem['msg']}."
+            cause = f"{problem['msg'].removeprefix('Value error, ')}."
             if problem["type"] == "extra_forbidden":
-                known = (
-                    suggest(at[-1], model.model_fields) if model.model_fields else "It has none."
-                )
+                fields = _model_at(model, problem["loc"][:-1]).model_fields
+                known = suggest(at[-1], fields) if fields else "It has none."
                 cause = f"no such setting. {known}"
             raise self.error(at, cause) from None
+
+
+def _model_at(model: type[BaseModel], keys: Iterable[str | int]) -> type[BaseModel]:
+    for key in keys:
+        if field := model.model_fields.get(str(key)):
+            kinds = (field.annotation, *get_args(field.annotation))
+            model = next(
+                (k for k in kinds if isinstance(k, type) and issubclass(k, BaseModel)), model
+            )
+    return model
+
+
+def nested(assignments: Mapping[str, Any]) -> dict[str, Any]:
+    """`{"a": {"b": 1}}` for `{"a.b": 1}`."""
+    values: dict[str, Any] = {}
+    for path, value in assignments.items():
+        for key in reversed(path.strip().split(".")):
+            value = {key: value}
+        values = _merge(values, value)
+    return values
+
+
+def assigned(assignments: Iterable[str]) -> dict[str, Any]:
+    """From `a.b=value` strings, whose values are YAML."""
+    values = {}
+    for assignment in assignments:
+        path, equals, value = assignment.partition("=")
+        if not (equals and path.strip()):
+            raise ConfigError(
+                f"--set {assignment}: expected KEY=VALUE, as in agents.semantic.width=20."
+            )
+        values[path] = parse(f"value: {value}", Path(f"--set {path}")).values["value"]
+    return nested(values)
 
 
 def read(path: Path) -> Document:

@@ -22,19 +22,35 @@ class Sentence:
     forms: list[str] = field(default_factory=list)
     spans: list[tuple[int, int]] = field(default_factory=list)
     words: list[Word] = field(default_factory=list)
+    headless: bool = False  # a tokeniser's or tagger's output, with no tree
 
     def __len__(self) -> int:
         return len(self.text)
 
 
-def read(path: Path, encoding: str = "utf-8-sig", *, as_given: bool = False) -> Iterator[Sentence]:
-    """Trees in another label scheme are restated in UD, unless they are wanted `as_given`."""
+def read(
+    path: Path,
+    encoding: str = "utf-8-sig",
+    *,
+    as_given: bool = False,
+    skipped: list[int] | None = None,
+) -> Iterator[Sentence]:
+    """Trees in another label scheme are restated in UD, unless they are wanted `as_given`.
+
+    With `skipped`, a broken sentence is left empty, and its first line is noted there.
+    """
     block: list[tuple[int, str]] = []
     for number, line in enumerate(chain(read_lines(path, encoding), [""]), 1):
         if line.strip():
             block.append((number, line))
         elif block:
-            sentence = _sentence(block, name_of(path))
+            try:
+                sentence = _sentence(block, name_of(path))
+            except InputError:
+                if skipped is None:
+                    raise
+                skipped.append(block[0][0])
+                sentence = Sentence(id="skipped")
             sentence.words = sentence.words if as_given else to_universal(sentence.words)
             if sentence.forms or sentence.id:  # else a block of remarks
                 yield sentence
@@ -68,6 +84,7 @@ def _sentence(block: list[tuple[int, str]], file: str) -> Sentence:
                 governor = ROOT if head == "_" else _number(head, "HEAD") - 1
                 features, lemma = features.strip("_"), form if lemma == "_" else lemma
                 sentence.forms.append(form)
+                sentence.headless = head == "_"
                 sentence.words.append(Word(lemma, upos.upper(), features, governor, relation))
                 numbers.append(number)
         except ValueError as error:
@@ -112,7 +129,7 @@ def _locate(sentence: Sentence, surface: list[tuple[str, int, bool]]) -> None:
         sentence.spans += [(begin, end)] * words
 
 
-def to_columns(sentences: Sequence[Sentence]) -> tuple[Side, Trees]:
+def to_columns(sentences: Sequence[Sentence]) -> tuple[Side, Trees | None]:
     starts = starts_of([len(sentence.forms) for sentence in sentences])
     side = Side(
         tuple(sentence.text for sentence in sentences),
@@ -121,4 +138,6 @@ def to_columns(sentences: Sequence[Sentence]) -> tuple[Side, Trees]:
         np.array([span for s in sentences for span in s.spans], np.int32).reshape(-1, 2),
         np.arange(starts[-1], dtype=np.int32) - starts[owners_of(starts)],
     )
+    if all(sentence.headless for sentence in sentences if sentence.forms) and side.size:
+        return side, None
     return side, Trees.of([sentence.words for sentence in sentences])

@@ -12,13 +12,14 @@ from delphin.exceptions import PyDelphinException
 from somagent.corpus.graphs import LABEL, Node, Pattern, Rule, RuleSet
 from somagent.errors import InputError
 
+OPENING = "; Transfer rules"
 _TOP_STYLE = "; top handle: "
 _SORTS = ("h", "e", "x", "i", "u", "p")
 _PLAIN_VALUE = re.compile(r"[\w+*-]+")
 
 
 def write(rules: RuleSet) -> Iterator[str]:
-    yield "; Transfer rules: larger inputs first, then more frequent ones.\n"
+    yield f"{OPENING}: larger inputs first, then more frequent ones.\n"
     yield f"{_TOP_STYLE}{rules.top_style}\n"
     numbers: Counter[str] = Counter()
     for rule, count in rules.counts.items():
@@ -97,7 +98,7 @@ def read(path: Path) -> RuleSet:
     except PyDelphinException as error:
         where = getattr(error, "lineno", None) or f"{line} or later"
         raise InputError(
-            f"{path}, line {where}: not valid TDL ({getattr(error, 'message', error)})."
+            f"{path}, line {where}: not valid TDL ({getattr(error, 'message', None) or 'a syntax error'})."
         ) from None
     except (ValueError, KeyError, AttributeError, StopIteration, RecursionError) as error:
         cause = (

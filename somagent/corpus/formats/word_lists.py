@@ -27,7 +27,7 @@ def read_frequencies(path: Path, encoding: str = "utf-8-sig") -> dict[str, float
     ]
     head = [_COUNTED.fullmatch(line) for _, line in lines[:100]]
     counts: Counter[str] = Counter()
-    if 2 * sum(bool(m and ("\t" in m[0] or " " not in m[1])) for m in head) <= len(head):
+    if 2 * sum(bool(m and ("\t" in m[0] or " " not in m[1])) for m in head) < max(len(head), 1):
         for word, count in Counter(word for _, line in lines for word in line.split()).items():
             for token in split_word(word):
                 counts[token] += count * any(map(str.isalpha, token))

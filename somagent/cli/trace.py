@@ -1,0 +1,73 @@
+import shutil
+from dataclasses import asdict
+from itertools import groupby, islice
+from typing import Annotated
+
+from typer import Option
+
+import somagent
+from somagent.cli import options
+from somagent.cli.terminal import say
+
+
+def trace(
+    run: options.RunFolder,
+    pair: Annotated[
+        int | None, Option(metavar="N", help="What was said about this pair, counted from 1.")
+    ] = None,
+    word: Annotated[str | None, Option(metavar="W", help="What was said about this word.")] = None,
+    agent: Annotated[str | None, Option(metavar="NAME", help="The sender.")] = None,
+    round: Annotated[int | None, Option(metavar="N")] = None,
+    topic: Annotated[str | None, Option(metavar="NAME")] = None,
+    performative: Annotated[
+        str | None, Option(metavar="NAME", help="inform, propose, query, request or accept.")
+    ] = None,
+    conversation: Annotated[int | None, Option(metavar="N")] = None,
+    thread: Annotated[
+        int | None, Option(metavar="ID", help="This message, what led to it, and the replies.")
+    ] = None,
+    limit: Annotated[
+        int, Option(min=1, max=10**9, metavar="N", help="Pairs shown for --word.")
+    ] = 20,
+    as_json: options.Json = False,
+) -> None:
+    """Search the recorded messages. Without --pair or --word, it lists their envelopes."""
+    import orjson
+
+    from somagent.society import explain, tracing
+
+    found = tracing.search(
+        somagent.load(run),
+        pair=pair,
+        word=word,
+        agent=agent,
+        round=round,
+        topic=topic,
+        performative=performative,
+        conversation=conversation,
+        thread=thread,
+    )
+    width, groups = (
+        shutil.get_terminal_size((100, 24)).columns,
+        groupby(found, lambda entry: entry.pair),
+    )
+    for number, entries in islice(groups, limit):
+        if number and not as_json:
+            print(f"pair {number}")
+        for entry in entries:
+            said = entry.envelope
+            if as_json:
+                print(
+                    orjson.dumps(
+                        asdict(said) | ({"pair": number, "items": entry.items} if number else {})
+                    ).decode()
+                )
+            elif number:
+                print(*explain.lines(said, entry.items, width, f"#{said.id:<5}"), sep="\n")
+            else:
+                reply = "" if said.in_reply_to is None else f", in reply to #{said.in_reply_to}"
+                print(
+                    f"#{said.id:<5}conversation {said.conversation} {explain.heading(said)}, shard {said.shard}{reply}"
+                )
+    if next(groups, None):
+        say(f"Note: only the first {limit} pairs are shown. Set --limit.")

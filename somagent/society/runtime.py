@@ -1,0 +1,38 @@
+"""What runs the agents. The rules of the conversation are the same under every runtime."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from somagent.agents.base import Behaviour, Situation
+from somagent.blackboard.store import Store
+from somagent.corpus.columns import Columns
+from somagent.society.config import SocietyConfig
+from somagent.society.conversation import Conversation
+from somagent.society.member import Report
+from somagent.society.workers import Workers
+
+
+@dataclass(frozen=True)
+class Setting:
+    """All that a runtime starts from."""
+
+    config: SocietyConfig
+    situation: Situation
+    workers: Workers
+    store: Store
+    memories: Mapping[str, Columns | None]  # from a saved run
+
+
+class Runtime(Protocol):
+    @property
+    def cast(self) -> Mapping[str, Sequence[Behaviour]]: ...
+
+    def play_round(self, conversation: Conversation) -> bool:
+        """False if nobody had a turn."""
+
+    def revise(self, conversation: Conversation) -> None: ...
+
+    def reports(self) -> dict[str, Report]: ...
+
+    def close(self) -> None: ...

@@ -1,0 +1,1 @@
+"""Simulation: grids of societies, settings, corpus sizes and seeds."""

@@ -1,0 +1,120 @@
+"""The plots of a sweep. An interval spans the seeds, and for AER each seed's bootstrap interval."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from statistics import mean
+from typing import Any
+
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+Row = dict[str, Any]
+_Series = dict[str, dict[Any, tuple[float, float, float]]]  # by line and x: the mean, low, high
+_STYLE = {
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "font.size": 9,
+    "text.parse_math": False,
+    "axes.grid": True,
+    "grid.alpha": 0.25,
+}
+
+
+def _name(row: Row) -> str:
+    variant = "" if row["variant"] == "whole" else row["variant"]
+    return ", ".join(
+        filter(None, (row["society"], row["settings"].replace("agents.", ""), variant))
+    )
+
+
+def _series(
+    rows: Iterable[Row], x: Callable[[Row], Any], line: Callable[[Row], str] = _name
+) -> _Series:
+    """The rows of one seed are added up first."""
+    sums: defaultdict[tuple[str, Any], dict[int, list[float]]] = defaultdict(dict)
+    for row in rows:
+        own = sums[line(row), x(row)].setdefault(row["seed"], [0, 0, 0])
+        own[:] = (
+            old + (row["value"] if row[key] == "" else row[key])
+            for old, key in zip(own, ("value", "low", "high"), strict=True)
+        )
+    series: _Series = defaultdict(dict)
+    for (name, place), seeds in sums.items():
+        values, lows, highs = zip(*seeds.values(), strict=True)
+        series[name][place] = mean(values), min(lows), max(highs)
+    return series
+
+
+def _lines(axes: Axes, series: _Series, x: str, y: str) -> None:
+    for name, points in series.items():
+        values, lows, highs = zip(*points.values(), strict=True)
+        (line,) = axes.plot(list(points), values, "o-", label=name, markersize=4)
+        axes.fill_between(
+            list(points), lows, highs, color=line.get_color(), alpha=0.12, linewidth=0
+        )
+    axes.set(xlabel=x, ylabel=y)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    if series:
+        axes.legend(frameon=False)
+
+
+def _dots(axes: Axes, series: _Series, x: str) -> None:
+    """A row for each place, and a colour for each line."""
+    places = list(dict.fromkeys(place for points in series.values() for place in points))
+    for number, (name, points) in enumerate(series.items()):
+        values, lows, highs = zip(*points.values(), strict=True)
+        rows = [
+            places.index(place) + 0.6 * ((number + 0.5) / len(series) - 0.5) for place in points
+        ]
+        errors = [
+            [abs(end - value) for end, value in zip(ends, values, strict=True)]
+            for ends in (lows, highs)
+        ]
+        axes.errorbar(values, rows, xerr=errors, fmt="o", markersize=4, capsize=2, label=name)
+    axes.set_yticks(range(len(places)), places)
+    axes.set(xlabel=x, ylim=(len(places) - 0.5, -0.5))
+    if len(series) > 1:
+        axes.legend(frameon=False)
+
+
+def draw(rows: Sequence[Row], folder: Path) -> None:
+    largest = max(row["size"] for row in rows)
+
+    def measured(measure: str, *, whole: bool = True, all_sizes: bool = False) -> list[Row]:
+        chosen = (
+            row
+            for row in rows
+            if row["measure"] == measure and (all_sizes or row["size"] == largest)
+        )
+        return [row for row in chosen if not whole or row["variant"] == "whole"]
+
+    def hearings(measure: str) -> _Series:
+        series = _series(measured(measure), lambda row: (row["conversation"], row["round"]))
+        return {name: dict(enumerate(points.values(), 1)) for name, points in series.items()}
+
+    with rc_context(_STYLE):  # type: ignore[arg-type]
+        final = _series(measured("final aer", whole=False), _name, lambda row: "")
+        figure = Figure((11, max(3.5, 1 + 0.25 * len(final[""]))), layout="constrained")
+        left, right = figure.subplots(1, 2)
+        _dots(left, final, f"AER with {largest:,} pairs (%)")
+        _lines(
+            right,
+            _series(measured("final aer", all_sizes=True), lambda row: row["size"]),
+            "pairs in the corpus",
+            "AER (%)",
+        )
+        figure.savefig(folder / "aer.png", dpi=110)
+
+        figure = Figure((11, 3.8), layout="constrained")
+        left, right = figure.subplots(1, 2)
+        _lines(left, hearings("aer"), "hearing, through all conversations", "AER (%)")
+        _lines(right, hearings("disputes"), "draft, through all conversations", "disputed cells")
+        figure.savefig(folder / "rounds.png", dpi=110)
+
+        figure = Figure((11, 3.8), layout="constrained")
+        for axes, measure in zip(figure.subplots(1, 2), ("seconds", "messages"), strict=True):
+            _dots(axes, _series(measured(measure), lambda row: row["agent"]), measure)
+        figure.savefig(folder / "agents.png", dpi=110)

@@ -1,0 +1,224 @@
+"""An agent's own process. It keeps a copy of the board, whose payloads it fetches when it first
+reads them."""
+
+import itertools
+import queue
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from somagent.agents.base import Situation
+from somagent.blackboard.board import Board
+from somagent.blackboard.message import Envelope, Message
+from somagent.blackboard.store import Handle, Store
+from somagent.corpus.columns import Columns
+from somagent.errors import AgentError, ConfigError, SomagentError, suggest
+from somagent.society.config import Seat, SocietyConfig, parse_society
+from somagent.society.conversation import Moment, Turn
+from somagent.society.member import Member
+from somagent.society.workers import Workers
+from somagent.society.xmpp import protocol
+from somagent.society.xmpp.child import take_orders
+from somagent.society.xmpp.wire import Account, Packet, Wire
+
+_MEMORY_BUDGET = 1 << 29
+_PATIENCE = 90  # seconds without a word from the blackboard, after which its run is given up
+
+
+@dataclass(frozen=True, eq=False)
+class _Fetched(Handle):
+    fetch: Callable[[], Handle]
+
+    def get(self) -> Columns:
+        return self.fetch().get()
+
+
+class _Engagement:
+    """One agent in one run."""
+
+    def __init__(
+        self, name: str, seat: Seat, send: Callable[..., None], folder: Path | None
+    ) -> None:
+        self.requests: queue.SimpleQueue[Packet | None] = queue.SimpleQueue()
+        self._name, self._seat, self._send = name, seat, send
+        self._carrier, self._store = protocol.Carrier(folder), Store(_MEMORY_BUDGET)
+        self._handles: dict[str, Handle] = {}
+        self._arriving: dict[str, Future[Handle]] = {}
+        self._lock, self._numbers = threading.Lock(), itertools.count()
+        self._moment, self._member = Moment(0, 0, Board()), list[Member]()
+        threading.Thread(target=self._work, daemon=True).start()
+
+    def _work(self) -> None:
+        while packet := self.requests.get():
+            try:
+                header, body = getattr(self, f"_{packet.header['do']}")(packet)
+                self._send("inform", {"do": "done", **header}, body)
+            except Exception as error:  # reported to the run, whose user is the one to see it
+                self._send(
+                    "failure",
+                    {
+                        "do": "failed",
+                        "why": str(error) if isinstance(error, SomagentError) else repr(error),
+                    },
+                )
+        for member in self._member:
+            member.agent.close()
+
+    def deliver(self, packet: Packet) -> None:
+        key = packet.header["key"]
+        self._arriving[key].set_result(self._store.put(self._carrier.unpack(key, packet.body)))
+
+    def end(self) -> None:
+        self.requests.put(None)
+        for waiting in list(self._arriving.values()):
+            waiting.cancel()
+
+    def _fetch(self, key: str) -> Handle:
+        with self._lock:
+            if key not in self._arriving:
+                self._arriving[key] = Future()
+                if self._carrier.folder:
+                    self._arriving[key].set_result(self._store.put(self._carrier.unpack(key, b"")))
+                else:
+                    self._send("query-ref", {"do": "fetch", "key": key})
+        return self._arriving[key].result()
+
+    def _start(self, packet: Packet) -> tuple[dict[str, Any], bytes]:
+        if (wanted := packet.header["settings"]) != (own := protocol.portable(self._seat.settings)):
+            different = ", ".join(key for key in own | wanted if own.get(key) != wanted.get(key))
+            raise ConfigError(
+                f"it is served with other settings ({different}). Use the same society file."
+            )
+        given = {
+            k: tuple(v) if isinstance(v, list) else v for k, v in packet.header["situation"].items()
+        }
+        workers = Workers(packet.header["workers"])
+        situation = Situation(**given | {"workers": workers.count})
+        key = packet.header["memory"]
+        memory = self._carrier.unpack(key, packet.body) if key else None
+        self._member.append(
+            Member(self._name, self._seat.agent(situation, memory), workers, self._store)
+        )
+        return {"behaviours": list(map(protocol.describe, self._member[0].behaviours))}, b""
+
+    def _catch_up(self, header: dict[str, Any]) -> None:
+        board = self._moment.board
+        if header["conversation"] != self._moment.conversation:  # only what was there can return
+            live = {message.handle for message in board.messages}
+            self._handles = {key: own for key, own in self._handles.items() if own in live}
+            self._arriving = {k: v for k, v in self._arriving.items() if k in self._handles}
+            board = Board()
+        for envelope, key in header["news"]:
+            handle = self._handles.setdefault(key, _Fetched(Path(key), partial(self._fetch, key)))
+            board.post(Message(Envelope(**envelope), handle))
+        self._moment = Moment(header["conversation"], header["round"], board)
+
+    def _act(self, packet: Packet) -> tuple[dict[str, Any], bytes]:
+        self._catch_up(packet.header)
+        (member,), messages = self._member, {m.envelope.id: m for m in self._moment.board.messages}
+        behaviours = {behaviour.name: behaviour for behaviour in member.behaviours}
+        turns = [
+            Turn(self._name, behaviours[name], shard, [messages[n] for n in seen], last_round)
+            for name, shard, seen, last_round in packet.header["turns"]
+        ]
+        keys, speeches = {handle: key for key, handle in self._handles.items()}, []
+        for turn, posts in member.take_turns(turns, self._moment):
+            for topic, handle in posts:
+                if handle not in keys:
+                    keys[handle] = key = f"{self._name}.{next(self._numbers)}"
+                    self._handles[key] = handle
+                    self._send(
+                        topic.performative,
+                        {"do": "post", "key": key},
+                        self._carrier.pack(key, handle),
+                    )
+            speeches.append(
+                (turn.behaviour.name, turn.shard, [(t.name, keys[h]) for t, h in posts])
+            )
+        return {"speeches": speeches}, b""
+
+    def _revise(self, packet: Packet) -> tuple[dict[str, Any], bytes]:
+        self._catch_up(packet.header)
+        self._member[0].revise(self._moment)
+        return {}, b""
+
+    def _report(self, packet: Packet) -> tuple[dict[str, Any], bytes]:
+        notices, resources, timings, memory = self._member[0].report()
+        key = None if memory is None else f"{self._name}.{next(self._numbers)}"
+        body = self._carrier.pack(key, Handle(memory)) if key and memory else b""
+        return {
+            "notices": notices,
+            "resources": resources,
+            "timings": list(map(tuple, timings)),
+            "memory": key,
+        }, body
+
+
+def host(name: str, seat: Seat, wire: Wire, blackboard: str, folder: Path | None = None) -> None:
+    """Serves one run after another, until the connection is lost."""
+    run, engagement, beaten, heard = "", None, 0.0, 0.0
+    while wire.is_connected:
+        try:
+            packet: Packet | None = wire.inbox.get(timeout=0.5)
+        except queue.Empty:
+            packet = None
+        do, now = packet.header["do"] if packet else None, time.monotonic()
+        if packet and do == "hello" and not engagement:
+            run = packet.run
+            engagement = _Engagement(name, seat, partial(wire.send, blackboard, run), folder)
+        if packet and packet.run == run and engagement:
+            heard = now
+            if do == "hello":
+                wire.send(blackboard, run, "agree", {"do": "here"})
+            elif do == "payload":
+                engagement.deliver(packet)
+            elif do in ("start", "act", "revise", "report"):
+                engagement.requests.put(packet)
+        if engagement and (
+            (packet and packet.run == run and do == "stop") or now - heard > _PATIENCE
+        ):
+            engagement.end()
+            engagement = None
+        if engagement and now - beaten > protocol.HEARTBEAT:
+            beaten = now
+            wire.send(blackboard, run, "inform", {"do": "alive"})
+    raise AgentError(f"The agent '{name}' lost its connection to the XMPP server.")
+
+
+def serve(name: str, config: SocietyConfig, ready: Callable[[str], None]) -> None:
+    """Host one of a society's agents for runs elsewhere, through the outside server that it names."""
+    if name not in config.seats:
+        raise ConfigError(f"The society has no agent '{name}'. {suggest(name, config.seats)}")
+    if not (xmpp := config.outline.xmpp) or not xmpp.domain:
+        raise ConfigError(
+            "An agent is served through an outside server. Name it under `xmpp.domain`."
+        )
+    own, blackboard = protocol.address(xmpp, name), protocol.address(xmpp, protocol.BLACKBOARD)
+    ca_file = str(xmpp.ca_file) if xmpp.ca_file else None
+    wire = Wire(
+        Account(own, protocol.password(name), xmpp.port, ca_file, register=False),
+        {blackboard},
+        None,
+    )
+    ready(own)
+    host(name, config.seats[name], wire, blackboard)
+
+
+def _main() -> None:
+    orders = take_orders()
+    name, blackboard = orders["name"], orders["blackboard"]
+    seat = parse_society(orders["society"], Path("society.yaml")).seats[name]
+    try:
+        wire = Wire(Account(**orders["account"]), {blackboard}, orders["run"])
+        host(name, seat, wire, blackboard, orders["folder"] and Path(orders["folder"]))
+    except SomagentError as error:
+        raise SystemExit(f"Error: {error}") from None
+
+
+if __name__ == "__main__":
+    _main()
