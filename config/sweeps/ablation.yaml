@@ -7,8 +7,9 @@ src_lang: de
 tgt_lang: es
 
 societies: [fast, default]            # names, or files
-settings:                             # every combination is tried
-  agents.arbiter.method: [learned]
+# settings:                           # every combination is tried
+#   agents.arbiter.method: [learned, vote]
+#   agents.semantic.width: [4, 8]
 sizes: [40, 120, 280]                 # pairs in the corpus, the gold included
 seeds: [0, 1]
 

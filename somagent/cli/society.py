@@ -17,9 +17,8 @@ def list_shipped() -> None:
     from somagent.society.config import load_society, shipped
 
     for config in sorted(map(load_society, shipped()), key=lambda own: len(own.seats)):
-        print(
-            f"{config.outline.name:<12}{config.outline.description}\n{'':<12}{', '.join(config.seats)}"
-        )
+        print(f"{config.outline.name:<12}{config.outline.description}")
+        print(f"{'':<12}{', '.join(config.seats)}")
 
 
 @app.command()

@@ -66,8 +66,7 @@ def trace(
                 print(*explain.lines(said, entry.items, width, f"#{said.id:<5}"), sep="\n")
             else:
                 reply = "" if said.in_reply_to is None else f", in reply to #{said.in_reply_to}"
-                print(
-                    f"#{said.id:<5}conversation {said.conversation} {explain.heading(said)}, shard {said.shard}{reply}"
-                )
+                when = f"#{said.id:<5}conversation {said.conversation}"
+                print(f"{when} {explain.heading(said)}, shard {said.shard}{reply}")
     if next(groups, None):
         say(f"Note: only the first {limit} pairs are shown. Set --limit.")

@@ -127,8 +127,8 @@ class Sitting:
                 and any(map(lacks_spaces, self.board.view(0).text.sides))
             ):
                 self._notices.append(
-                    "The text has no spaces between words, so it was segmented. Pharaoh links count "
-                    "white-space tokens: the links worth having are in the enriched output (--out)."
+                    "The text has no spaces between words, so it was segmented. Pharaoh links "
+                    "count white-space tokens; the useful ones are in the enriched output (--out)."
                 )
             for notice in self._notices:
                 options.notify(notice)

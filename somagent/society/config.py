@@ -32,14 +32,18 @@ class Xmpp(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
-    domain: str | None = Field(None, description="Of an outside server. Default: a private one.")
-    port: int = Field(5222, ge=1, le=65535, description="The outside server's.")
-    ca_file: Path | None = Field(
-        None, description="Its authority, if the system does not trust it."
+    domain: str | None = Field(
+        default=None, description="Of an outside server. Default: a private one."
     )
-    prefix: str = Field("", pattern=r"^[\w.-]*$", description="Before each account's name.")
-    remote: tuple[str, ...] = Field((), description="Agents that `somagent agent serve` hosts.")
-    inline: bool = Field(False, description="Send payloads through the private server too.")
+    port: int = Field(default=5222, ge=1, le=65535, description="The outside server's.")
+    ca_file: Path | None = Field(
+        default=None, description="Its authority, if the system does not trust it."
+    )
+    prefix: str = Field(default="", pattern=r"^[\w.-]*$", description="Before each account's name.")
+    remote: tuple[str, ...] = Field(
+        default=(), description="Agents that `somagent agent serve` hosts."
+    )
+    inline: bool = Field(default=False, description="Send payloads through the private server too.")
 
 
 class Outline(BaseModel):

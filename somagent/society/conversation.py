@@ -87,8 +87,9 @@ class Conversation:
             woken = [entry for entry in woken if topics.LINKS in inputs(entry[1])]
         if last_round and any(topics.POSTERIORS in behaviour.posts for _, behaviour, _ in woken):
             raise ConfigError(
-                f"With `rounds: {self._round_limit}`, the Arbiter would have to decide before Lexical "
-                "has spoken. Allow more rounds; for one decision only, set agents.arbiter.hearings."
+                f"With `rounds: {self._round_limit}`, the Arbiter would have to decide before "
+                "Lexical has spoken. Allow more rounds; for one decision only, set "
+                "agents.arbiter.hearings."
             )
         ready = [
             entry

@@ -87,7 +87,8 @@ def _named_cells(link: str, sides: tuple[Side, Side], pair: int) -> list[Link]:
         ):
             return cells
     raise InputError(
-        f"'{link}' is no cell of this pair. Give i-j, counted from 0, or two of its words, as in Hund-perro."
+        f"'{link}' is no cell of this pair. Give i-j, counted from 0, or two of its words, "
+        "as in Hund-perro."
     )
 
 
@@ -152,7 +153,8 @@ def diff(first: Run, second: Run) -> Iterator[LinkChange | SenseChange]:
         words, links, senses = zip(*(_outcome(view, place) for _, view, place in both), strict=True)
         if words[0] != words[1]:
             raise InputError(
-                f"Pair {number} has other tokens in the two runs. Compare runs of one corpus, tokenised alike."
+                f"Pair {number} has other tokens in the two runs. "
+                "Compare runs of one corpus, tokenised alike."
             )
         if changed := sorted(links[0] ^ links[1]):
             latest = [

@@ -29,7 +29,8 @@ def svg(pair: AlignedPair) -> str:
     above = [x + (width - top_width) / 2 for x in above]
     below = [x + (width - bottom_width) / 2 for x in below]
     shapes = [
-        f'<line x1="{above[link.source]:.0f}" y1="{_TOP + 8}" x2="{below[link.target]:.0f}" y2="{_BOTTOM - 16}" '
+        f'<line x1="{above[link.source]:.0f}" y1="{_TOP + 8}" '
+        f'x2="{below[link.target]:.0f}" y2="{_BOTTOM - 16}" '
         f'stroke="#2b86ab" stroke-width="2" opacity="{link.confidence**2:.2f}">'
         f"<title>{link.confidence:.2f} ({escape(', '.join(link.agents))})</title></line>"
         for link in pair.links

@@ -168,8 +168,8 @@ class SenseTagger:
         memory = stored.get() if stored else None
         if not isinstance(memory, SemanticMemory):
             raise InputError(
-                f"The society '{self.run.summary.society}' learned no senses. Align with `default`, "
-                "or use `somagent senses learn`."
+                f"The society '{self.run.summary.society}' learned no senses. Align with "
+                "`default`, or use `somagent senses learn`."
             )
         self.memory = memory
 

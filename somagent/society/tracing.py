@@ -59,9 +59,8 @@ def search(
     if pair is None and word is None:
         return map(Entry, wanted)
     if conversation is not None and run.trace and conversation != run.trace[-1].conversation:
-        raise InputError(
-            f"Payloads are kept for the last conversation only, which is {run.trace[-1].conversation}."
-        )
+        last = run.trace[-1].conversation
+        raise InputError(f"Payloads are kept only for the last conversation, number {last}.")
     return _slices(run, {envelope.id for envelope in wanted}, pair, word)
 
 

@@ -35,7 +35,8 @@ class Catalogue:
         }
         if self._gold and not self._gold_by_text and len(self._gold) != len(run):
             raise InputError(
-                f"{gold} has {len(self._gold)} pairs but the run has {len(run)}. Give gold with its text."
+                f"{gold} has {len(self._gold)} pairs but the run has {len(run)}. "
+                "Give gold with its text."
             )
         self.questions: dict[str, Callable[[str], Answer]] = {
             own.__name__: own
@@ -262,7 +263,7 @@ class Catalogue:
                 ] += 1
         if not counts:
             raise InputError(
-                "This run has no transfer rules. They need `default`, with trees for both languages."
+                "This run has no transfer rules. They need `default`, and trees on both sides."
             )
         titles = {"argument": "A predicate with an argument", "lexical": "Lexical"}
         return self._tables(

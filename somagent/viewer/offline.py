@@ -27,13 +27,15 @@ def page(answers: dict[str, Any] | None = None) -> bytes:
         b"\n".join((_PARTS / name).read_bytes() for name in _SCRIPTS),
         (_PARTS / "style.css").read_bytes(),
     )
-    script, style = (
-        part.replace(b"\r\n", b"\n") for part in (script, style)
-    )  # as a browser hashes them
+    # A browser hashes them with its own line ends.
+    script, style = (part.replace(b"\r\n", b"\n") for part in (script, style))
     script_hash, style_hash = (
         base64.b64encode(hashlib.sha256(p).digest()) for p in (script, style)
     )
-    policy = b"default-src 'none'; connect-src 'self'; img-src data:; script-src 'sha256-%b'; style-src 'sha256-%b'"
+    policy = (
+        b"default-src 'none'; connect-src 'self'; img-src data:; "
+        b"script-src 'sha256-%b'; style-src 'sha256-%b'"
+    )
     parts = policy % (script_hash, style_hash), style, to_json(answers), script
     return (_PARTS / "index.html").read_bytes() % parts
 

@@ -98,7 +98,8 @@ def read(path: Path) -> RuleSet:
     except PyDelphinException as error:
         where = getattr(error, "lineno", None) or f"{line} or later"
         raise InputError(
-            f"{path}, line {where}: not valid TDL ({getattr(error, 'message', None) or 'a syntax error'})."
+            f"{path}, line {where}: not valid TDL "
+            f"({getattr(error, 'message', None) or 'a syntax error'})."
         ) from None
     except (ValueError, KeyError, AttributeError, StopIteration, RecursionError) as error:
         cause = (

@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -94,11 +94,11 @@ class _Engagement:
             raise ConfigError(
                 f"it is served with other settings ({different}). Use the same society file."
             )
-        given = {
+        given: dict[str, Any] = {
             k: tuple(v) if isinstance(v, list) else v for k, v in packet.header["situation"].items()
         }
         workers = Workers(packet.header["workers"])
-        situation = Situation(**given | {"workers": workers.count})
+        situation = replace(Situation(**given), workers=workers.count)
         key = packet.header["memory"]
         memory = self._carrier.unpack(key, packet.body) if key else None
         self._member.append(
@@ -191,7 +191,7 @@ def host(name: str, seat: Seat, wire: Wire, blackboard: str, folder: Path | None
 
 
 def serve(name: str, config: SocietyConfig, ready: Callable[[str], None]) -> None:
-    """Host one of a society's agents for runs elsewhere, through the outside server that it names."""
+    """Host one agent for runs elsewhere, through the outside server that its society names."""
     if name not in config.seats:
         raise ConfigError(f"The society has no agent '{name}'. {suggest(name, config.seats)}")
     if not (xmpp := config.outline.xmpp) or not xmpp.domain:

@@ -13,7 +13,7 @@ and nothing on it names code to run.
 import io
 import os
 from collections.abc import Iterable
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -64,11 +64,11 @@ def stand_in(described: dict[str, Any]) -> Behaviour:
         raise AssertionError("this behaviour acts in another process")
 
     elsewhere.__name__ = described["act"]
-    topics = {
+    topics: dict[str, Any] = {
         key: tuple(Topic(name, Columns.kinds[kind], verb) for name, kind, verb in described[key])
         for key in _TOPIC_FIELDS
     }
-    return Behaviour(**described | topics | {"act": elsewhere})
+    return replace(Behaviour(**described | topics), act=elsewhere)
 
 
 class Carrier:

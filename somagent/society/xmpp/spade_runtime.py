@@ -108,7 +108,7 @@ class SpadeRuntime:
         for name, seat in setting.config.seats.items():
             memory = setting.memories.get(name)
             key = None if memory is None else f"memory.{name}"
-            header = {
+            header: dict[str, Any] = {
                 "settings": protocol.portable(seat.settings),
                 "situation": asdict(setting.situation),
                 "memory": key,

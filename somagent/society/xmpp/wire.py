@@ -109,11 +109,14 @@ class Wire:
             await asyncio.wait_for(self._agent.start(auto_register=account.register), _CONNECTING)
         except (TimeoutError, OSError, AuthenticationFailure, DisconnectedException) as error:
             await self._disconnect()
-            causes = {TimeoutError: "no answer", AuthenticationFailure: "wrong account or password"}
-            cause = self._agent.refusal or causes.get(type(error), error)
+            causes: dict[type, str] = {
+                TimeoutError: "no answer",
+                AuthenticationFailure: "wrong account or password",
+            }
+            cause = self._agent.refusal or causes.get(type(error), str(error))
             raise AgentError(
-                f"{account.address} cannot log in to its XMPP server on port {account.port}: {cause}. "
-                "Check the society's `xmpp` section."
+                f"{account.address} cannot log in to its XMPP server on port {account.port}: "
+                f"{cause}. Check the society's `xmpp` section."
             ) from None
 
     @property

@@ -13,7 +13,7 @@ const VIEWS = {
 };
 
 const main = document.querySelector("main"), overviewAsked = ask("overview");
-let currentPair, latestRequest;
+let currentPair, currentView, latestRequest;
 
 async function route() {
   const request = latestRequest = {}, overview = await overviewAsked;
@@ -37,6 +37,8 @@ async function route() {
       "aria-current": key === name && "page" }, own.title)));
   main.replaceChildren(html("div", {}, content));
   main.setAttribute("aria-busy", false);
+  if (name !== currentView) scrollTo(0, 0);
+  currentView = name;
   document.getElementById(focused.id)?.focus();
   document.querySelector("footer").textContent = overview.signature;
   document.title = `${view.title} · ${overview.society} · SOMAgent`;

@@ -39,7 +39,7 @@ function evidence(pair, [i, j]) {
   });
   return [
     html("p", {}, html("b", {}, words(pair.source.tokens[i]), " – ", words(pair.target.tokens[j])),
-      link ? ` is linked, for ${link.agents.join(", ")}.` : " is not linked."),
+      link ? ` is linked, backed by ${link.agents.join(", ")}.` : " is not linked."),
     table(["Round", "Agent", "Topic", "Support", ""], rows)];
 }
 

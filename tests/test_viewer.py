@@ -1,0 +1,143 @@
+"""The viewer in real Chromium."""
+
+import http.client
+import shutil
+import threading
+from contextlib import contextmanager
+from xml.etree import ElementTree
+
+import pytest
+from conftest import ROOT
+from playwright.sync_api import expect, sync_playwright
+
+import somagent
+from somagent.viewer.catalogue import Catalogue
+from somagent.viewer.server import Viewer
+
+MARKUP = "</script><script>window.ran=1</script> <img src=x onerror=window.ran=1> <!--"
+
+
+@contextmanager
+def served(run, gold=None):
+    with Viewer(Catalogue(run, gold)) as viewer:
+        threading.Thread(target=viewer.serve_forever, args=(0.01,), daemon=True).start()
+        yield viewer
+        viewer.shutdown()
+
+
+@pytest.fixture(scope="module")
+def viewer(demo):
+    with served(demo) as viewer:
+        yield viewer
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture
+def page(browser):
+    page, faults = browser.new_page(), []
+    page.on("pageerror", faults.append)
+    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+    yield page
+    page.close()
+    assert not faults
+
+
+def test_the_keyboard_reaches_any_cells_evidence_and_the_next_pair(page, viewer):
+    page.goto(viewer.address)
+    page.locator(".matrix").focus()
+    page.keyboard.press("ArrowDown")
+    expect(page.locator("#evidence")).to_contain_text("spielt – Peter is not linked")
+    page.keyboard.press("ArrowRight")
+    expect(page.locator("#evidence")).to_contain_text("spielt – toca is linked, backed by")
+    page.locator("main").focus()
+    page.keyboard.press("ArrowRight")
+    expect(page.locator(".matrix")).to_contain_text("Fußball")
+
+
+def test_the_slider_replays_the_board(page, viewer):
+    page.goto(viewer.address + "#conversation/1")
+    expect(page.locator("main")).to_contain_text("arbiter: links")
+    page.locator("#round").fill("3")
+    expect(page.locator("main")).to_contain_text("lexical: posteriors")
+    expect(page.locator("#said")).not_to_contain_text("arbiter")
+
+
+def test_a_search_and_a_map_unit_lead_to_sentences(page, viewer):
+    page.goto(viewer.address + "#concordance/")
+    page.locator("#word").fill("spielt")
+    page.keyboard.press("Enter")
+    page.get_by_role("button", name="toca").first.click()
+    expect(page.locator("mark").nth(1)).to_contain_text("toca")
+    page.goto(viewer.address + "#map/spielen")
+    for unit in page.get_by_role("button", name="tocar").all() or pytest.fail("no units"):
+        with page.expect_response("**/api/unit*") as answer:
+            unit.click()
+        if answer.value.json()["uses"]:
+            break
+    expect(page.locator("#uses mark").first).to_contain_text("spiel")
+
+
+@pytest.mark.parametrize("view", ["doubt", "cognates", "catenae", "rules", "agents"])
+def test_each_table_has_rows(page, viewer, view):
+    page.goto(f"{viewer.address}#{view}/")
+    expect(page.locator("tr").nth(3)).to_be_visible()
+
+
+def test_dark_mode_follows_the_system(page, viewer):
+    page.goto(viewer.address)
+    colours = set()
+    for scheme in ("light", "dark"):
+        page.emulate_media(color_scheme=scheme)
+        colours.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))
+    assert len(colours) == 2
+
+
+def test_gold_is_laid_over_the_links(page):
+    path = ROOT / "examples" / "gold.de-es.tsv"
+    rows = [line.split("\t") for line in path.read_text().splitlines()]
+    with served(somagent.align([row[:2] for row in rows], tokenized=True), path) as viewer:
+        page.goto(viewer.address)
+        expect(page.locator("line.gold")).to_have_count(len(rows[0][2].split()))
+
+
+def test_an_export_works_offline_and_holds_only_its_pairs_as_text(page, command, tmp_path):
+    pairs = [(MARKUP, MARKUP), ("אני קורא ספר", "我 读 书"), ("geheim", "secreto")]
+    somagent.align(pairs, tokenized=True, out=tmp_path / "run")
+    command("view", "run", "--export", "pairs.html", "--pairs", "1-2")
+    assert "geheim" not in (tmp_path / "pairs.html").read_text()
+    page.on("request", lambda request: requests.append(request.url))
+    requests = []
+    page.goto(address := (tmp_path / "pairs.html").as_uri())
+    expect(page.locator(".matrix")).to_contain_text(MARKUP.split()[0])
+    assert page.evaluate("window.ran") is None
+    page.keyboard.press("ArrowRight")
+    expect(page.locator(".matrix")).to_contain_text("书")
+    words = page.get_by_role("img", name="The links").locator("text")
+    first, last = (words.filter(has_text=w).first.bounding_box()["x"] for w in ("אני", "ספר"))
+    assert first > last
+    assert requests == [address]
+
+
+def test_the_server_answers_only_to_its_own_name_and_serves_no_files(viewer):
+    def status(path, **headers):
+        connection = http.client.HTTPConnection(*viewer.server_address)
+        connection.request("GET", path, headers=headers)
+        with connection.getresponse() as response:
+            return response.status
+
+    assert viewer.server_address[0] == "127.0.0.1"
+    assert status("/api/pair?q=1") == 200
+    assert status("/api/pair?q=1", Host="other.example") == 403
+    assert status("/../README.md") == status("/api/../run.json") == 404
+
+
+def test_a_pair_draws_itself_in_jupyter():
+    pair = somagent.align([(MARKUP, MARKUP)], tokenized=True)[0]
+    drawing = ElementTree.fromstring(pair._repr_html_())
+    assert MARKUP.split()[0] in drawing.itertext()
+    assert 0 < len(drawing.findall(".//{*}line")) == len(pair.links)
