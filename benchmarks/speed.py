@@ -8,8 +8,10 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import cycle, islice
 from pathlib import Path
 from typing import NamedTuple
+from urllib.request import ProxyHandler, build_opener
 
 import somagent
 from benchmarks import data, peers
@@ -109,8 +111,32 @@ def neural(folder: Path, corpus: Path, scratch: Path) -> None:
         report(f"`{society}`", rate, f" pairs a second, {rate / peer:.1f}× `simalign`", target)
 
 
+def spade(folder: Path, corpus: Path, scratch: Path) -> None:
+    (part := scratch / "part").write_bytes(b"\n".join(corpus.read_bytes().split(b"\n")[:10_000]))
+    align = (*SOMAGENT, "align", part, "--src-lang", "de", "--tgt-lang", "es", "--tokenized")
+    mesa, own = (measure((*align, "--runtime", name)).seconds for name in ("mesa", "spade"))
+    report("`default` on SPADE, 10,000 pairs", own, f" s, {own / mesa:.2f}× Mesa's time", "≤ 1.5×")
+
+
+def large(folder: Path, corpus: Path, scratch: Path) -> None:
+    lines = islice(cycle(corpus.read_bytes().splitlines(keepends=True)), 250_000)
+    (big := scratch / "big").write_bytes(b"".join(lines))
+    cost = measure((*SOMAGENT, "align", big, "--tokenized", "--out", run := scratch / "big-run"))
+    report("`fast --out`, 250,000 pairs", cost.seconds, f" s, {cost.megabytes:.0f} MB")
+    tracing = measure((*SOMAGENT, "trace", run, "--pair", "200000"), times=5)
+    report("one pair's trace from that run", tracing.seconds, " s", "≤ 1 s")
+    began = time.perf_counter()
+    quiet = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
+    with subprocess.Popen((*SOMAGENT, "view", run), **quiet) as viewer:
+        address = viewer.stdout.readline().strip()
+        for path in ("", "api/overview", "api/pair?q=200000"):
+            build_opener(ProxyHandler({})).open(address + path).read()
+        report("the viewer, until that pair is served", time.perf_counter() - began, " s", "≤ 1 s")
+        viewer.terminate()
+
+
 def main() -> None:
-    parts = {part.__name__: part for part in (fast, default, neural)}
+    parts = {part.__name__: part for part in (fast, default, neural, spade, large)}
     parser = data.arguments(__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     options = parser.parse_args()

@@ -42,7 +42,7 @@ def wait_until(condition, seconds=60):
 
 
 def listeners(process):
-    return [own.laddr for own in process.net_connections() if own.status == "LISTEN"]
+    return {own.laddr for own in process.net_connections() if own.status == "LISTEN"}
 
 
 def is_gone(process):
@@ -59,12 +59,12 @@ def test_spade_gives_mesas_links_and_trace(demo):
 
 
 @pytest.mark.parametrize("victim", ["xmpp.host", "private_server", "the run itself"])
-def test_a_killed_process_ends_the_run_cleanly(write, tmp_path, victim):
+def test_a_killed_process_ends_the_run_cleanly(write, tmp_path, request, victim):
     write("slow.py", SLOW)
     write("s.yaml", "extends: fast\nagents: {slow: {class: 'slow.py:Slow'}}")
     write("c.txt", "a ||| b")
     (scratch := tmp_path / "scratch").mkdir()
-    arguments = "align c.txt --society s.yaml --runtime spade --out run".split()
+    arguments = ["align", "c.txt", "--society", "s.yaml", "--runtime", "spade", "--out", "run"]
     environment = os.environ | {"TMPDIR": str(scratch)}
     run = psutil.Popen(
         [sys.executable, "-m", "somagent", *arguments],
@@ -73,9 +73,10 @@ def test_a_killed_process_ends_the_run_cleanly(write, tmp_path, victim):
         stderr=subprocess.PIPE,
         text=True,
     )
+    request.addfinalizer(lambda: run.poll() is None and run.kill())
     wait_until((tmp_path / "thinking").exists)
     family = run.children(recursive=True)
-    open_ports = [address for process in (run, *family) for address in listeners(process)]
+    open_ports = set().union(*map(listeners, (run, *family)))
     assert {address.ip for address in open_ports} <= {"127.0.0.1", "::1"}
     assert 1 <= len(open_ports) == len({address.ip for address in open_ports})  # no admin port
     [folder] = scratch.glob("somagent-xmpp-*")
@@ -134,7 +135,7 @@ def prosody(tmp_path_factory):
     server = psutil.Popen(["prosody", "-F", "--config", config], stdout=subprocess.DEVNULL)
     try:
         wait_until(lambda: listeners(server))
-        assert listeners(server) == [("127.0.0.1", port)]
+        assert listeners(server) == {("127.0.0.1", port)}
         yield {"domain": "localhost", "port": port, "ca_file": str(certificate)}, password
     finally:
         server.kill()

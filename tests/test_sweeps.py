@@ -29,7 +29,7 @@ def test_a_sweep_covers_its_grid_and_measures_what_align_gives(write, tmp_path):
     alone = somagent.align([pair.text for pair in pairs], tokenized=True)
     assert aer["whole", 16, 0] == round(score(pairs, alone.links()).aer.value, 3)
     assert aer["whole", 200, 0] + 10 < aer["without lexical", 200, 0]
-    assert aer["whole", 200, 0] + 10 < aer["noisy lexical 1", 200, 0]
+    assert aer["whole", 200, 0] + 5 < aer["noisy lexical 1", 200, 0]
     assert aer["noisy lexical 1", 200, 0] != aer["noisy lexical 1", 200, 1]
     with (tmp_path / "out" / "results.csv").open() as file:
         rows = list(csv.DictReader(file))

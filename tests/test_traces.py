@@ -35,7 +35,7 @@ def test_a_words_trace_is_json_lines(command, demo_folder):
     records = [json.loads(line) for line in done.stdout.splitlines()]
     assert (records[0]["pair"], records[0]["sender"]) == (1, "semantic")
     assert records[0]["items"][0].startswith("spielt is tocar")
-    assert "no pair" in command("trace", demo_folder, "--pair", 9999, status=2).stderr.lower()
+    assert "no pair" in command("trace", demo_folder, "--pair", 9999, status=1).stderr.lower()
 
 
 def test_explain_says_why_a_link_was_not_made(command, demo_folder, demo):
@@ -84,6 +84,6 @@ def test_a_new_society_file_is_sound_and_set_overrides_it(command, tmp_path):
     assert "is sound" in command("society", "check", "my.yaml").stderr
     shown = command("society", "show", "my.yaml", "--set", "agents.lexical.hmm_passes=5").stdout
     assert yaml.safe_load(shown)["agents"]["lexical"]["hmm_passes"] == 5
-    slip = command("society", "show", "fast", "--set", "agents.lexical.hmm_pases=5", status=2)
+    slip = command("society", "show", "fast", "--set", "agents.lexical.hmm_pases=5", status=1)
     assert "Did you mean 'hmm_passes'" in slip.stderr
-    assert "exists" in command("society", "new", "my.yaml", status=2).stderr
+    assert "exists" in command("society", "new", "my.yaml", status=1).stderr

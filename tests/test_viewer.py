@@ -74,12 +74,8 @@ def test_a_search_and_a_map_unit_lead_to_sentences(page, viewer):
     page.get_by_role("button", name="toca").first.click()
     expect(page.locator("mark").nth(1)).to_contain_text("toca")
     page.goto(viewer.address + "#map/spielen")
-    for unit in page.get_by_role("button", name="tocar").all() or pytest.fail("no units"):
-        with page.expect_response("**/api/unit*") as answer:
-            unit.click()
-        if answer.value.json()["uses"]:
-            break
-    expect(page.locator("#uses mark").first).to_contain_text("spiel")
+    page.locator(".map button", has_text="Gitarre").first.click()
+    expect(page.locator("#uses")).to_contain_text("Peter spielt Gitarre")
 
 
 @pytest.mark.parametrize("view", ["doubt", "cognates", "catenae", "rules", "agents"])

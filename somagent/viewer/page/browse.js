@@ -15,7 +15,7 @@ function marked({ text, marks }) {
 
 const usesTable = (uses) => (uses.length
   ? table(["Pair", "Source", "Target"], uses.map((use) => [pairLink(use.pair), ...use.sides.map(marked)]))
-  : note("No sentence of this run is here."));
+  : note("No sentence landed on this unit. It takes its label from those around it."));
 
 async function concordanceView(word) {
   const box = html("input", { id: "word", type: "search", value: word, dir: "auto",
