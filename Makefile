@@ -1,12 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+install = { $(SUDO) apt-get update -qq && $(SUDO) env DEBIAN_FRONTEND=noninteractive \
+  apt-get install -qq --no-install-recommends $(1) >/dev/null; }
 
-.PHONY: demo test lint weights
+.PHONY: demo test lint weights programs
 
 demo: .venv/base
 	$(BIN)/somagent demo --out demo-run --force
 
-test: .venv/dev
+test: .venv/dev programs
 	$(BIN)/pytest
 
 lint: .venv/dev
@@ -19,6 +22,13 @@ lint: .venv/dev
 weights: .venv/dev
 	$(BIN)/somagent pipelines da it pt
 	$(BIN)/python -m benchmarks.weights $(DATA) --folds
+
+# The tests drive a real browser, and start an XMPP server of their own on the loopback interface.
+# Debian's Prosody service would listen on every interface, so it is masked before it is installed.
+programs:
+	@command -v chromium >/dev/null || $(call install,chromium)
+	@command -v prosody >/dev/null || { \
+	  { [ ! -d /run/systemd/system ] || $(SUDO) systemctl mask prosody; } && $(call install,prosody); }
 
 .venv/base: setup.cfg
 	$(PYTHON) -m venv .venv

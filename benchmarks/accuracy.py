@@ -103,6 +103,15 @@ def robustness(tasks: list[data.Task], _: list[str]) -> None:
     _with_mean("its encoder alone, at its best threshold", alone)
 
 
+def precision(tasks: list[data.Task], _: list[str]) -> None:
+    """What int8 costs `contextual`, with the language left out."""
+    _header(tasks, "mean")
+    for name in ("int8", "float32"):
+        agents = {"contextual": {"precision": name}}
+        runs = (align(t, "contextual", agents, weights=fold(t, "left-out")) for t in tasks)
+        _with_mean(name, [aer(task, run.links()) for task, run in zip(tasks, runs, strict=True)])
+
+
 def classic(tasks: list[data.Task], societies: list[str]) -> None:
     """With the shipped weights, which have seen none of these sets."""
     _header(tasks)
@@ -112,7 +121,9 @@ def classic(tasks: list[data.Task], societies: list[str]) -> None:
 
 
 def main() -> None:
-    tables = {table.__name__: table for table in (xl_wa, xl_wa_peers, robustness, classic)}
+    tables = {
+        table.__name__: table for table in (xl_wa, xl_wa_peers, robustness, precision, classic)
+    }
     parser = data.arguments(__doc__)
     parser.add_argument("--tables", nargs="+", choices=tables, default=list(tables))
     parser.add_argument("--societies", nargs="+", default=data.SOCIETIES)

@@ -1,18 +1,22 @@
 import importlib
 import json
+import os
 import re
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from conftest import ROOT
 
-from somagent.society.config import SHIPPED_AGENTS, Outline
+from somagent.society.config import SHIPPED_AGENTS, Outline, Xmpp
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def settings_tables():
     """Paste the output at the end of docs/societies.md after changing a setting."""
-    sections = {"The top level": Outline}
+    sections = {"The top level": Outline, "`xmpp`": Xmpp}
     for name in SHIPPED_AGENTS:
         sections[f"`{name}`"] = getattr(
             importlib.import_module(f"somagent.agents.{name}"), name.title()
@@ -32,6 +36,23 @@ def test_the_settings_tables_are_current():
     assert (ROOT / "docs" / "societies.md").read_text().endswith(settings_tables()), (
         settings_tables()
     )
+
+
+def test_the_tutorial_works_as_printed(tmp_path):
+    text = (ROOT / "docs" / "new-agent.md").read_text()
+    *files, commands = re.findall(r"^```\w*\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+    for name, content in zip(
+        ("terms.tsv", "glossary_agent.py", "glossary.yaml"), files, strict=True
+    ):
+        assert content == (ROOT / "examples" / name).read_text()
+        (tmp_path / name).write_text(content)
+    assert len(files[1].splitlines()) < 40
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    told = subprocess.check_output(
+        ["sh", "-ec", commands], cwd=tmp_path, env=environment, text=True
+    )
+    assert "Bahnhof–estación is linked" in told
+    assert "glossary" in told
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
