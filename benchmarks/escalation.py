@@ -43,10 +43,10 @@ def main() -> None:
 
 
 def plot(points: dict[str, tuple[float, float]], pairs: int) -> None:
-    figure, axes = plt.subplots(figsize=(8, 4.6), layout="constrained")
+    figure, axes = plt.subplots(figsize=(8, 5.5), layout="constrained")
     groups = (
-        ("contextual, by budget", [f"{budget:.0%}" for budget in BUDGETS], "o-", "#1f6f8b", (5, 5)),
-        ("other societies", ["fast", "default"], "s", "#2e8b57", (-8, -14)),
+        ("contextual, by budget", [f"{budget:.0%}" for budget in BUDGETS], "o-", "#1f6f8b", (7, 0)),
+        ("other societies", ["fast", "default"], "s", "#2e8b57", (-38, -3)),
         ("peers", ["fast_align", "eflomal on stems", "SimAlign"], "^", "#a0522d", (-22, 8)),
     )
     for name, labels, style, colour, offset in groups:
@@ -55,10 +55,17 @@ def plot(points: dict[str, tuple[float, float]], pairs: int) -> None:
         )
         for label in labels:
             axes.annotate(
-                label, points[label], offset, textcoords="offset points", color=colour, size=9
+                label,
+                points[label],
+                (-22, -3) if label == "0%" else offset,
+                textcoords="offset points",
+                color=colour,
+                size=9,
             )
     axes.set(xscale="log", xlabel=f"seconds for {pairs:,} English-Czech pairs", ylabel="AER (%)")
-    axes.xaxis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
+    axes.set(yscale="log", yticks=(6, 8, 10, 15, 20, 30))
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
     axes.margins(0.1)
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False)

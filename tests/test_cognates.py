@@ -136,6 +136,8 @@ def test_roots_and_endings_count_apart():
         "word,count\r\nCasa,1200\r\n\r\ngato,3",
         "gato 3\ncasa 1200\n",
         'casa;"1,200"\ngato;3\n',
+        "casa\t1.200\ngato\t3\n",
+        "casa\t1\u202f200\ngato\t3\n",
     ],
 )
 def test_frequency_lists_as_users_save_them(write, content):
@@ -143,6 +145,11 @@ def test_frequency_lists_as_users_save_them(write, content):
         ("casa", 1200),
         ("gato", 3),
     ]
+
+
+def test_a_point_is_decimal_in_a_list_of_fractions(write):
+    found = word_lists.read_frequencies(write("f", "casa\t1.200\ngato\t0.500\n"))
+    assert found == {"casa": 1.2, "gato": 0.5}
 
 
 def test_bad_lists_and_seeds_are_refused(write, languages):

@@ -33,6 +33,14 @@ def test_what_does_not_fit_is_refused(write, gold, links, message):
         somagent.evaluate(write("gold", gold), write("links", links))
 
 
+def test_empty_rows_change_no_score(write, tmp_path):
+    clean = somagent.evaluate(write("g", GOLD), write("l", "0-0\n0-1\n"))
+    assert somagent.evaluate(write("g", GOLD + "\n\t\t\n"), write("l", "0-0\n0-1\n\n")) == clean
+    run = somagent.align([("a b c", "x y z"), ("d e", "v w")])
+    golds = write("clean", GOLD), write("spaced", GOLD.replace("\n", "\n\n"))
+    assert len({somagent.evaluate(gold, run).scores.aer.value for gold in golds}) == 1
+
+
 def test_one_based_gold(write):
     result = somagent.evaluate(
         write("g", "a b\tx y\t1-1 2-2\n"), write("l", "0-0 1-1"), one_based=True

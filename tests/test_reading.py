@@ -107,3 +107,8 @@ def test_broken_conllu(write, old, new, cause):
     path = write("a.conllu", CONLLU.replace(old, new))
     with pytest.raises(InputError, match=cause):
         read(path, path)
+
+
+def test_a_file_with_only_carriage_returns_is_not_read_as_one_line(write):
+    with pytest.raises(InputError, match="a: its lines end in a lone carriage return"):
+        list(Reader().pairs(write("a", "eins\rzwei\r"), write("b", "uno\rdos\r")))

@@ -28,6 +28,11 @@ def read_lines(path: Path, encoding: str = "utf-8-sig") -> Iterator[str]:
             binary = cast(IO[bytes], gzip.open(file) if file.peek(2)[:2] == b"\x1f\x8b" else file)
             text = io.TextIOWrapper(binary, encoding, newline="\n")
             for number, line in enumerate(iter(partial(text.readline, MAX_LINE + 1), ""), 1):
+                if number == 1 and not line.endswith("\n") and "\r" in line[:-1]:
+                    raise InputError(
+                        f"{name}: its lines end in a lone carriage return, which does not end a "
+                        "line. Save it with LF or CR LF line ends."
+                    )
                 if len(line) > MAX_LINE:
                     raise InputError(
                         f"{name}, line {number}: over {MAX_LINE:,} characters. "

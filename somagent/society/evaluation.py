@@ -30,6 +30,8 @@ def evaluate(gold: str | Path, links: Run | str | Path, *, one_based: bool = Fal
     pairs = gold_format.read(Path(gold), one_based=one_based)
     if not any(pair.possible for pair in pairs):
         raise InputError(f"{gold} holds no links. Give source, target and links, between tabs.")
+    while pairs[-1].text == ("", ""):
+        pairs.pop()
     if not isinstance(links, Run):
         path = Path(links)
         if not path.is_dir():
@@ -44,6 +46,8 @@ def evaluate(gold: str | Path, links: Run | str | Path, *, one_based: bool = Fal
 
 def _from_file(path: Path, pairs: list[GoldPair], gold: str | Path) -> list[set[Link]]:
     lines, found = list(read_lines(path)), []
+    while len(lines) > len(pairs) and not lines[-1].strip():
+        lines.pop()
     _check_counts(gold, len(pairs), name_of(path), len(lines))
     for number, (line, pair) in enumerate(zip(lines, pairs, strict=True), 1):
         try:
@@ -68,7 +72,7 @@ def _from_run(
         ]
     if not pairs[0].text:
         _check_counts(gold, len(pairs), "the run", len(aligned))
-    by_text, found = dict(aligned), []
+    by_text, found = {("", ""): []} | dict(aligned), []  # gold may have empty rows
     for number, pair in enumerate(pairs, 1):
         source_text, target_text = (
             " ".join(s.split()) for s in pair.text or aligned[number - 1][0]

@@ -13,7 +13,9 @@ from somagent.corpus.text import fold
 from somagent.corpus.tokenise import split_word
 from somagent.errors import InputError
 
-_NUMBER = r"\d+(?:\.\d*)?(?:[eE][-+]?\d+)?|\d{1,3}(?:[,.' ]\d{3})+"
+_NUMBER = r"\d+(?:\.\d*)?(?:[eE][-+]?\d+)?|\d{1,3}(?:[,.'’ \xa0\u202f]\d{3})+"
+_GROUPED = re.compile(r"[1-9]\d{0,2}(\D\d{3})+")
+_FRACTION = re.compile(r'(\b0\.\d+|\d\.\d{1,2}|\d\.\d{4,}|\d{4}\.\d+)["\s;,]*$')
 _COUNTED = re.compile(rf'\s*"?([^\t]+?)"?\s*[\t;, ]\s*"?({_NUMBER})"?[\s;,]*')
 _HEADINGS = {"source", "target", "src", "tgt", "word", "translation"}
 
@@ -32,6 +34,8 @@ def read_frequencies(path: Path, encoding: str = "utf-8-sig") -> dict[str, float
             for token in split_word(word):
                 counts[token] += count * any(map(str.isalpha, token))
     else:
+        # 1.200 is twelve hundred, unless other counts show that the point is a decimal one.
+        fractions = any(_FRACTION.search(line) for _, line in lines if "." in line)
         for number, line in lines[next(n for n, match in enumerate(head) if match) :]:
             word, _, count_text = line.partition("\t")
             if not count_text.isdecimal():
@@ -40,7 +44,9 @@ def read_frequencies(path: Path, encoding: str = "utf-8-sig") -> dict[str, float
                         f"{name_of(path)}, line {number}: expected a word, a tab and a count."
                     )
                 word, count_text = match[1], match[2]
-                if re.fullmatch(r"\d+([,' ]\d{3})+|\d+(\.\d{3}){2,}", count_text):
+                if _GROUPED.fullmatch(count_text) and not (
+                    fractions and count_text.count(".") == 1
+                ):
                     count_text = re.sub(r"\D", "", count_text)
             counts[word.strip()] += float(count_text)  # type: ignore[assignment]
     if not (found := {word: count for word, count in counts.most_common() if count > 0 and word}):

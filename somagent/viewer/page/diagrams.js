@@ -122,7 +122,8 @@ function matrix(pair, { cells, links, gold, onChoose }) {
   [...columns, ""].map((token, j) => [
     svg("line", { class: "grid", y1: top, y2: bottom, x1: left + size * j, x2: left + size * j }),
     svg("text", { transform: `translate(${left + size * j + 13} ${top - 6}) rotate(-55)` }, token)]),
-  cells.map((cell) => square(cell, 7, { class: "cell", opacity: cell[2] })),
+  cells.filter(([i, j]) => !links.some((link) => link[0] === i && link[1] === j))
+    .map((cell) => square(cell, 7, { class: "cell", opacity: cell[2] })),
   links.map((link) => square(link, 2, { class: "cell", opacity: link[2] })),
   gold.map((link) => square(link, 1, { class: link[2] ? "gold" : "gold possible" })),
   cursor);
