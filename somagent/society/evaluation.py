@@ -72,7 +72,8 @@ def _from_run(
         ]
     if not pairs[0].text:
         _check_counts(gold, len(pairs), "the run", len(aligned))
-    by_text, found = {("", ""): []} | dict(aligned), []  # gold may have empty rows
+    by_text, found = dict(aligned), []
+    by_text["", ""] = []  # gold may have empty rows
     for number, pair in enumerate(pairs, 1):
         source_text, target_text = (
             " ".join(s.split()) for s in pair.text or aligned[number - 1][0]
