@@ -78,8 +78,7 @@ def test_training_learns_a_users_convention_and_a_users_agent(command, write, tm
     for name in ("before.yaml", "after.yaml"):
         run = somagent.align_files(unseen, society=tmp_path / name, tokenized=True)
         errors.append(somagent.evaluate(unseen, run).scores.aer.value)
-    assert errors[0] > 50
-    assert errors[1] < 5
+    assert errors[1] < 2 < 8 < errors[0]
     assert (
         "did not write"
         in command("train-arbiter", "gold.tsv", "--out", "gold.tsv", "--force", status=1).stderr

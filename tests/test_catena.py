@@ -32,7 +32,7 @@ def test_pairs_are_exactly_the_catenae_that_agree_with_the_links(source, target,
     text, trees = parsed(
         [" ".join(f"w/NOUN/{h + 1}/dep" for h in heads) for heads in (source, target)]
     )
-    groups = aligned_catenae(text, trees, verdict(links), size, 2000, 0.0)
+    groups = aligned_catenae(text, trees, verdict(links), size, 2000, (0, 0))
     found = [tuple(map(tuple, groups.members(row))) for row in range(groups.starts[1])]
     expected = [
         (own, other)
@@ -86,7 +86,8 @@ def test_non_literal_pairs_are_found_and_named(demo):
     }
     assert found["lehnt … ab", "rechaza"].kind == "separable verb"
     assert "one to many" in found["lehnt … ab", "rechaza"].shifts
-    assert found["Apfelsaft", "zumo de manzana"].kind == "compound"
+    assert found["Fischsuppe", "sopa de pescado"].kind == "compound"
+    assert found["älter", "más viejo"].kind == "phrase"
     assert not any("Buch" in source for source, _ in list(found)[:10])
 
 

@@ -18,7 +18,7 @@ def test_every_agent_speaks_and_answers_reply_to_the_disputes(demo):
     last = [envelope for envelope in demo.trace if envelope.conversation == 3]
     [question] = [envelope for envelope in last if envelope.topic == "disputes"]
     answers = [envelope for envelope in last if envelope.topic == "evidence"]
-    assert {e.sender for e in answers} == {"syntactic", "lexical", "semantic", "catena", "transfer"}
+    assert {e.sender for e in answers} == set(demo.config.seats) - {"arbiter"}
     assert {e.in_reply_to for e in answers} == {question.id}
     assert all(e.round > question.round and e.sender in question.receivers for e in answers)
     assert {"cognate", "arbiter"} < {envelope.sender for envelope in last}

@@ -16,7 +16,8 @@ from somagent.methods.tables import Table, Tally, total
 class CatenaSettings(Settings):
     max_size: int = Field(7, ge=1, le=32, description="Tokens in the largest catena.")
     composed: int = Field(24, ge=0, le=10_000, description="Composed pairs tried a sentence.")
-    least_confidence: float = Field(0.5, ge=0, le=1, description="Of the pairs that it keeps.")
+    least_confidence: float = Field(0.5, ge=0, le=1, description="Of the minimal pairs kept.")
+    least_composed: float = Field(0.85, ge=0, le=1, description="The same, of the composed pairs.")
 
 
 class Catena(Agent[CatenaSettings, Table]):
@@ -36,7 +37,8 @@ class Catena(Agent[CatenaSettings, Table]):
 
     def pair(self, view: View) -> Iterator[Post]:
         if trees := view[topics.PARSE].both:
-            limits = self.settings.max_size, self.settings.composed, self.settings.least_confidence
+            own = self.settings
+            limits = own.max_size, own.composed, (own.least_confidence, own.least_composed)
             yield Post(
                 topics.CATENAE, aligned_catenae(view.text, trees, view[topics.LINKS], *limits)
             )

@@ -20,11 +20,17 @@ _Adjacency = tuple[Ints, Ints]  # node n has the neighbours items[starts[n]:star
 
 
 def aligned_catenae(
-    text: Bitext, trees: tuple[Trees, Trees], verdict: Verdict, size: int, most: int, floor: float
+    text: Bitext,
+    trees: tuple[Trees, Trees],
+    verdict: Verdict,
+    size: int,
+    most: int,
+    floors: tuple[float, float],
 ) -> Groups:
     """Up to `most` composed pairs a sentence, of up to `size` tokens a side.
 
     A pair's confidence is the probability that none of its tokens has a link that leaves it.
+    `floors` are the least that a minimal and a composed pair need.
     """
     # Both sides are one graph: the target's tokens are numbered after the source's.
     shift = text.source.size
@@ -48,7 +54,7 @@ def aligned_catenae(
         (text.source.starts, text.target.starts),
         (heads, _depths(heads), dependents),
         (cells, confidence, accepted, strength),
-        (size, most, floor),
+        (size, most, (float(floors[0]), float(floors[1]))),
     )
     return Groups(starts, members[:, 0], members[:, 1], scores, Labels(KINDS, kinds))
 
@@ -128,11 +134,11 @@ def _pairs(
     sentences: tuple[Ints, Ints],
     trees: tuple[Ints, Ints, _Adjacency],
     links: tuple[_Adjacency, Floats, Flags, Floats],
-    limits: tuple[int, int, float],
+    limits: tuple[int, int, tuple[float, float]],
 ) -> tuple[Ints, Ints, Floats, Ints]:
     heads, depths, (dependent_starts, dependents) = trees
     cells, confidence, accepted, strength = links
-    size, most, floor = limits
+    size, most, floors = limits
     shift, pairs = sentences[0][-1], len(sentences[0]) - 1
     room = shift + pairs * most + 1
     out = np.empty((room, 2, size), np.int16)
@@ -172,7 +178,7 @@ def _pairs(
                     _confidence(members, filled, cells, confidence),
                     parent > 0,
                 )
-                if scores[kept] >= floor:
+                if scores[kept] >= floors[kinds[kept]]:
                     out[kept] = -1
                     for side in range(2):
                         origin = sentences[side][pair] + side * shift

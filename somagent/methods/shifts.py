@@ -55,7 +55,7 @@ def shifts(source: Catena, target: Catena, links: Sequence[Link]) -> tuple[str, 
 def construction(source: Catena, target: Catena) -> str:
     """What kind of expression a non-literal pair is."""
     sides = [[word for word in catena if word.is_content] for catena in (source, target)]
-    if any(word.relation == "compound:prt" for side in sides for word in side):
+    if any(w.relation == "compound:prt" and w.upos != "PRON" for side in sides for w in side):
         return "separable verb"
     for catena, other in ((source, target), (target, source)):
         verb = catena[top(catena)].upos in ("VERB", "AUX")
@@ -66,6 +66,7 @@ def construction(source: Catena, target: Catena) -> str:
         ):
             return "light verb"
     single, phrase = sorted(sides, key=len)
-    if len(single) == 1 < len(phrase) and single[0].upos in ("NOUN", "PROPN"):
-        return "compound"
-    return "idiom"
+    if len(single) != 1:
+        return "idiom"
+    nominal = single[0].upos in ("NOUN", "PROPN") and all(word.upos != "ADV" for word in phrase)
+    return "compound" if nominal else "phrase"

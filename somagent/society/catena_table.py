@@ -61,7 +61,8 @@ def occurrences(run: Run, max_size: int | None = None) -> Iterator[Occurrence]:
             )
         if max_size:
             limits = run.config.seats["catena"].settings.model_dump()
-            found = max_size, 2 * limits["composed"], limits["least_confidence"]
+            floors = limits["least_confidence"], limits["least_composed"]
+            found = max_size, 2 * limits["composed"], floors
             groups = aligned_catenae(view.text, trees, view[topics.LINKS], *found)
         yield from _occurrences(view, trees, groups)
 
@@ -167,7 +168,7 @@ def non_literal(run: Run, least_count: int = 2) -> list[CatenaPair]:
     scored = []
     for key, places in grouped.items():
         seen = list(places.values())
-        if (count := len(seen)) < least_count:
+        if (count := len(seen)) < least_count or _is_copied(seen[0]):
             continue
         regularity = count / (min(alone[side] for side in enumerate(key) if len(side[1]) > 1) + 2)
         literal = min(
@@ -189,6 +190,16 @@ def _is_tight(one: Occurrence) -> bool:
     bound = ("case", "expl", "fixed", "mark")
     sides = [[w.is_content for w in side if not w.relation.startswith(bound)] for side in one[:2]]
     return one.minimal or all(side == [True, True] for side in sides)
+
+
+def _is_copied(one: Occurrence) -> bool:
+    """A name, or words that were left untranslated."""
+    source, target = ([word for word in side if word.is_content] for side in one[:2])
+    names = len(source) == len(target) and all(w.upos == "PROPN" for w in source + target)
+    return names or any(
+        {fold(w.form) for w in own} <= {fold(w.form) for w in other}
+        for own, other in ((source, target), (target, source))
+    )
 
 
 def _literalness(

@@ -30,7 +30,9 @@ def save(run: Run, path: Path, *, force: bool = False, workers: Workers | None =
     with folders.whole(path, KIND, force=force) as folder, ExitStack() as stack:
         (folder / "trace").mkdir()
         (folder / "memory").mkdir()
-        workers = workers or stack.enter_context(Workers())
+        # Threads of its own, so that none is still writing when a failed save is swept away.
+        workers = Workers(workers.count, workers.progress) if workers else Workers()
+        stack.callback(workers.finish)
         files = [stack.enter_context((folder / name).open("wb")) for name in _BY_LINE]
         shards = range(len(run.board.shards))
         for chunks in workers.map("saving", partial(_write_shard, run, folder), shards):

@@ -40,6 +40,10 @@ class Workers:
             self.progress(step, done + 1, len(items))
             yield result
 
+    def finish(self) -> None:
+        """Drops the work that is queued, and waits for what is running."""
+        self._pool.shutdown(cancel_futures=True)
+
     def __enter__(self) -> Self:
         return self
 
