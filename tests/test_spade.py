@@ -155,6 +155,10 @@ def test_an_agent_is_served_through_prosody(prosody, pairs, write, tmp_path, mon
             for _ in range(2):
                 run = somagent.align(pairs, society=society, runtime="spade")
                 assert (list(run), run.trace) == (list(expected), expected.trace)
+            with somagent.convene(pairs, society=society, runtime="spade") as sitting:
+                host.kill()
+                with pytest.raises(AgentError, match="'lexical' has been silent for 20 s"):
+                    sitting.finish()
         finally:
             host.kill()
 
