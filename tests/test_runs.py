@@ -6,7 +6,6 @@ import signal
 import subprocess
 import sys
 import time
-from functools import partial
 
 import pytest
 from builders import bars
@@ -62,8 +61,8 @@ def test_an_interruption_while_saving_leaves_nothing(tmp_path, pairs):
 def test_ctrl_c_ends_the_command_quietly(tmp_path, pairs):
     arguments = [sys.executable, "-m", "somagent", "align", "-", "--out", "run"]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
-    with subprocess.Popen(arguments, cwd=tmp_path, preexec_fn=listen, **pipes) as process:
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would ignore it
+    with subprocess.Popen(arguments, cwd=tmp_path, **pipes) as process:
         process.stdin.write(bars(pairs).encode() * 20)  # more than a pipe holds, so it is reading
         time.sleep(0.1)
         process.send_signal(signal.SIGINT)

@@ -75,7 +75,7 @@ function linkDiagram(pair, { links, gold = [], chosen, group, trees, onChoose })
   const line = ([i, j], attributes) => svg("line", {
     x1: layouts[0].centres[i], y1: top + 9, x2: layouts[1].centres[j], y2: bottom - 18, ...attributes });
   const cognates = pair.links.filter((link) => link.agents.includes("cognate") &&
-    /\p{L}{3}/u.test(pair.source.tokens[link.source]));
+    /\p{L}{4}/u.test(pair.source.tokens[link.source]));
   const drawn = (name, n) => sentence(sides[n], layouts[n], [top, bottom][n], 2 * n - 1, {
     levels: levels[n], marked: group?.[name] ?? [], cognates: new Set(cognates.map((link) => link[name])) });
   return svg("svg", { width, height: bottom + room[1] - 8, role: "img", "aria-label": "The links" },
