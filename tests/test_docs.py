@@ -1,4 +1,3 @@
-import importlib
 import json
 import os
 import re
@@ -9,7 +8,7 @@ from pathlib import Path
 import pytest
 from conftest import ROOT
 
-from somagent.society.config import SHIPPED_AGENTS, Outline, Xmpp
+from somagent.society.config import SHIPPED_AGENTS, Outline, Xmpp, shipped_class
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -18,9 +17,7 @@ def settings_tables():
     """Paste the output at the end of docs/societies.md after changing a setting."""
     sections = {"The top level": Outline, "`xmpp`": Xmpp}
     for name in SHIPPED_AGENTS:
-        sections[f"`{name}`"] = getattr(
-            importlib.import_module(f"somagent.agents.{name}"), name.title()
-        ).settings_type
+        sections[f"`{name}`"] = shipped_class(name).settings_type
     lines = []
     for title, model in sections.items():
         if model.model_fields:

@@ -99,10 +99,11 @@ class Semantic(Agent[SemanticSettings, SemanticMemory]):
         """From the source side alone."""
         rows: list[tuple[int, str, float, int, int, str]] = []
         for part in self.memory.parts if self.memory else ():
-            tokens, words = part.find(usable(part, reading))
+            own = usable(part, reading)
+            tokens, words = part.find(own)
             if among is not None:
                 tokens, words = tokens[keep := np.isin(tokens, among)], words[keep]
-            sense, confidence, unit = part.tag(usable(part, reading), tokens, words)
+            sense, confidence, unit = part.tag(own, tokens, words)
             names = Labels(part.senses, sense).tolist()
             near = Labels(part.near, part.map_of(words) * part.width**2 + unit).tolist()
             places = (axis.tolist() for axis in np.divmod(unit, part.width))

@@ -80,6 +80,4 @@ def _of_run(folder: Path, non_literal: bool, export: Path | None, force: bool) -
         say(f"Wrote {lines:,} lines of training text and {rows:,} phrase-table rows to {export}.")
         return
     found = catena_table.non_literal(run) if non_literal else catena_table.pairs(run)
-    print_rows(
-        (p.source, p.target, p.count, p.confidence, p.kind, ", ".join(p.shifts)) for p in found
-    )
+    print_rows(pair.row for pair in found)

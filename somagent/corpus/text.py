@@ -56,6 +56,9 @@ class Labels(Columns):
         folded = fold("\n".join(self.names)).split("\n")
         return (np.array(folded, object) == fold(word))[self.ids]  # type: ignore[no-any-return]
 
+    def folded_at(self, tokens: Ints) -> list[str]:
+        return Labels(tuple(map(fold, self.names)), self.ids[tokens]).tolist()
+
     def unspaced(self) -> "Labels":
         """With `_` for white space, which CoNLL-U words may hold, so that each stays one token."""
         if len(" ".join(self.names).split()) == len(self.names) and "" not in self.names:

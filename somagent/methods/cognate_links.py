@@ -6,7 +6,7 @@ import numpy as np
 
 from somagent.corpus.evidence import Evidence, Verdict
 from somagent.corpus.links import Cells
-from somagent.corpus.text import Bitext, Labels, fold
+from somagent.corpus.text import Bitext, fold
 from somagent.methods import edit_model
 from somagent.methods.edit_model import EditModel
 from somagent.methods.shapes import shapes
@@ -26,10 +26,7 @@ def _between_words(text: Bitext, cells: Cells) -> Cells:
 
 def linked_words(text: Bitext, verdict: Verdict) -> Counter[tuple[str, str]]:
     ends = _between_words(text, verdict.cells.select(verdict.confidence > _SURE)).tokens(text)
-    words = (
-        Labels(tuple(map(fold, side.words.names)), side.words.ids[tokens]).tolist()
-        for side, tokens in zip(text.sides, ends, strict=True)
-    )
+    words = (side.words.folded_at(tokens) for side, tokens in zip(text.sides, ends, strict=True))
     return Counter(zip(*words, strict=True))
 
 

@@ -19,7 +19,7 @@ from somagent.corpus.tokenise import lacks_spaces
 from somagent.errors import ConfigError, InputError, suggest
 from somagent.society import folders, run_folder
 from somagent.society.config import SocietyConfig, load_society, usual_society
-from somagent.society.member import Timing
+from somagent.society.member import Timing, resources_of
 from somagent.society.run import Run, summarise
 from somagent.society.society import RUNTIMES, Society
 from somagent.society.workers import Progress, Workers
@@ -97,9 +97,7 @@ class Sitting:
                 f"No runtime '{options.runtime}'. {suggest(options.runtime, RUNTIMES)}"
             )
         languages = language_pair(options.src_lang, options.tgt_lang)
-        model = (
-            run_folder.load(options.model) if isinstance(options.model, PathLike) else options.model
-        )
+        model = None if options.model is None else run_folder.opened(options.model)
         tokenized, memories, resources = options.tokenized, None, None
         if model is None:
             seed = {} if options.seed is None else {"seed": options.seed}
@@ -118,9 +116,7 @@ class Sitting:
             self.society = stack.enter_context(
                 Society(config, shards, languages, workers, memories, resources, runtime)
             )
-            self._notices = [
-                n for report in self.society.runtime.reports().values() for n in report.notices
-            ]
+            self._notices = self.society.notices()
             if (
                 not tokenized
                 and self.board.shards
@@ -182,9 +178,8 @@ def _as_run(society: Society, reader: Reader, notices: list[str]) -> Run:
     views = map(society.board.view, range(len(society.board.shards)))
     counts = [np.diff(view[topics.LINKS].links.starts) for view in views]
     starts = np.cumsum([0, *map(len, counts)]).tolist()
-    resources = {key: value for own in reports.values() for key, value in own.resources.items()}
     summary = replace(
-        summarise(config, society.situation.languages, resources, notices),
+        summarise(config, society.situation.languages, resources_of(reports), notices),
         tokenized=reader.tokenized,
         pairs=starts[-1],
         links=sum(int(links.sum()) for links in counts),

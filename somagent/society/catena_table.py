@@ -49,6 +49,11 @@ class CatenaPair:
     kind: str
     shifts: tuple[str, ...]
 
+    @property
+    def row(self) -> tuple[object, ...]:
+        shifted = ", ".join(self.shifts)
+        return self.source, self.target, self.count, self.confidence, self.kind, shifted
+
 
 def occurrences(run: Run, max_size: int | None = None) -> Iterator[Occurrence]:
     """Those that the Catena agent posted; with `max_size`, found anew up to that size."""
@@ -120,12 +125,11 @@ def _phrase(catena: Catena, positions: list[int]) -> str:
     return " ".join(gap + word.form for gap, word in zip(gaps, catena, strict=True))
 
 
-def _pair(seen: Sequence[Occurrence], kind: str, confidence: float | None = None) -> CatenaPair:
+def _pair(seen: Sequence[Occurrence], kind: str, score: float) -> CatenaPair:
     phrases = Counter(one.phrases for one in seen).most_common(1)[0][0]
     usual = next(one for one in seen if one.phrases == phrases)
-    mean = sum(one.confidence for one in seen) / len(seen)
     found = shifts.shifts(usual.source, usual.target, usual.links)
-    return CatenaPair(*phrases, len(seen), mean if confidence is None else confidence, kind, found)
+    return CatenaPair(*phrases, len(seen), score, kind, found)
 
 
 def pairs(run: Run) -> Iterator[CatenaPair]:

@@ -7,7 +7,6 @@ import numpy as np
 
 from somagent.blackboard import topics
 from somagent.corpus.formats.moses import WordPair
-from somagent.corpus.text import Labels, fold
 from somagent.corpus.trees import Parse
 from somagent.methods import edit_model
 from somagent.methods.spelling import similarity
@@ -36,10 +35,7 @@ def lexicon(run: Run, *, lemmas: bool = False) -> Counter[tuple[str, str]]:
             for side, trees in zip(view.text.sides, parse.sides, strict=True)
         ]
         ends = view[topics.LINKS].links.tokens(view.text)
-        words = (
-            Labels(tuple(map(fold, s.names)), s.ids[end]).tolist()
-            for s, end in zip(sides, ends, strict=True)
-        )
+        words = (side.folded_at(end) for side, end in zip(sides, ends, strict=True))
         counts.update(zip(*words, strict=True))
     return counts
 

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -52,6 +52,10 @@ class Report(NamedTuple):
     resources: dict[str, str]
     timings: list[Timing]
     memory: Columns | None
+
+
+def resources_of(reports: Mapping[str, Report]) -> dict[str, str]:
+    return {key: value for own in reports.values() for key, value in own.resources.items()}
 
 
 class Member:

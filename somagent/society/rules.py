@@ -90,7 +90,7 @@ def learn_rules_from_run(
 ) -> Learned:
     """From the graphs of a run's trees, aligned by its links. Ids are pair numbers."""
     learner, classes = Learner(partial), _Classes()
-    for view in (run if isinstance(run, Run) else run_folder.load(run)).views():
+    for view in run_folder.opened(run).views():
         parse, senses, text = view.get(topics.PARSE), view.get(topics.SENSES), view.text
         if not (parse and (trees := parse.both)):
             raise InputError(
@@ -118,7 +118,7 @@ def learn_rules_from_run(
 def source_graphs(run: Run | str | Path) -> dict[str, Graph]:
     """The graphs of a run's source side, by pair number."""
     found: dict[str, Graph] = {}
-    for view in (run if isinstance(run, Run) else run_folder.load(run)).views():
+    for view in run_folder.opened(run).views():
         if not ((parse := view.get(topics.PARSE)) and parse.source):
             raise InputError(
                 "This run has no source trees: align with `default` and pipelines, or CoNLL-U."

@@ -62,6 +62,10 @@ def _token_lines(side: Side) -> Iterator[str]:
     return (" ".join(words) + "\n" for words in side.split(side.words.unspaced().tolist()))
 
 
+def opened(run: Run | str | Path) -> Run:
+    return run if isinstance(run, Run) else load(run)
+
+
 def load(path: str | Path) -> Run:
     """Open a run folder. Its pairs are read as they are asked for."""
     folder = Path(path).absolute()

@@ -163,7 +163,7 @@ class SenseTagger:
     def __init__(self, run: Run | str | Path, lang: str | None = None) -> None:
         """`lang` is for a run from CoNLL-U that did not name its languages."""
         self._lang = lang and language(lang)
-        self.run = run if isinstance(run, Run) else run_folder.load(run)
+        self.run = run_folder.opened(run)
         stored = self.run.memories.get("semantic")
         memory = stored.get() if stored else None
         if not isinstance(memory, SemanticMemory):

@@ -92,6 +92,9 @@ class Society:
     def board(self) -> Board:
         return self.conversation.board
 
+    def notices(self) -> list[str]:
+        return [notice for own in self.runtime.reports().values() for notice in own.notices]
+
     def step(self) -> bool:
         """Run one round, or the lesson that follows a conversation. False when all is done."""
         if self.runtime.play_round(self.conversation):

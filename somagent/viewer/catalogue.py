@@ -234,22 +234,16 @@ class Catalogue:
     def catenae(self, _: str) -> Answer:
         from somagent.society import catena_table
 
-        def rows(pairs: Iterable[catena_table.CatenaPair]) -> Iterator[tuple[object, ...]]:
-            return (
-                (p.source, p.target, p.count, p.confidence, p.kind, ", ".join(p.shifts))
-                for p in pairs
-            )
-
         return self._tables(
             (
                 "Non-literal",
                 ("Source", "Target", "Count", "Score", "Construction", "Shifts"),
-                rows(catena_table.non_literal(self._sample)),
+                (pair.row for pair in catena_table.non_literal(self._sample)),
             ),
             (
                 "Most frequent",
                 ("Source", "Target", "Count", "Confidence", "Kind", "Shifts"),
-                rows(catena_table.pairs(self._sample)),
+                (pair.row for pair in catena_table.pairs(self._sample)),
             ),
         )
 

@@ -23,7 +23,7 @@ from somagent.corpus.reading import Reader, Segment, Shard
 from somagent.errors import InputError, RunError
 from somagent.methods.metrics import score
 from somagent.society import folders
-from somagent.society.member import Shared
+from somagent.society.member import Shared, resources_of
 from somagent.society.mesa_runtime import MesaRuntime
 from somagent.society.run import summarise
 from somagent.society.society import Society
@@ -80,9 +80,7 @@ def simulate(
                     workers,
                     runtime=partial(MesaRuntime, shared=shared),
                 ) as society:
-                    for notice in {
-                        n for own in society.runtime.reports().values() for n in own.notices
-                    } - told:
+                    for notice in set(society.notices()) - told:
                         told.add(notice)
                         report(f"Note: {notice}")
                     found = list(_observe(society, gold))
@@ -184,6 +182,6 @@ def _observe(society: Society, gold: list[GoldPair]) -> Iterator[Row]:
             "measure": "seconds",
             "value": round(spent, 4),
         }
-    resources = {key: value for own in reports.values() for key, value in own.resources.items()}
+    resources = resources_of(reports)
     signature = summarise(society.config, society.situation.languages, resources, ()).signature
     yield {"measure": "final aer", **last, "signature": signature}

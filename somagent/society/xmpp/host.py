@@ -21,6 +21,7 @@ from somagent.errors import AgentError, ConfigError, SomagentError, suggest
 from somagent.society.config import Seat, SocietyConfig, parse_society
 from somagent.society.conversation import Moment, Turn
 from somagent.society.member import Member
+from somagent.society.pairs import frozen
 from somagent.society.workers import Workers
 from somagent.society.xmpp import protocol
 from somagent.society.xmpp.child import take_orders
@@ -94,9 +95,7 @@ class _Engagement:
             raise ConfigError(
                 f"it is served with other settings ({different}). Use the same society file."
             )
-        given: dict[str, Any] = {
-            k: tuple(v) if isinstance(v, list) else v for k, v in packet.header["situation"].items()
-        }
+        given = frozen(packet.header["situation"])
         workers = Workers(packet.header["workers"])
         situation = replace(Situation(**given), workers=workers.count)
         key = packet.header["memory"]
@@ -198,14 +197,10 @@ def serve(name: str, config: SocietyConfig, ready: Callable[[str], None]) -> Non
         raise ConfigError(
             "An agent is served through an outside server. Name it under `xmpp.domain`."
         )
-    own, blackboard = protocol.address(xmpp, name), protocol.address(xmpp, protocol.BLACKBOARD)
-    ca_file = str(xmpp.ca_file) if xmpp.ca_file else None
-    wire = Wire(
-        Account(own, protocol.password(name), xmpp.port, ca_file, register=False),
-        {blackboard},
-        None,
-    )
-    ready(own)
+    own = protocol.account(xmpp, name, private=False)
+    blackboard = protocol.address(xmpp, protocol.BLACKBOARD)
+    wire = Wire(own, {blackboard}, None)
+    ready(own.address)
     host(name, config.seats[name], wire, blackboard)
 
 

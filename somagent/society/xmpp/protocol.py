@@ -12,6 +12,7 @@ and nothing on it names code to run.
 
 import io
 import os
+import secrets
 from collections.abc import Iterable
 from dataclasses import fields, replace
 from pathlib import Path
@@ -26,6 +27,7 @@ from somagent.corpus import columns
 from somagent.corpus.columns import Columns
 from somagent.errors import ConfigError
 from somagent.society.config import Xmpp
+from somagent.society.xmpp.wire import Account
 
 BLACKBOARD = "blackboard"
 HEARTBEAT = 2.0  # seconds
@@ -36,7 +38,14 @@ def address(xmpp: Xmpp, name: str) -> str:
     return f"{xmpp.prefix}{name}@{xmpp.domain}".lower()
 
 
-def password(name: str) -> str:
+def account(xmpp: Xmpp, name: str, *, private: bool) -> Account:
+    """On the private server it is registered as it logs in, with a random password."""
+    password = secrets.token_urlsafe(24) if private else _password(name)
+    ca_file = str(xmpp.ca_file) if xmpp.ca_file else None
+    return Account(address(xmpp, name), password, xmpp.port, ca_file, register=private)
+
+
+def _password(name: str) -> str:
     own = f"SOMAGENT_PASSWORD_{name.upper().replace('-', '_')}"
     if found := os.environ.get(own) or os.environ.get("SOMAGENT_PASSWORD"):
         return found

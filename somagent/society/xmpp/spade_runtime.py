@@ -8,6 +8,7 @@ import time
 from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from somagent.blackboard.store import Handle
@@ -18,7 +19,7 @@ from somagent.society.member import Report, Timing
 from somagent.society.runtime import Setting
 from somagent.society.xmpp import private_server, protocol
 from somagent.society.xmpp.child import Child
-from somagent.society.xmpp.wire import Account, Packet, Wire
+from somagent.society.xmpp.wire import Packet, Wire
 
 _SILENCE = 20  # seconds after which an agent counts as dead
 _JOINING = 90  # seconds that the agents have to start and log in
@@ -59,13 +60,7 @@ class SpadeRuntime:
                 ca_file=server.certificate,
             )
 
-        def account(name: str) -> Account:
-            password = secrets.token_urlsafe(24) if private else protocol.password(name)
-            ca_file = str(xmpp.ca_file) if xmpp.ca_file else None
-            return Account(
-                protocol.address(xmpp, name), password, xmpp.port, ca_file, register=private
-            )
-
+        account = partial(protocol.account, xmpp, private=private)
         own = account(protocol.BLACKBOARD)
         self._addresses = {name: protocol.address(xmpp, name) for name in config.seats}
         self._wire = Wire(own, set(self._addresses.values()), self._run)
