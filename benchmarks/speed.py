@@ -19,7 +19,7 @@ from somagent.corpus.reading import Reader
 from somagent.society.workers import cores
 
 SOMAGENT = (sys.executable, "-m", "somagent")
-_SYSTRAN = f"""
+SYSTRAN = f"""
 import sys, systran_align
 systran_align.generate_alignment_probabilities(*sys.argv[1:], **{peers.FAST_ALIGN})
 """
@@ -69,7 +69,7 @@ def fast(folder: Path, corpus: Path, scratch: Path) -> None:
     saving = (*align, "--out", scratch / "run", "--force")
     measure(saving)  # compiles the kernels
     (vote := scratch / "vote.yaml").write_text("{extends: fast, agents: {arbiter: {method: vote}}}")
-    peer = measure((sys.executable, "-c", _SYSTRAN, corpus, scratch / "f", scratch / "b"))
+    peer = measure((sys.executable, "-c", SYSTRAN, corpus, scratch / "f", scratch / "b"))
     own, saved = measure(align, times=5), measure(saving, times=5)
     voting = measure((*align, "--society", vote), times=5)
     report("`systran-align`, training alone", peer.seconds, f" s, {peer.megabytes:.0f} MB")

@@ -73,7 +73,7 @@ def test_a_society_can_be_stepped(pairs):
 def test_the_schema_accepts_what_ships_and_refuses_a_slip():
     schema = json.loads(schema_text())
     files = [*ROOT.glob("config/*.yaml"), *ROOT.glob("examples/*.yaml")]
-    for text in [*(f.read_text() for f in files), *(load_society(n).yaml() for n in shipped())]:
+    for text in [*(f.read_text() for f in files), *(load_society(n).yaml for n in shipped())]:
         jsonschema.validate(yaml.safe_load(text), schema)
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate({"agents": {"semantic": {"widht": 3}}}, schema)

@@ -46,6 +46,9 @@ class Corpus(Protocol):
     def map(self, work: Callable[[View], Result], most: int | None = None) -> Iterator[Result]:
         """Do `work` on all shards, or on enough for `most` pairs. Results keep their order."""
 
+    def step(self, learn: Callable[[], Memory]) -> Memory:
+        """The result of one long step of a lesson, which a resumed run need not repeat."""
+
 
 @dataclass(frozen=True)
 class Behaviour:

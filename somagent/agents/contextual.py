@@ -3,7 +3,7 @@
 import importlib.util
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import numpy as np
 from pydantic import Field
@@ -18,6 +18,9 @@ from somagent.corpus.text import Side
 from somagent.errors import ConfigError
 from somagent.methods.contexts import content_words
 from somagent.methods.similarity import Encoded, TokenVectors, as_evidence, compare, glance
+
+if TYPE_CHECKING:
+    from somagent.methods.encoder import Encoder
 
 _GROUP = 8192  # subwords whose vectors are held at a time
 
@@ -49,15 +52,20 @@ class Contextual(Agent[ContextualSettings, Columns]):
                 "The Contextual agent needs the `neural` extra. In a checkout of SOMAgent, run: "
                 'pip install ".[neural]" (or: pip install torch transformers)'
             )
-        from somagent.methods.encoder import load_encoder
-
-        layers, int8 = tuple(sorted(settings.layers)), settings.precision == "int8"
-        self._encoder = load_encoder(settings.encoder, layers, int8, settings.device)
-        self._origin = f"{Path(settings.encoder).name}, layer {layers[-1]}"
+        self._origin = f"{Path(settings.encoder).name}, layer {max(settings.layers)}"
         self.resources["encoder"] = settings.encoder
         self.resources["arithmetic"] = (
             f"{self._encoder.device} {'int8' if self._encoder.int8 else 'float32'}"
         )
+
+    @property
+    def _encoder(self) -> "Encoder":
+        """Loaded once a process, so the agent itself can travel to a cluster's workers."""
+        from somagent.methods.encoder import load_encoder
+
+        own = self.settings
+        int8 = own.precision == "int8"
+        return load_encoder(own.encoder, tuple(sorted(own.layers)), int8, own.device)
 
     def behaviours(self) -> Iterator[Behaviour]:
         if self.settings.glance:

@@ -62,6 +62,7 @@ class Lexical(Agent[LexicalSettings, LexicalMemory]):
             lambda work, most: corpus.map(lambda view: work(self._sample(view)), most),
             self.settings.ibm1_passes,
             self.settings.hmm_passes,
+            corpus.step,
         )
         return LexicalMemory(model)
 

@@ -51,6 +51,10 @@ class Syntactic(Agent[SyntacticSettings, WordCounts]):
 
             self._pool = ProcessPoolExecutor(situation.workers, env={"OMP_NUM_THREADS": "1"})
 
+    def __getstate__(self) -> dict[str, object]:
+        """On a cluster, each worker parses in its own process."""
+        return vars(self) | {"_pool": None}
+
     def _choose_pipeline(self, side: int) -> str | None:
         name, language = ("source", "target")[side], self.situation.languages[side]
         key, saved = f"{name} parser", self.situation.resources

@@ -8,11 +8,17 @@ from pathlib import Path
 
 from somagent.corpus import columns
 from somagent.corpus.columns import Columns
+from somagent.errors import RunError
 
 
 @dataclass(frozen=True, eq=False)
 class Handle:
     held: Columns | Path
+    copy: Path | None = None  # on disk, of a payload that is held in memory
+
+    def __reduce__(self) -> tuple[type["Handle"], tuple[Columns]]:
+        """Another machine cannot read this one's files."""
+        return Handle, (self.get(),)
 
     def get(self) -> Columns:
         return columns.load(self.held) if isinstance(self.held, Path) else self.held
@@ -21,23 +27,35 @@ class Handle:
 class Store:
     """Keeps payloads in memory up to `budget` bytes. Each is freed with its last handle."""
 
-    def __init__(self, budget: int) -> None:
-        self._room = budget
+    def __init__(self, budget: int, scratch: Path | None = None) -> None:
+        self._room, self._scratch = budget, scratch
         self._folder: tempfile.TemporaryDirectory[str] | None = None
         self._names = itertools.count()
 
-    def put(self, payload: Columns) -> Handle:
+    def put(self, payload: Columns | Path, copy: Path | None = None) -> Handle:
+        """`copy` is a file that holds the payload already."""
+        if isinstance(payload, Path):
+            return Handle(payload)
         size = payload.nbytes
         if size <= self._room:
             self._room -= size
-            handle = Handle(payload)
+            handle = Handle(payload, copy)
             weakref.finalize(handle, self._release, size)
             return handle
-        self._folder = self._folder or tempfile.TemporaryDirectory(prefix="somagent-")
-        path = Path(self._folder.name, f"{next(self._names)}.npz")
-        handle = Handle(path)
-        weakref.finalize(handle, self._delete, path)
-        columns.save(payload, path)
+        if copy:
+            return Handle(copy)
+        try:
+            self._folder = self._folder or tempfile.TemporaryDirectory(
+                prefix="somagent-", dir=self._scratch
+            )
+            handle = Handle(path := Path(self._folder.name, f"{next(self._names)}.npz"))
+            weakref.finalize(handle, self._delete, path)
+            columns.save(payload, path)
+        except OSError as error:
+            raise RunError(
+                f"Cannot write to {self._scratch or tempfile.gettempdir()}: {error.strerror}. A "
+                "large corpus needs room there: beside --out, or else in TMPDIR."
+            ) from None
         return handle
 
     def _release(self, size: int) -> None:

@@ -20,11 +20,14 @@ def write_envelopes(folder: Path, envelopes: Iterable[Envelope]) -> None:
 
 
 def write_payload(folder: Path, message: Message) -> None:
-    path, held = _payload_path(folder, message.envelope), message.handle.held
-    if isinstance(held, Path):
-        shutil.copyfile(held, path)
-    else:
+    path, held = payload_path(folder, message.envelope), message.handle.copy or message.handle.held
+    if not isinstance(held, Path):
         columns.save(held, path)
+        return
+    try:
+        path.hardlink_to(held)
+    except OSError:  # another disk, or one without links
+        shutil.copyfile(held, path)
 
 
 def read(folder: Path) -> tuple[list[Envelope], Board]:
@@ -32,12 +35,12 @@ def read(folder: Path) -> tuple[list[Envelope], Board]:
     records = map(orjson.loads, (folder / _ENVELOPES).read_bytes().splitlines())
     envelopes = [Envelope(**r | {"receivers": tuple(r["receivers"])}) for r in records]
     board = Board(
-        Message(envelope, Handle(_payload_path(folder, envelope)))
+        Message(envelope, Handle(payload_path(folder, envelope)))
         for envelope in envelopes
         if envelope.round == 0 or envelope.conversation == envelopes[-1].conversation
     )
     return envelopes, board
 
 
-def _payload_path(folder: Path, envelope: Envelope) -> Path:
+def payload_path(folder: Path, envelope: Envelope) -> Path:
     return folder / f"{envelope.id}.npz"

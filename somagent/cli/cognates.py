@@ -95,7 +95,7 @@ def cognates(
     )
     if test_text:
         needed = max(least_score, _USABLE)
-        types, before, after = found.unknown(test_text, known, needed)
+        types, before, after = found.unknown(test_text, known, needed, encoding)
         say(
             f"Unknown in {test_text}: {before:,} of {types:,} types ({before / types:.1%}), and "
             f"{after:,} ({after / types:.1%}) with the candidates that score {needed} or more."

@@ -23,7 +23,7 @@ def demo(
         run = somagent.align_files(
             *sides, src_lang="de", tgt_lang="es", out=out, force=force, progress=progress
         )
-    terminal.summarise(run, time.perf_counter() - began)
+    terminal.summarise([run.summary], time.perf_counter() - began)
     print(run.explain(1))
     objects: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for pair in run:

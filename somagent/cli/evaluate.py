@@ -11,16 +11,17 @@ from somagent.cli import options
 def evaluate(
     gold: Annotated[
         Path,
-        Argument(metavar="GOLD", help="Source, target and links between tabs; or links alone."),
+        Argument(metavar="GOLD", help="Source, target and links between tabs; or as LINKS."),
     ],
-    links: Annotated[Path, Argument(metavar="LINKS", help="A Pharaoh file, or a run folder.")],
+    links: Annotated[Path, Argument(metavar="LINKS", help="Pharaoh, NAACL, A3 or a run.")],
     one_based: options.OneBased = False,
+    encoding: options.Encoding = "utf-8-sig",
     as_json: options.Json = False,
 ) -> None:
     """Score links against gold: AER, precision, recall and F1, with 95% bootstrap intervals."""
     import orjson
 
-    result = somagent.evaluate(gold, links, one_based=one_based)
+    result = somagent.evaluate(gold, links, one_based=one_based, encoding=encoding)
     scores = result.scores
     if as_json:
         print(orjson.dumps({**asdict(scores), "signature": result.signature}).decode())

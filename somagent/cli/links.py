@@ -1,18 +1,30 @@
 import sys
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Literal
 
-from typer import Option
+from typer import Argument, Option
 
 import somagent
 from somagent.cli import options
 
 
 def links(
-    run: options.RunFolder,
+    source: Annotated[
+        Path, Argument(metavar="RUN|FILE", help="A run folder, or a Pharaoh, NAACL or A3 file.")
+    ],
     threshold: Annotated[
         float | None,
         Option(min=0.02, max=1, help="The confidence that a link needs. Default: the run's own."),
     ] = None,
+    format: Annotated[
+        Literal["pharaoh", "naacl", "giza", "conllu"], Option(help="giza is the A3 format.")
+    ] = "pharaoh",
+    side: Annotated[
+        Literal["source", "target"], Option(help="The language that CoNLL-U holds.")
+    ] = "source",
+    encoding: options.Encoding = "utf-8-sig",
 ) -> None:
-    """Print a run's links at another threshold, to trade precision for recall."""
-    sys.stdout.buffer.writelines(somagent.load(run).pharaoh(threshold))
+    """Print links in another format, or at another threshold to trade precision for recall."""
+    sys.stdout.writelines(
+        somagent.format_links(source, format, side=side, threshold=threshold, encoding=encoding)
+    )

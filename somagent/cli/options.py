@@ -26,3 +26,28 @@ Encoding = Annotated[
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON, an object a line.")]
 OneBased = Annotated[bool, Option("--one-based", help="The gold's indices count from 1.")]
+Corpus = Annotated[
+    Path,
+    Argument(metavar="CORPUS|RUN", help="Anything that `align` reads, or a run folder."),
+]
+Target = Annotated[
+    Path | None, Argument(metavar="[TARGET]", help="The target side: parallel lines or CoNLL-U.")
+]
+Model = Annotated[
+    Path | None, Option(metavar="RUN", help="Use what this run learned, without training.")
+]
+Tokenized = Annotated[bool, Option("--tokenized", help="Split at white space only.")]
+Columns = Annotated[
+    tuple[str, str] | None,
+    Option(metavar="SOURCE TARGET", help="Of a table, by name or number. Default: by its header."),
+]
+Sheet = Annotated[str | None, Option(metavar="NAME", help="Of a workbook that has several.")]
+PairFiles = Annotated[
+    list[Path] | None,
+    Option(
+        "--out",
+        metavar="FILE",
+        help="A .tmx, .xlsx, .csv, .tsv or `|||` file; or twice, for parallel files. "
+        "Default: `|||` lines on standard output.",
+    ),
+]

@@ -27,7 +27,7 @@ def show(society: Name, assignments: options.Assignments = None) -> None:
     from somagent.society.config import load_society
     from somagent.society.yaml_file import assigned
 
-    print(load_society(society, assigned(assignments or ())).yaml(), end="")
+    print(load_society(society, assigned(assignments or ())).yaml, end="")
 
 
 @app.command()

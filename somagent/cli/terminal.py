@@ -2,12 +2,14 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from somagent.society.run import Run
+    from somagent.corpus.languages import Languages
+    from somagent.society.run import Summary
 
 _LOG_EVERY = 10.0  # seconds, where standard error is not a terminal
 
@@ -59,11 +61,51 @@ def progress() -> Iterator[Callable[[str, int, int], None]]:
         )
 
 
-def summarise(run: "Run", seconds: float) -> None:
-    summary = run.summary
+@contextmanager
+def aligning(arguments: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    """Those of a job's arguments that are options of `align`, and a display of the progress."""
+    names = (
+        "society",
+        "model",
+        "src_lang",
+        "tgt_lang",
+        "tokenized",
+        "encoding",
+        "columns",
+        "sheet",
+    )
+    with progress() as show:
+        given = {name: arguments[name] for name in names if arguments.get(name)}
+        yield given | {"progress": show, "notify": notify}
+
+
+def write_pairs(
+    pairs: Iterable[tuple[str, str]], paths: Sequence[Path], languages: "Languages", force: bool
+) -> None:
+    from somagent.corpus.writing import contents
+    from somagent.society.folders import write_files
+
+    if paths:
+        write_files(paths, contents(pairs, paths, languages), force=force)
+    else:
+        sys.stdout.buffer.writelines(*contents(pairs, paths, languages))
+
+
+def check_free(paths: Iterable[Path | None], force: bool) -> None:
+    """Before the work, so that none is wasted."""
+    from somagent.society import folders
+
+    for path in filter(None, paths):
+        folders.check_free(path, folders.Kind(), force=force)
+
+
+def summarise(parts: Sequence["Summary"], seconds: float) -> None:
+    """Of a run, or of the runs that answered a stream."""
+    summary, counts = parts[-1], ((part.pairs, part.links, part.unaligned) for part in parts)
+    pairs, links, unaligned = map(sum, zip(*counts, strict=True))
     say(
-        f"Aligned {summary.pairs:,} pairs with the society '{summary.society}' in {seconds:.1f} s: "
-        f"{summary.links:,} links, {summary.unaligned:,} pairs without any."
+        f"Aligned {pairs:,} pairs with the society '{summary.society}' in {seconds:.1f} s: "
+        f"{links:,} links, {unaligned:,} pairs without any."
     )
     if skipped := summary.skipped:
         lines = ", ".join(map(str, skipped[:10])) + ", …" * (len(skipped) > 10)

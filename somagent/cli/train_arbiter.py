@@ -27,6 +27,7 @@ def train_arbiter(
     ] = False,
     one_based: options.OneBased = False,
     force: options.Force = False,
+    encoding: options.Encoding = "utf-8-sig",
 ) -> None:
     """Adapt the Arbiter to your own gold links and your own agents."""
     from somagent.society.adapting import train_arbiter
@@ -42,6 +43,7 @@ def train_arbiter(
             fresh=fresh,
             one_based=one_based,
             force=force,
+            encoding=encoding,
             progress=progress,
         )
     terminal.say(

@@ -33,12 +33,16 @@ class Columns:
         Columns.kinds[cls.__name__] = cls
 
     def __post_init__(self) -> None:
-        for value in self._values():
+        for value in vars(self).values():
             if isinstance(value, np.ndarray):
-                value.flags.writeable = False
+                value.setflags(write=False)
 
     def _values(self) -> list[Any]:
         return [getattr(self, field.name) for field in fields(self)]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Between processes, without what is cached."""
+        return type(self), tuple(self._values())
 
     def same_as(self, other: "Columns") -> bool:
         return type(self) is type(other) and all(map(_same, self._values(), other._values()))

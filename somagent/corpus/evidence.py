@@ -104,6 +104,11 @@ class Verdict(Columns):
     def links(self) -> Cells:
         return self.cells.select(self.accepted)
 
+    def above(self, threshold: float | None) -> tuple[Cells, Floats]:
+        """The links and their confidence, with a `threshold` in place of the Arbiter's own."""
+        chosen = self.accepted if threshold is None else self.confidence >= threshold
+        return self.cells.select(chosen), self.confidence[chosen]
+
     def backers(self, votes: int) -> tuple[str, ...]:
         """A link that no agent backed is the Arbiter's own, inferred from the links around it."""
         return tuple(v for bit, v in enumerate(self.voters) if votes >> bit & 1) or ("arbiter",)

@@ -1,23 +1,26 @@
 """Files, or pairs from Python, as a stream of tokenised shards."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import chain, islice, zip_longest
+from dataclasses import dataclass, field, replace
+from io import BufferedReader
+from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple, cast
 
 import numpy as np
 
-from somagent.corpus.formats import conllu, triple_bar, tsv
-from somagent.corpus.lines import STDIN, name_of, read_lines
-from somagent.corpus.text import MAX_TOKENS, Bitext, Side
+from somagent.corpus.formats import conllu
+from somagent.corpus.languages import Languages, is_code
+from somagent.corpus.lines import MAX_LINE, STDIN, UTF_8, name_of, opened, read_lines
+from somagent.corpus.segments import Choice, Marked, Unit
+from somagent.corpus.sources import Lines, Source, holds_both_sides
+from somagent.corpus.text import MAX_TOKENS, Bitext, Markup, Side
 from somagent.corpus.tokenise import tokenise
 from somagent.corpus.trees import Parse, Trees
 from somagent.errors import InputError
 
 Segment = str | conllu.Sentence
 _SHARD_AREA = 200_000_000  # characters × characters: long pairs make short shards
-_SNIFFED = 50  # lines that decide a file's separator
 
 
 class Shard(NamedTuple):
@@ -31,9 +34,18 @@ class Reader:
 
     tokenized: bool = False
     skip_bad: bool = False
-    encoding: str = "utf-8-sig"
+    encoding: str = UTF_8
+    languages: Languages = (None, None)  # those wanted; once a pair is read, with the file's own
+    columns: Sequence[str] = ()  # of a table
+    sheet: str | None = None
+    live: bool = False
     skipped: list[int] = field(default_factory=list)  # line numbers
     _places: tuple[str, str] = ("source of pair", "target of pair")
+
+    @property
+    def unit(self) -> str:
+        """What the user would call a pair: a line, a sentence, a unit or a pair."""
+        return self._places[0].rpartition(" ")[2]
 
     def pairs(self, corpus: Path, target: Path | None = None) -> Iterator[tuple[Segment, Segment]]:
         """The pairs of one file that holds both sides, or of two parallel files."""
@@ -44,25 +56,33 @@ class Reader:
             raise InputError(f"{corpus} holds one language. Give the target's CoNLL-U after it.")
         if target is not None and str(corpus) == str(target) == STDIN:
             raise InputError("Only one of two files can be standard input.")
+        if target is not None and (both := next(filter(holds_both_sides, paths), None)):
+            raise InputError(f"{both} holds both sides, so give no second file with it.")
         return self._one_file(corpus) if target is None else self._two_files(paths, units)
 
     def _one_file(self, path: Path) -> Iterator[tuple[str, str]]:
-        lines = read_lines(path, self.encoding)
-        head = list(islice(lines, _SNIFFED))
-        bars, tabs = (sum(f.SEPARATOR in line for line in head) for f in (triple_bar, tsv))
-        if not bars and not tabs and any(map(str.strip, head)):
-            raise InputError(
-                f"{name_of(path)}, line 1: neither '|||' nor a tab separates source from target. "
-                "If the file holds one language, give the other language's file after it."
-            )
-        split = tsv.split if tabs > 2 * bars else triple_bar.split
-        for number, line in enumerate(chain(head, lines), 1):
-            try:
-                yield split(line) if line.strip() else ("", "")
-            except ValueError as error:
-                lone_cr = " (a lone carriage return does not end a line)" * ("\r" in line)
-                self._refuse(self._places[0], number, f"{error}{lone_cr}")
-                yield "", ""
+        with opened(path) as file:
+            content = self.source(path, file).content()
+            if not isinstance(content, Lines):
+                self._places = (f"{name_of(path)}, unit",) * 2
+                yield from self.choose(content, path).pairs()
+                return
+            for number, line in enumerate(content.lines, 1):
+                try:
+                    yield content.split(line) if line.strip() else ("", "")
+                except ValueError as error:
+                    lone_cr = " (a lone carriage return does not end a line)" * ("\r" in line)
+                    self._refuse(self._places[0], number, f"{error}{lone_cr}")
+                    yield "", ""
+
+    def source(self, path: Path, file: BufferedReader) -> Source:
+        return Source(path, file, self.encoding, self.columns, self.sheet, self.live)
+
+    def choose(self, units: Iterator[Unit], path: Path) -> Choice:
+        choice = Choice(units, self.languages, name_of(path))
+        source, target = (code if is_code(code) else None for code in choice.codes)
+        self.languages = source, target
+        return choice
 
     def _two_files(
         self, paths: tuple[Path, Path], units: list[str]
@@ -91,11 +111,17 @@ class Reader:
             )
         self.skipped.append(number)
 
-    def shards(self, pairs: Iterable[tuple[Segment, Segment]], size: int) -> Iterator[Shard]:
+    def shards(
+        self, pairs: Iterable[tuple[Segment, Segment]], size: int, first: int = 0
+    ) -> Iterator[Shard]:
         sources: list[Segment] = []
         targets: list[Segment] = []
-        first, area = 0, 0
+        area = 0
         for source, target in pairs:
+            if len(source) > MAX_LINE or len(target) > MAX_LINE:
+                cause = f"over the limit of {MAX_LINE:,} characters a side"
+                self._refuse(self._places[0], first + len(sources) + 1, cause)
+                source, target = _emptied(source), _emptied(target)
             sources.append(source)
             targets.append(target)
             area += len(source) * len(target)
@@ -113,16 +139,24 @@ class Reader:
                 for pair in overlong.tolist():
                     cause = f"{lengths[pair]:,} tokens, over the limit of {MAX_TOKENS:,} a side"
                     self._refuse(place, first + pair + 1, cause)
-                    sources[pair], targets[pair] = type(sources[pair])(), type(targets[pair])()
+                    sources[pair], targets[pair] = _emptied(sources[pair]), _emptied(targets[pair])
                 return self._shard(sources, targets, first)
-        ids = tuple(s.id for s in sources if isinstance(s, conllu.Sentence))
+        ids = tuple(getattr(segment, "id", "") for segment in sources)
         trees = Parse(source_trees, target_trees) if source_trees or target_trees else None
         return Shard(Bitext(source, target, first, ids if any(ids) else ()), trees)
 
     def _side(self, segments: Sequence[Segment]) -> tuple[Side, Trees | None]:
         if isinstance(segments[0], conllu.Sentence):
             return conllu.to_columns(cast(Sequence[conllu.Sentence], segments))
-        return tokenise(cast(Sequence[str], segments), tokenized=self.tokenized), None
+        if not isinstance(segments[0], Marked):
+            return tokenise(cast(Sequence[str], segments), tokenized=self.tokenized), None
+        side = tokenise(list(map(str, segments)), tokenized=self.tokenized)
+        tags = [getattr(segment, "tags", ()) for segment in segments]
+        return replace(side, markup=Markup.of(tags) if any(tags) else None), None
+
+
+def _emptied(segment: Segment) -> Segment:
+    return "" if type(segment) is str else type(segment)(id=getattr(segment, "id", ""))  # type: ignore[call-overload]
 
 
 def is_conllu(path: Path) -> bool:

@@ -10,7 +10,8 @@ from typing import SupportsIndex, TypeVar
 
 import numpy as np
 
-from somagent.corpus.columns import Columns, Flags, Ints, owners_of
+from somagent.corpus.columns import Columns, Flags, Ints, owners_of, starts_of
+from somagent.corpus.segments import Tag
 
 Value = TypeVar("Value")
 MAX_TOKENS = 4096  # a side; a pair costs memory in proportion to the product of its lengths
@@ -76,6 +77,30 @@ class Labels(Columns):
 
 
 @dataclass(frozen=True, eq=False)
+class Markup(Columns):
+    """The inline tags of a side."""
+
+    starts: Ints  # sentence n has the tags starts[n]:starts[n + 1]
+    spans: Ints  # (tags, 2): character offsets into the segment
+    names: Labels
+    kind: Labels
+
+    @classmethod
+    def of(cls, segments: Sequence[Sequence[Tag]]) -> "Markup":
+        tags = [tag for segment in segments for tag in segment]
+        return cls(
+            starts_of([len(segment) for segment in segments]),
+            np.array([tag[:2] for tag in tags], np.int32),
+            Labels.of(tag.name for tag in tags),
+            Labels.of(tag.kind for tag in tags),
+        )
+
+    def tags(self, sentence: int) -> list[Tag]:
+        rows = range(self.starts[sentence], self.starts[sentence + 1])
+        return [Tag._make([*self.spans[n].tolist(), self.names[n], self.kind[n]]) for n in rows]
+
+
+@dataclass(frozen=True, eq=False)
 class Side(Columns):
     """One language of a shard. Token arrays run through all its sentences."""
 
@@ -84,6 +109,7 @@ class Side(Columns):
     words: Labels
     spans: Ints  # (tokens, 2): character offsets into the segment
     user_index: Ints  # the user's own token that each token is part of
+    markup: Markup | None = None
 
     @property
     def size(self) -> int:

@@ -2,11 +2,16 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 
 from somagent.corpus.columns import Columns
 from somagent.methods.network import Network
 
 EXPERT = ("contextual.evidence",)  # the witness that pairs are escalated to
+
+
+def agent_of(witness: str) -> str:
+    return witness.partition(".")[0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +24,11 @@ class Judge(Columns):
 @dataclass(frozen=True, eq=False)
 class Bench(Columns):
     judges: tuple[Judge, ...]  # the more specialised ones last
+
+    @cached_property
+    def agents(self) -> set[str]:
+        """Those that the networks were trained with."""
+        return {agent_of(name) for judge in self.judges for name in judge.network.features}
 
     def judge(self, hearing: int, witnesses: Collection[str]) -> Judge | None:
         fitting = (

@@ -4,11 +4,12 @@ import numpy as np
 
 from somagent.corpus.columns import Flags, Floats
 from somagent.corpus.links import Cells, largest
-from somagent.corpus.text import Bitext
+from somagent.corpus.text import Bitext, Side
 from somagent.methods.keys import name_keys
 from somagent.methods.shapes import shapes
 
 _LOWEST, _MARGIN = 0.3, 0.05
+_CUT_SHORT = 0.75
 
 
 def thresholds(text: Bitext, cells: Cells, confidence: Floats) -> Floats:
@@ -26,7 +27,8 @@ def thresholds(text: Bitext, cells: Cells, confidence: Floats) -> Floats:
 
 def pair_scores(text: Bitext, cells: Cells, confidence: Floats, accepted: Flags) -> Floats:
     """How much of each pair is a translation: the share of its less well linked side that is
-    linked, reduced where the links mostly join copies of the same word."""
+    linked, reduced where the links mostly join copies of the same word, and where only one side
+    ends in punctuation."""
     links, confidence = cells.select(accepted), confidence[accepted]
     ends, shares = links.tokens(text), []
     for side, own, other in zip(text.sides, ends, ends[::-1], strict=True):
@@ -40,5 +42,12 @@ def pair_scores(text: Bitext, cells: Cells, confidence: Floats, accepted: Flags)
     copied = lettered & (name_keys(source)[src_words] == name_keys(target)[target.ids[ends[1]]])
     copies, words = (np.bincount(links.pair, flags, len(text)) for flags in (copied, lettered))
     translated = np.clip((0.9 - copies / (words + 0.5)) / 0.4, 0.05, 1)
-    scores: Floats = (np.minimum(*shares) * translated).astype(np.float32)
+    closed = [_ends_in_a_mark(side) for side in text.sides]
+    whole = np.where(closed[0] == closed[1], 1, _CUT_SHORT)
+    scores: Floats = (np.minimum(*shares) * translated * whole).astype(np.float32)
     return scores
+
+
+def _ends_in_a_mark(side: Side) -> Flags:
+    marks = np.append(shapes(side.words).punctuation[side.words.ids], False)
+    return marks[side.starts[1:] - 1]

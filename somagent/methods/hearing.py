@@ -11,15 +11,11 @@ from somagent.corpus.evidence import DECISIVE, Evidence, Verdict
 from somagent.corpus.links import Cells
 from somagent.corpus.text import Bitext
 from somagent.methods import features, symmetrise
-from somagent.methods.bench import Bench
+from somagent.methods.bench import Bench, agent_of
 from somagent.methods.candidates import candidates
 from somagent.methods.vote import vote, weighted_mean
 
 _BACKS = 0.4  # the support from which an agent counts as having argued for a link
-
-
-def agent_of(witness: str) -> str:
-    return witness.partition(".")[0]
 
 
 @dataclass(frozen=True)
@@ -77,12 +73,10 @@ class Hearing:
     def learned(self, bench: Bench, weights: Mapping[str, float]) -> Floats:
         """An agent that the network was not trained with votes against the network as a whole, and
         so does one whose answer is decisive: such cases are too rare in gold to be learned."""
-        confidence, known = np.zeros(len(self.cells), np.float32), set[str]()
+        confidence, known = np.zeros(len(self.cells), np.float32), bench.agents
         for rows, described, heard in self.cases():
             if judge := bench.judge(self.number, heard):
                 confidence[rows] = judge.network.probabilities(described)
-        for judge in bench.judges:
-            known |= {agent_of(name) for name in judge.network.features}
         voters = {
             a: said for a, said in self.opinions.items() if a not in known or DECISIVE in said.names
         }

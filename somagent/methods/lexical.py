@@ -7,6 +7,7 @@ so a word pair can hardly vouch for itself. This keeps rare words from collectin
 text look like training text to the model, and prunes nearly all word pairs.
 """
 
+import operator
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
@@ -80,16 +81,29 @@ class Samples(Protocol):
         """Do `work` on all shards in order, or on enough for `most` pairs, evenly spread."""
 
 
-def train(samples: Samples, ibm1_passes: int, hmm_passes: int) -> LexicalModel:
+def train(
+    samples: Samples,
+    ibm1_passes: int,
+    hmm_passes: int,
+    step: Callable[[Callable[[], LexicalModel]], LexicalModel] = operator.call,
+) -> LexicalModel:
+    """Each pass goes through `step`, which may have its result already."""
     model = re_estimate(_blank_model(), samples(_count_units, _FIRST_SAMPLE), 0)
     for done in range(ibm1_passes + hmm_passes):
         ibm1 = done < ibm1_passes
-        counts = samples(partial(_expect, model, ibm1), None if done else _FIRST_SAMPLE)
         discount = _IBM1_DISCOUNT if ibm1 else _HMM_DISCOUNT
         if not done:  # single co-occurrences help a small corpus, and only slow a large one
             discount = min(_FIRST_DISCOUNT * max(1, model.tokens / 40_000), discount)
-        model = re_estimate(model, counts, discount)
+        model = step(
+            partial(_pass, samples, model, ibm1, None if done else _FIRST_SAMPLE, discount)
+        )
     return model
+
+
+def _pass(
+    samples: Samples, model: LexicalModel, ibm1: bool, most: int | None, discount: float
+) -> LexicalModel:
+    return re_estimate(model, samples(partial(_expect, model, ibm1), most), discount)
 
 
 def _blank_model() -> LexicalModel:

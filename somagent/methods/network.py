@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -28,6 +29,10 @@ class Network(Columns):
         padded = np.vstack([self.hidden, np.zeros_like(self.hidden[:1])]).astype(np.float32)
         return padded[[*(index.get(name, -1) for name in names), len(self.features)]]
 
+    @cached_property
+    def _rows(self) -> dict[tuple[str, ...], Floats]:
+        return {}
+
     def __add__(self, other: "Network") -> "Network":
         """The network whose log odds are the sum of the two."""
         names = tuple(dict.fromkeys(self.features + other.features))
@@ -42,7 +47,9 @@ class Network(Columns):
         return _forward(np.ascontiguousarray(rows), self.hidden.astype(np.float32), self.output)
 
     def probabilities(self, features: Features) -> Floats:
-        hidden, starts = self.rows_for(features.names), features.cells.starts
+        if (hidden := self._rows.get(features.names)) is None:
+            hidden = self._rows[features.names] = self.rows_for(features.names)
+        starts = features.cells.starts
         cuts = np.unique(
             [0, *np.searchsorted(starts, range(0, starts[-1], _CHUNK)), len(starts) - 1]
         )

@@ -1,6 +1,7 @@
 """What a token looks like, whatever its language."""
 
 import unicodedata
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ class Shapes(NamedTuple):
     capital: Flags
 
 
+@lru_cache(maxsize=8)  # the agents ask about the same few shards in turn
 def shapes(words: Labels) -> Shapes:
     letters = code_points("\n".join((*words.names, "")))
     ends = np.flatnonzero(letters == ord("\n"))

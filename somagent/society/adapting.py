@@ -9,6 +9,7 @@ from somagent.blackboard import topics
 from somagent.corpus import columns
 from somagent.corpus.formats import gold as gold_format
 from somagent.corpus.languages import language_pair
+from somagent.corpus.lines import UTF_8
 from somagent.corpus.reading import Reader
 from somagent.errors import InputError
 from somagent.methods.bench import EXPERT, Bench
@@ -43,6 +44,7 @@ def train_arbiter(
     fresh: bool = False,
     one_based: bool = False,
     force: bool = False,
+    encoding: str = UTF_8,
     progress: Progress | None = None,
 ) -> Report:
     """`text` is one file that holds both sides, or two parallel files.
@@ -50,7 +52,7 @@ def train_arbiter(
     A society that votes is always trained afresh, since its user may not want the shipped weights.
     """
     folders.check_free(Path(out), _WEIGHTS, force=force)
-    pairs = gold_format.read(Path(gold), one_based=one_based)
+    pairs = gold_format.read(Path(gold), one_based=one_based, encoding=encoding)
     if (linked := sum(bool(pair.text and pair.sure) for pair in pairs)) < _LEAST_PAIRS:
         raise InputError(
             f"{gold} has {linked} pairs with text and links; training needs {_LEAST_PAIRS}."
@@ -61,8 +63,9 @@ def train_arbiter(
         )
     languages = language_pair(src_lang, tgt_lang)
     config = load_society(society or usual_society(all(languages)))
+    reader = Reader(encoding=encoding, languages=(src_lang, tgt_lang))
     with Workers(progress=progress) as workers:
-        more = Reader().pairs(*map(Path, text)) if text else ()
+        more = reader.pairs(*map(Path, text)) if text else ()
         course = Course(config, pairs, more, languages, workers=workers)
         fresh |= config.seats[course.arbiter].settings.model_dump()["method"] != "learned"
         start = None if fresh else read_bench(course.settings.weights or SHIPPED_WEIGHTS)

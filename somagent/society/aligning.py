@@ -1,9 +1,10 @@
 """The front door: from pairs or files to a finished run."""
 
 import warnings
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Self, cast
 
@@ -13,11 +14,15 @@ from somagent.blackboard import topics
 from somagent.blackboard.board import Board
 from somagent.blackboard.message import Envelope
 from somagent.blackboard.store import Handle
+from somagent.corpus.columns import Floats
 from somagent.corpus.languages import Languages, language_pair
+from somagent.corpus.lines import UTF_8
 from somagent.corpus.reading import Reader, Segment, is_conllu
 from somagent.corpus.tokenise import lacks_spaces
-from somagent.errors import ConfigError, InputError, suggest
+from somagent.errors import AgentError, ConfigError, InputError, RunError, suggest
+from somagent.methods.slips import find_slip
 from somagent.society import folders, run_folder
+from somagent.society.checkpoint import Checkpoint
 from somagent.society.config import SocietyConfig, load_society, usual_society
 from somagent.society.member import Timing, resources_of
 from somagent.society.run import Run, summarise
@@ -43,9 +48,26 @@ class Options:
     runtime: str = "mesa"
     workers: int | None = None
     skip_bad: bool = False
-    encoding: str = "utf-8-sig"
+    encoding: str = UTF_8
+    columns: Sequence[str | int] = ()  # of a table: the source's and the target's name or number
+    sheet: str | None = None
+    cluster: str | None = None
     progress: Progress | None = None
     notify: Callable[[str], None] = lambda notice: warnings.warn(notice, stacklevel=4)
+
+    def reader(self, model: Run | None = None) -> Reader:
+        if len(self.columns) not in (0, 2):
+            raise ConfigError("`columns` takes two names or numbers: source, then target.")
+        language_pair(self.src_lang, self.tgt_lang)  # refuses what is no code
+        known = (None, None) if model is None else model.summary.languages
+        return Reader(
+            self.tokenized or (model is not None and model.summary.tokenized),
+            self.skip_bad,
+            self.encoding,
+            (self.src_lang or known[0], self.tgt_lang or known[1]),
+            [str(column).strip() for column in self.columns],
+            self.sheet,
+        )
 
 
 def align(pairs: Iterable[tuple[str, str]], **options: Any) -> Run:
@@ -62,12 +84,30 @@ def align_files(corpus: PathLike, target: PathLike | None = None, **options: Any
         return sitting.finish()
 
 
+def run_of(
+    corpus: Run | PathLike | Sequence[tuple[str, str]],
+    target: PathLike | None = None,
+    usual: str | None = None,
+    **options: Any,
+) -> Run:
+    """A run or its folder as it is, or else that of pairs or files, by the `usual` society."""
+    if isinstance(corpus, Run) or (isinstance(corpus, PathLike) and Path(corpus).is_dir()):
+        if target or options.get("society") or options.get("model") is not None:
+            raise ConfigError("A run is aligned already. Leave out the target, society and model.")
+        return run_folder.opened(corpus)
+    if options.get("model") is None:
+        options["society"] = options.get("society") or usual
+    if isinstance(corpus, PathLike):
+        return align_files(corpus, target, **options)
+    return align(corpus, **options)
+
+
 def convene(pairs: Iterable[tuple[str, str]], **options: Any) -> "Sitting":
     """Like `align`, but the caller steps the society round by round."""
-    return Sitting(lambda reader: _checked(pairs), Options(**options), parsed=False)
+    return Sitting(lambda reader: checked(pairs), Options(**options))
 
 
-def _checked(pairs: Iterable[Any]) -> Iterator[tuple[str, str]]:
+def checked(pairs: Iterable[Any]) -> Iterator[tuple[str, str]]:
     for number, pair in enumerate(pairs, 1):
         try:
             source, target = cast(Any, [pair] if isinstance(pair, str | dict) else pair)
@@ -87,8 +127,10 @@ class Sitting:
         self,
         read: Callable[[Reader], Iterable[tuple[Segment, Segment]]],
         options: Options,
+        reader: Reader | None = None,
+        first_pair: int = 0,
         *,
-        parsed: bool,
+        parsed: bool = False,
     ) -> None:
         if options.out:
             folders.check_free(Path(options.out), run_folder.KIND, force=options.force)
@@ -96,29 +138,40 @@ class Sitting:
             raise ConfigError(
                 f"No runtime '{options.runtime}'. {suggest(options.runtime, RUNTIMES)}"
             )
-        languages = language_pair(options.src_lang, options.tgt_lang)
+        if options.cluster and options.runtime != "mesa":
+            raise ConfigError("--cluster spreads shards, and spade spreads agents. Choose one.")
         model = None if options.model is None else run_folder.opened(options.model)
-        tokenized, memories, resources = options.tokenized, None, None
-        if model is None:
-            seed = {} if options.seed is None else {"seed": options.seed}
-            name = options.society or usual_society(parsed or all(languages))
-            config = load_society(name, (options.settings or {}) | seed)
-        else:
-            config, own = _config_of(model, options, languages), model.summary.languages
-            languages = own[0] or languages[0], own[1] or languages[1]
-            tokenized, resources = tokenized or model.summary.tokenized, model.summary.resources
-            memories = {agent: memory.get() for agent, memory in model.memories.items()}
-        self._options, self._reader = options, Reader(tokenized, options.skip_bad, options.encoding)
-        shards = self._reader.shards(read(self._reader), config.outline.shard_size)
+        self._options, self._reader = options, reader or options.reader(model)
+        self._finished, self._notices = False, list[str]()
+        pairs = iter(read(self._reader))
+        first = list(islice(pairs, 1))  # with it, the file's own languages are known
+        config, languages = _society(options, model, self._reader, parsed)
+        shards = self._reader.shards(chain(first, pairs), config.outline.shard_size, first_pair)
         with ExitStack() as stack:
-            workers = stack.enter_context(Workers(options.workers, options.progress))
+            self._checkpoint = Checkpoint(Path(options.out)) if options.out else None
+            stack.callback(self._close_checkpoint)
+            workers = stack.enter_context(_workers(options))
+            memories = None if model is None else model.learned
+            resources = None if model is None else model.summary.resources
             runtime = RUNTIMES[options.runtime]
-            self.society = stack.enter_context(
-                Society(config, shards, languages, workers, memories, resources, runtime)
-            )
+            with self._writing():
+                self.society = stack.enter_context(
+                    Society(
+                        config,
+                        shards,
+                        languages,
+                        workers,
+                        memories,
+                        resources,
+                        runtime,
+                        self._checkpoint,
+                    )
+                )
+            if self._checkpoint and self.society.resumed:
+                options.notify(f"Resuming from {self._checkpoint.folder}.")
             self._notices = self.society.notices()
             if (
-                not tokenized
+                not self._reader.tokenized
                 and self.board.shards
                 and any(map(lacks_spaces, self.board.view(0).text.sides))
             ):
@@ -143,16 +196,46 @@ class Sitting:
                 yield said
 
     def finish(self) -> Run:
-        self.society.run()
+        with self._writing():
+            self.society.run()
+        known = len(self._notices)
         if self.society.conversation.round == (limit := self.society.config.outline.rounds):
             self._notices.append(
                 f"The limit of {limit} rounds may have cut the conversation short."
             )
-            self._options.notify(self._notices[-1])
         run = _as_run(self.society, self._reader, self._notices)
-        if out := self._options.out:
-            run_folder.save(run, Path(out), force=self._options.force, workers=self.society.workers)
+        for notice in run.summary.notices[known:]:
+            self._options.notify(notice)
+        if self._checkpoint and (out := self._options.out):
+            with self._writing():
+                run = run_folder.save(
+                    run,
+                    Path(out),
+                    force=self._options.force,
+                    workers=self.society.workers,
+                    scratch=self._checkpoint.scratch,
+                )
+        self._finished = True
         return run
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        """Says, after a failure that may pass, what is kept."""
+        try:
+            yield
+        except (OSError, RunError, AgentError) as error:
+            if not (checkpoint := self._checkpoint):
+                raise
+            kept = f" The same command resumes from {checkpoint.folder}." * checkpoint.holds_steps
+            if isinstance(error, OSError):
+                raise RunError(
+                    f"Cannot write {self._options.out}: {error.strerror}.{kept}"
+                ) from None
+            raise type(error)(f"{error}{kept}") from None
+
+    def _close_checkpoint(self) -> None:
+        if self._checkpoint:
+            self._checkpoint.close(finished=self._finished)
 
     def __enter__(self) -> Self:
         return self
@@ -161,22 +244,56 @@ class Sitting:
         self._stack.close()
 
 
-def _config_of(model: Run, options: Options, languages: Languages) -> SocietyConfig:
+def _workers(options: Options) -> Workers:
+    if not options.cluster:
+        return Workers(options.workers, options.progress)
+    from somagent.society.cluster import Cluster
+
+    return Cluster(options.cluster, options.progress)
+
+
+def _society(
+    options: Options, model: Run | None, reader: Reader, parsed: bool
+) -> tuple[SocietyConfig, Languages]:
+    languages = language_pair(*reader.languages)
+    if model is None:
+        seed = {} if options.seed is None else {"seed": options.seed}
+        name = options.society or usual_society(parsed or all(languages))
+        return load_society(name, (options.settings or {}) | seed), languages
     if options.society or options.settings or options.seed is not None:
         raise ConfigError("A model brings its own society and seed. Leave them out, or the model.")
     if list(model.memories) == ["semantic"] and not model.trace:
         raise ConfigError("That model holds senses only. Give a run from `somagent align --out`.")
-    for given, own in zip(languages, model.summary.languages, strict=True):
+    known = model.summary.languages
+    for given, own in zip(languages, known, strict=True):
         if given and own and given != own:
-            pair = "-".join(code or "?" for code in model.summary.languages)
+            pair = "-".join(code or "?" for code in known)
             raise ConfigError(f"The model aligns {pair}, in that order, but '{given}' was given.")
-    return model.config
+    return model.config, (known[0] or languages[0], known[1] or languages[1])
+
+
+def _slip(scores: list[Floats], unit: str) -> list[str]:
+    if not (slip := find_slip(np.concatenate([np.zeros(0), *scores]))):
+        return []
+    until = f"until {unit} {slip.end + 1}" if slip.end else "to the end"
+    return [
+        f"The two sides seem to slip apart at {unit} {slip.first + 1}: pair scores fall from "
+        f"{slip.usual:.2f} to {slip.low:.2f}, and stay low {until}. Look there for a sentence that "
+        "one side lacks, or pair them anew with `somagent sentences`."
+    ]
 
 
 def _as_run(society: Society, reader: Reader, notices: list[str]) -> Run:
     config, reports = society.config, society.runtime.reports()
-    views = map(society.board.view, range(len(society.board.shards)))
-    counts = [np.diff(view[topics.LINKS].links.starts) for view in views]
+    counts, scores = [], []
+    for view in map(society.board.view, range(len(society.board.shards))):
+        verdict, (source, target) = view[topics.LINKS], (side.text for side in view.text.sides)
+        counts.append(np.diff(verdict.links.starts))
+        telling = [
+            bool(a.strip() and b.strip()) and a != b for a, b in zip(source, target, strict=True)
+        ]
+        scores.append(np.where(telling, verdict.scores, np.nan))
+    notices = notices + _slip(scores, reader.unit)
     starts = np.cumsum([0, *map(len, counts)]).tolist()
     summary = replace(
         summarise(config, society.situation.languages, resources_of(reports), notices),
@@ -193,7 +310,7 @@ def _as_run(society: Society, reader: Reader, notices: list[str]) -> Run:
     ]
     return Run(
         summary,
-        config.yaml(),
+        config.yaml,
         society.board,
         society.trace,
         {name: Handle(own.memory) for name, own in reports.items() if own.memory is not None},

@@ -71,12 +71,12 @@ class CognateList:
         )
 
     def unknown(
-        self, text: Counts, known: Counts | None, least_score: float
+        self, text: Counts, known: Counts | None, least_score: float, encoding: str = "utf-8-sig"
     ) -> tuple[int, int, int]:
         """The word types of a `text`; those that are not `known` (by default, as seeds); and those
         that this list has no candidate of `least_score` for either."""
-        types = _counts(text, "utf-8-sig").keys()
-        unknown = types - (_counts(known, "utf-8-sig").keys() if known else self.seeded)
+        types = _counts(text, encoding).keys()
+        unknown = types - (_counts(known, encoding).keys() if known else self.seeded)
         listed = {self.source_words[word] for word in np.unique(self.i[self.scores >= least_score])}
         return len(types), len(unknown), len(unknown - listed)
 
@@ -121,7 +121,7 @@ def find_cognates(
             f"Only {usable} seed pairs have their second word in the target list; ranking needs "
             f"{_LEAST_SEEDS}. Give more, source word first."
         )
-    sides = _word_lists(counts, pairs, vectors)
+    sides = _word_lists(counts, pairs, vectors, encoding)
     halves, half = cognate_ranking.count_halves(pairs)
     rules = edit_model.correspondences(halves[0] + halves[1])
     with Workers() as workers:
@@ -189,6 +189,7 @@ def _word_lists(
     counts: Sequence[Mapping[str, float]],
     seeds: Pairs,
     vectors: tuple[str | Path, str | Path] | None,
+    encoding: str,
 ) -> tuple[WordList, WordList]:
     words = list(dict.fromkeys([*counts[0], *(word for word, _ in seeds)])), list(counts[1])
     one_script = _script(words[0]) == _script(words[1])
@@ -197,7 +198,7 @@ def _word_lists(
             own,
             np.array([counts[side].get(word, 0) for word in own], np.float64),
             own if one_script else [anyascii(word).lower() for word in own],
-            word_lists.read_vectors(Path(vectors[side]), set(own)) if vectors else None,
+            word_lists.read_vectors(Path(vectors[side]), set(own), encoding) if vectors else None,
         )
         for side, own in enumerate(words)
     )

@@ -6,6 +6,7 @@ import importlib.util
 import re
 import sys
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ SHIPPED_AGENTS = (
     *("syntactic", "cognate", "lexical", "semantic"),
     *("catena", "transfer", "contextual", "arbiter"),
 )
+USER_MODULES = "somagent_user_"  # before the agent's name, for a class from a file
 _MOST_AGENTS = 32  # the bits of a link's votes
 
 
@@ -90,14 +92,29 @@ class SocietyConfig:
             "agents": agents
         }
 
+    @cached_property
     def yaml(self) -> str:
         return yaml.safe_dump(self.resolved(), sort_keys=False, allow_unicode=True)
 
-    @property
+    @cached_property
     def digest(self) -> str:
         labels = ("name", "description", "seed", "xmpp")
         described = {key: value for key, value in self.resolved().items() if key not in labels}
         return hashlib.sha256(orjson.dumps(described)).hexdigest()[:10]
+
+    def files(self) -> list[Path]:
+        """Those that the settings name, whose content matters as much as the settings do."""
+        named = [
+            value
+            for seat in self.seats.values()
+            for value in (
+                *dict(seat.settings).values(),
+                Path((seat.reference or "").rpartition(":")[0]),
+            )
+            if isinstance(value, Path) and value.name
+        ]
+        inside = (sorted(path.glob("memory/*")) if path.is_dir() else [path] for path in named)
+        return [path for paths in inside for path in paths if path.is_file()]
 
 
 def shipped() -> list[str]:
@@ -212,7 +229,7 @@ def _users_class(document: Document, keys: KeyPath, reference: str) -> tuple[typ
     try:
         if origin.endswith(".py"):
             origin = str(document.path(keys, origin))
-            spec = importlib.util.spec_from_file_location(f"somagent_user_{keys[1]}", origin)
+            spec = importlib.util.spec_from_file_location(USER_MODULES + keys[1], origin)
             assert spec is not None and spec.loader is not None  # true of any .py path
             module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
             spec.loader.exec_module(module)

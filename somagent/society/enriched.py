@@ -87,6 +87,9 @@ def _side(view: View, number: int, pairs: slice) -> list[Record]:
     if "parts" in lists:
         lists["parts"] = [parts.split(PART_SEPARATOR) if parts else [] for parts in lists["parts"]]
     columns = {name: _by_pair(values, side.starts, pairs) for name, values in lists.items()}
+    if markup := side.markup:
+        marks = map(markup.tags, range(pairs.start, pairs.stop))
+        columns["markup"] = [[tag._asdict() for tag in own] for own in marks]
     return list(_rows({"text": side.text[pairs], **columns}))
 
 

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from somagent.corpus.formats import gold as gold_format
-from somagent.corpus.formats import pharaoh
 from somagent.corpus.formats.gold import GoldPair
-from somagent.corpus.lines import name_of, read_lines
+from somagent.corpus.lines import UTF_8, name_of
 from somagent.corpus.links import Link
 from somagent.errors import InputError
 from somagent.methods.metrics import Scores, score
@@ -22,12 +21,14 @@ class Evaluation:
     signature: str | None  # None for links that come without their run
 
 
-def evaluate(gold: str | Path, links: Run | str | Path, *, one_based: bool = False) -> Evaluation:
-    """`links` is a Pharaoh file with a line for each gold pair, or a run.
+def evaluate(
+    gold: str | Path, links: Run | str | Path, *, one_based: bool = False, encoding: str = UTF_8
+) -> Evaluation:
+    """`links` is a Pharaoh, NAACL or A3 file with the links of each gold pair, or a run.
 
     In a run that holds more than the gold pairs, they are found by their text.
     """
-    pairs = gold_format.read(Path(gold), one_based=one_based)
+    pairs = gold_format.read(Path(gold), one_based=one_based, encoding=encoding)
     if not any(pair.possible for pair in pairs):
         raise InputError(f"{gold} holds no links. Give source, target and links, between tabs.")
     while pairs[-1].text == ("", ""):
@@ -37,22 +38,23 @@ def evaluate(gold: str | Path, links: Run | str | Path, *, one_based: bool = Fal
         if not path.is_dir():
             beside = path.name == run_folder.LINKS and path.with_name(run_folder.MANIFEST).exists()
             signature = run_folder.load(path.parent).summary.signature if beside else None
-            return Evaluation(score(pairs, _from_file(path, pairs, gold)), signature)
+            return Evaluation(score(pairs, _from_file(path, pairs, gold, encoding)), signature)
         links = run_folder.load(path)
     return Evaluation(
         score(pairs, _from_run(links, pairs, gold, one_based)), links.summary.signature
     )
 
 
-def _from_file(path: Path, pairs: list[GoldPair], gold: str | Path) -> list[set[Link]]:
-    lines, found = list(read_lines(path)), []
-    while len(lines) > len(pairs) and not lines[-1].strip():
-        lines.pop()
-    _check_counts(gold, len(pairs), name_of(path), len(lines))
-    for number, (line, pair) in enumerate(zip(lines, pairs, strict=True), 1):
+def _from_file(
+    path: Path, pairs: list[GoldPair], gold: str | Path, encoding: str
+) -> list[set[Link]]:
+    found = [own.possible for own in gold_format.read(path, encoding=encoding, pairs=len(pairs))]
+    while len(found) > len(pairs) and not found[-1]:
+        found.pop()
+    _check_counts(gold, len(pairs), name_of(path), len(found))
+    for number, (links, pair) in enumerate(zip(found, pairs, strict=True), 1):
         try:
-            found.append(pharaoh.parse(line)[1])
-            gold_format.check_fit(found[-1], pair, "Align the gold's own tokens, source first")
+            gold_format.check_fit(links, pair, "Align the gold's own tokens, source first")
         except ValueError as error:
             raise InputError(f"{name_of(path)}, line {number}: {error}.") from None
     counted_from_one = not any(0 in link for pair in pairs for link in pair.possible)

@@ -1,10 +1,11 @@
 """Output that is whole or absent."""
 
+import gzip
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -51,13 +52,14 @@ def check_free(path: Path, kind: Kind, *, force: bool) -> None:
 
 
 @contextmanager
-def whole(path: Path, kind: Kind, *, force: bool) -> Iterator[Path]:
-    """A path to write to, which takes the place of `path` only if the block succeeds."""
+def whole(path: Path, kind: Kind, *, force: bool, scratch: Path | None = None) -> Iterator[Path]:
+    """A path to write to, which takes the place of `path` only if the block succeeds. It is
+    made in `scratch`, on the same disk, or else beside `path`."""
     check_free(path, kind, force=force)
     goal = path.resolve()
     try:
         goal.parent.mkdir(parents=True, exist_ok=True)
-        scratch = Path(tempfile.mkdtemp(prefix=f".{goal.name}.", dir=goal.parent))
+        scratch = Path(tempfile.mkdtemp(prefix=f".{goal.name}.", dir=scratch or goal.parent))
         new, old = scratch / "new", scratch / "old"
         try:
             if kind.entries:
@@ -74,3 +76,12 @@ def whole(path: Path, kind: Kind, *, force: bool) -> Iterator[Path]:
     except OSError as error:
         cause = error.strerror or error
         raise RunError(f"Cannot write {path}: {cause}. Nothing was changed there.") from None
+
+
+def write_files(paths: Sequence[Path], contents: Iterable[Iterable[bytes]], *, force: bool) -> None:
+    """None takes its place before all are written. A name that ends in `.gz` is gzipped."""
+    with ExitStack() as stack:
+        for path, content in zip(paths, contents, strict=True):
+            new = stack.enter_context(whole(path, Kind(), force=force))
+            with gzip.open(new, "wb") if path.suffix == ".gz" else new.open("wb") as file:
+                file.writelines(content)

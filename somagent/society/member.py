@@ -1,13 +1,16 @@
 """An agent at work in a society: its turns, its lessons, and what they cost."""
 
+import itertools
 import math
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
-from somagent.agents.base import AnyAgent, Behaviour, Result
+from somagent.agents.base import AnyAgent, Behaviour, Corpus, Result
 from somagent.blackboard.board import Board, View
 from somagent.blackboard.message import Post
 from somagent.blackboard.store import Handle, Store
@@ -16,11 +19,14 @@ from somagent.corpus import columns
 from somagent.corpus.columns import Columns
 from somagent.corpus.evidence import Evidence
 from somagent.errors import ConfigError
+from somagent.society.checkpoint import Learned, Steps
 from somagent.society.conversation import Moment, Speech, Turn
 from somagent.society.workers import Workers
 
 _Occasion = tuple[str, bool, tuple[Handle, ...]]  # a behaviour, and all that it saw
 Shared = dict[object, list[Post]]  # the work that several runs on one corpus have in common
+_Act = Callable[[View], list[Post]]
+_Kept = tuple[Topic[Columns], tuple[Columns | Path, Path | None]]  # a post, and its copy on disk
 
 
 class Timing(NamedTuple):
@@ -37,14 +43,23 @@ class Shards:
 
     board: Board
     workers: Workers
-    step: str
+    label: str  # for the progress bar
     shard_size: int
+    steps: Steps | None
+    occasion: str  # names the step among all those of a run
+    _numbers: Iterator[int] = field(default_factory=itertools.count)
 
     def map(self, work: Callable[[View], Result], most: int | None = None) -> Iterator[Result]:
         count = len(self.board.shards)
         taken = min(count, math.ceil(most / self.shard_size)) if most else count
         chosen = [n * count // taken for n in range(taken)]
-        return self.workers.map(self.step, lambda shard: work(self.board.view(shard)), chosen)
+        do = self.workers.anywhere(work)
+        return self.workers.map(self.label, lambda shard: do(self.board.view(shard)), chosen)
+
+    def step(self, learn: Callable[[], Learned]) -> Learned:
+        if not self.steps:
+            return learn()
+        return self.steps.learned(f"{self.occasion}.{next(self._numbers)}", learn)
 
 
 class Report(NamedTuple):
@@ -65,10 +80,11 @@ class Member:
         agent: AnyAgent,
         workers: Workers,
         store: Store,
+        steps: Steps | None = None,
         shared: Shared | None = None,
     ) -> None:
         self.name, self.agent, self.behaviours = name, agent, list(agent.behaviours())
-        self._workers, self._store, self._shared = workers, store, shared
+        self._workers, self._store, self._steps, self._shared = workers, store, steps, shared
         self._timings: list[Timing] = []
         self._studied, self._conversation = agent.situation.frozen, 0
         # What lasting behaviours said in this conversation and the one before, to be reused.
@@ -82,22 +98,23 @@ class Member:
             if not (own := [turn for turn in turns if turn.behaviour is behaviour]):
                 continue
             if behaviour.studies and not self._studied:
-                with self._timed(moment, "study") as corpus:
-                    self.agent.memory, self._studied = self.agent.study(corpus), True
+                self._learn(moment, self.agent.study)
+                self._studied = True
             new = [turn for turn in own if _occasion(turn) not in self._said_before]
             with self._timed(moment, behaviour.name) as corpus:
-                posts = self._workers.map(corpus.step, self._act_or_recall, new)
+                act = self._workers.anywhere(partial(_act, self.name, behaviour))
+                work = partial(self._act_or_resume, act, corpus.occasion)
+                posts = self._workers.map(corpus.label, work, new)
                 for turn in own:
                     said = self._said_before.get(occasion := _occasion(turn))
                     if said is None:
-                        said = [(topic, self._store.put(payload)) for topic, payload in next(posts)]
+                        said = [(topic, self._store.put(*kept)) for topic, kept in next(posts)]
                     if behaviour.lasting:
                         self._said[occasion] = said
                     yield Speech(turn, said)
 
     def revise(self, moment: Moment) -> None:
-        with self._timed(moment, "revise") as corpus:
-            self.agent.memory = self.agent.revise(corpus)
+        self._learn(moment, self.agent.revise)
 
     def forget(self) -> None:
         self._said = {}
@@ -105,38 +122,46 @@ class Member:
     def report(self) -> Report:
         return Report(self.agent.notices, self.agent.resources, self._timings, self.agent.memory)
 
-    def _act_or_recall(self, turn: Turn) -> list[Post]:
+    def _learn(self, moment: Moment, learn: Callable[[Corpus], Columns | None]) -> None:
+        with self._timed(moment, learn.__name__) as corpus:
+            self.agent.memory = corpus.step(partial(learn, corpus))
+
+    def _act_or_resume(self, act: _Act, occasion: str, turn: Turn) -> list[_Kept]:
+        if not self._steps:
+            return [(topic, (payload, None)) for topic, payload in self._act_or_share(act, turn)]
+        if (recalled := self._steps.recall(step := f"{occasion}.{turn.shard}")) is not None:
+            topics = {topic.name: topic for topic in turn.behaviour.posts}
+            return [(topics[name], (path, None)) for name, path in recalled]
+        paths = self._steps.record(step, posts := act(turn.view()))
+        return [(post.topic, (post.payload, path)) for post, path in zip(posts, paths, strict=True)]
+
+    def _act_or_share(self, act: _Act, turn: Turn) -> list[Post]:
         if self._shared is None or not turn.behaviour.shareable:
-            return self._act(turn)
+            return act(turn.view())
         seen = tuple(columns.digest(message.handle.get()) for message in turn.messages)
         key = type(self.agent), turn.behaviour.name, self.agent.settings.model_dump_json(), seen
         if key not in self._shared:
-            self._shared[key] = self._act(turn)
+            self._shared[key] = act(turn.view())
         return self._shared[key]
 
-    def _act(self, turn: Turn) -> list[Post]:
-        posts = list(turn.behaviour.act(view := turn.view()))
-        for post in posts:
-            self._check(turn.behaviour, post, view)
-        return posts
+    @contextmanager
+    def _timed(self, moment: Moment, step: str) -> Iterator[Shards]:
+        began, occasion = time.perf_counter(), (moment.conversation, moment.round, self.name, step)
+        size, name = self.agent.situation.shard_size, "{}.{}.{}.{}".format(*occasion)
+        yield Shards(moment.board, self._workers, f"{self.name}: {step}", size, self._steps, name)
+        self._timings.append(Timing(*occasion, round(time.perf_counter() - began, 4)))
 
-    def _check(self, behaviour: Behaviour, post: Post, view: View) -> None:
-        who, (topic, payload) = f"The agent '{self.name}' ({behaviour.name})", post
+
+def _act(agent: str, behaviour: Behaviour, view: View) -> list[Post]:
+    who, posts = f"The agent '{agent}' ({behaviour.name})", list(behaviour.act(view))
+    for topic, payload in posts:
         if topic not in behaviour.posts:
             raise ConfigError(f"{who} posted on '{topic.name}', which is not among its `posts`.")
         if not isinstance(payload, topic.payload):
             raise ConfigError(f"{who} must post {topic.payload.__name__} on '{topic.name}'.")
         if isinstance(payload, Evidence) and (fault := payload.fault(view.text)):
             raise ConfigError(f"{who} posted evidence with {fault}.")
-
-    @contextmanager
-    def _timed(self, moment: Moment, step: str) -> Iterator[Shards]:
-        began = time.perf_counter()
-        yield Shards(
-            moment.board, self._workers, f"{self.name}: {step}", self.agent.situation.shard_size
-        )
-        seconds = round(time.perf_counter() - began, 4)
-        self._timings.append(Timing(moment.conversation, moment.round, self.name, step, seconds))
+    return posts
 
 
 def _occasion(turn: Turn) -> _Occasion:

@@ -39,6 +39,7 @@ class MesaRuntime:
                 seat.agent(setting.situation, setting.memories.get(name)),
                 setting.workers,
                 setting.store,
+                setting.steps,
                 shared,
             )
             for name, seat in setting.config.seats.items()

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from somagent.corpus.segments import Tag
 from somagent.society.enriched import Record
 
 
@@ -29,6 +30,7 @@ class Token:
 class Sentence:
     text: str
     tokens: tuple[Token, ...]
+    markup: tuple[Tag, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -87,5 +89,6 @@ def frozen(record: Record) -> dict[str, Any]:
 def _sentence(record: Record) -> Sentence:
     columns = {key: v.tolist() if hasattr(v, "tolist") else v for key, v in record.items()}
     columns["text"] = columns.pop("tokens")
+    markup = tuple(Tag(**tag) for tag in columns.pop("markup", ()))
     rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
-    return Sentence(record["text"], tuple(Token(**frozen(row)) for row in rows))
+    return Sentence(record["text"], tuple(Token(**frozen(row)) for row in rows), markup)

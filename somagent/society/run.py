@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, overload
 
@@ -11,6 +12,7 @@ from somagent.blackboard import topics
 from somagent.blackboard.board import Board, View
 from somagent.blackboard.message import Envelope, Message, loaded
 from somagent.blackboard.store import Handle
+from somagent.corpus.columns import Columns
 from somagent.corpus.formats import pharaoh
 from somagent.corpus.languages import Languages
 from somagent.corpus.links import Cells, Link
@@ -85,7 +87,12 @@ class Run(Sequence[AlignedPair]):
     def __iter__(self) -> Iterator[AlignedPair]:
         return (AlignedPair.from_record(r) for view in self.views() for r in enriched.records(view))
 
-    @property
+    @cached_property
+    def learned(self) -> dict[str, Columns]:
+        """The memories, read once, so that a model is ready for the next pair."""
+        return {agent: memory.get() for agent, memory in self.memories.items()}
+
+    @cached_property
     def config(self) -> "SocietyConfig":
         """Reading it imports the user's own agent classes, if the society has any."""
         from somagent.society.config import parse_society
@@ -125,7 +132,4 @@ class Run(Sequence[AlignedPair]):
 
 
 def user_links(view: View, threshold: float | None = None) -> Cells:
-    verdict = view[topics.LINKS]
-    if threshold is None:
-        return verdict.links.in_user_tokens(view.text)
-    return verdict.cells.select(verdict.confidence >= threshold).in_user_tokens(view.text)
+    return view[topics.LINKS].above(threshold)[0].in_user_tokens(view.text)

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 
 import orjson
 
 from somagent.blackboard import trace
-from somagent.blackboard.board import View
+from somagent.blackboard.board import Board, View
+from somagent.blackboard.message import Message
 from somagent.blackboard.store import Handle
 from somagent.corpus import columns
 from somagent.corpus.formats import pharaoh
@@ -18,7 +19,7 @@ from somagent.errors import RunError
 from somagent.society import enriched, folders
 from somagent.society.pairs import frozen
 from somagent.society.run import Run, Summary, user_links
-from somagent.society.workers import Workers
+from somagent.society.workers import Workers, cores
 
 FORMAT = 1
 MANIFEST, SOCIETY, LINKS = "run.json", "society.yaml", "links.txt"
@@ -26,12 +27,20 @@ _BY_LINE = (LINKS, "tokens.src", "tokens.tgt", "alignments.jsonl")
 KIND = folders.Kind((MANIFEST, SOCIETY, *_BY_LINE, "timings.csv", "trace", "memory"))
 
 
-def save(run: Run, path: Path, *, force: bool = False, workers: Workers | None = None) -> None:
-    with folders.whole(path, KIND, force=force) as folder, ExitStack() as stack:
+def save(
+    run: Run,
+    path: Path,
+    *,
+    force: bool = False,
+    workers: Workers | None = None,
+    scratch: Path | None = None,
+) -> Run:
+    """Returns the run, with what had spilled to disk now read from its folder."""
+    with folders.whole(path, KIND, force=force, scratch=scratch) as folder, ExitStack() as stack:
         (folder / "trace").mkdir()
         (folder / "memory").mkdir()
         # Threads of its own, so that none is still writing when a failed save is swept away.
-        workers = Workers(workers.count, workers.progress) if workers else Workers()
+        workers = Workers(min(workers.count, cores()), workers.progress) if workers else Workers()
         stack.callback(workers.finish)
         files = [stack.enter_context((folder / name).open("wb")) for name in _BY_LINE]
         shards = range(len(run.board.shards))
@@ -46,6 +55,13 @@ def save(run: Run, path: Path, *, force: bool = False, workers: Workers | None =
         manifest = {"format": FORMAT, "signature": run.summary.signature, **asdict(run.summary)}
         manifest["memories"] = list(run.memories)
         (folder / MANIFEST).write_bytes(orjson.dumps(manifest, option=orjson.OPT_INDENT_2))
+    messages = (
+        Message(own, Handle(trace.payload_path(path.absolute() / "trace", own)))
+        if isinstance(handle.held, Path)
+        else Message(own, Handle(handle.held))
+        for own, handle in run.board.messages
+    )
+    return replace(run, board=Board(messages))
 
 
 def _write_shard(run: Run, folder: Path, shard: int) -> list[bytes]:

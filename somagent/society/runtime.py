@@ -7,6 +7,7 @@ from typing import Protocol
 from somagent.agents.base import Behaviour, Situation
 from somagent.blackboard.store import Store
 from somagent.corpus.columns import Columns
+from somagent.society.checkpoint import Steps
 from somagent.society.config import SocietyConfig
 from somagent.society.conversation import Conversation
 from somagent.society.member import Report
@@ -22,6 +23,7 @@ class Setting:
     workers: Workers
     store: Store
     memories: Mapping[str, Columns | None]  # from a saved run
+    steps: Steps | None = None  # where finished steps are kept
 
 
 class Runtime(Protocol):

@@ -151,7 +151,7 @@ def learn_senses(
         k: v for agent in readers.agents for k, v in agent.resources.items() if k != "target parser"
     }
     summary = summarise(config, (lang, None), resources, notices)
-    run = Run(summary, config.yaml(), Board(), (), {"semantic": Handle(memory)}, "")
+    run = Run(summary, config.yaml, Board(), (), {"semantic": Handle(memory)}, "")
     if out:
         run_folder.save(run, Path(out), force=force)
     return SenseTagger(run)

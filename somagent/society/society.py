@@ -1,19 +1,25 @@
 """A society at work on a corpus."""
 
+import hashlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Self
 
+from somagent import __version__
 from somagent.agents.base import Behaviour, Situation
 from somagent.blackboard import topics
 from somagent.blackboard.board import Board
 from somagent.blackboard.message import Envelope, Message
 from somagent.blackboard.store import Store
+from somagent.corpus import columns
 from somagent.corpus.columns import Columns
 from somagent.corpus.languages import Languages
 from somagent.corpus.reading import Shard
 from somagent.errors import ConfigError
+from somagent.society.checkpoint import Checkpoint
 from somagent.society.config import SocietyConfig
 from somagent.society.conversation import Conversation, inputs, readers
+from somagent.society.member import resources_of
 from somagent.society.runtime import Runtime, Setting
 from somagent.society.workers import Workers
 
@@ -48,12 +54,16 @@ class Society:
         memories: Mapping[str, Columns | None] | None = None,
         resources: Mapping[str, str] | None = None,
         runtime: Callable[[Setting], Runtime] = _mesa,
+        checkpoint: Checkpoint | None = None,
     ) -> None:
         """With a saved run's `memories` and `resources`, the agents learn nothing."""
         self.config, self.workers = config, workers or Workers()
-        store, held, tokens, given = Store(MEMORY_BUDGET), [], 0, (False, False)
+        store = Store(MEMORY_BUDGET, checkpoint.scratch if checkpoint else None)
+        held, tokens, given, content = [], 0, (False, False), hashlib.sha256()
         for number, (text, trees) in enumerate(shards):
             self.workers.progress("reading", number, 0)
+            for record in filter(None, (text, trees)) if checkpoint else ():
+                content.update(columns.digest(record))
             held.append((number, topics.TEXT, store.put(text)))
             tokens += text.source.size + text.target.size
             if trees:
@@ -70,10 +80,17 @@ class Society:
             frozen,
             resources,
         )
-        self.runtime = runtime(Setting(config, self.situation, self.workers, store, memories or {}))
+        if held and not held[-1][0]:
+            checkpoint = None  # one shard is soon done again
+        steps = checkpoint.steps if checkpoint else None
+        setting = Setting(config, self.situation, self.workers, store, memories or {}, steps)
+        self.runtime = runtime(setting)
         try:
             self._cast = _cast(self.runtime.cast, config.outline.name)
-        except ConfigError:
+            self.resumed = bool(
+                checkpoint and checkpoint.claim(self._key(setting, content.digest()))
+            )
+        except BaseException:
             self.runtime.close()
             raise
         self.trace = [
@@ -87,6 +104,17 @@ class Society:
         ]
         self._lessons = 0 if frozen else config.outline.lessons
         self.conversation = self._open(1)
+
+    def _key(self, setting: Setting, corpus: bytes) -> str:
+        """Of everything that the steps of a run depend on."""
+        reports, situation = self.runtime.reports(), replace(setting.situation, workers=0)
+        facts = __version__, self.config.digest, situation, resources_of(reports), corpus
+        key = hashlib.sha256(repr(facts).encode())
+        for path in self.config.files():
+            key.update(path.read_bytes())
+        for memory in filter(None, setting.memories.values()):
+            key.update(columns.digest(memory))
+        return key.hexdigest()
 
     @property
     def board(self) -> Board:

@@ -23,9 +23,9 @@ from somagent.corpus.languages import Languages
 from somagent.corpus.links import Cells
 from somagent.corpus.reading import Reader, Segment
 from somagent.errors import ConfigError, InputError
-from somagent.methods.bench import Bench, Judge
+from somagent.methods.bench import Bench, Judge, agent_of
 from somagent.methods.fitting import Cases, Regime, fit
-from somagent.methods.hearing import Hearing, agent_of
+from somagent.methods.hearing import Hearing
 from somagent.society.config import SocietyConfig
 from somagent.society.mesa_runtime import MesaRuntime
 from somagent.society.society import Society

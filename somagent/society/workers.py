@@ -40,6 +40,10 @@ class Workers:
             self.progress(step, done + 1, len(items))
             yield result
 
+    def anywhere(self, work: Callable[[Item], Result]) -> Callable[[Item], Result]:
+        """Marks work that needs nothing of this process. A cluster does it on another machine."""
+        return work
+
     def finish(self) -> None:
         """Drops the work that is queued, and waits for what is running."""
         self._pool.shutdown(cancel_futures=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, groupby
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +11,7 @@ from somagent.corpus.columns import owners_of, starts_of
 from somagent.corpus.lines import name_of, read_lines
 from somagent.corpus.schemes import to_universal
 from somagent.corpus.text import Labels, Side
-from somagent.corpus.trees import ROOT, Trees, Word
+from somagent.corpus.trees import ROOT, UPOS, Trees, Word
 from somagent.errors import InputError
 
 
@@ -141,3 +141,30 @@ def to_columns(sentences: Sequence[Sentence]) -> tuple[Side, Trees | None]:
     if all(sentence.headless for sentence in sentences if sentence.forms) and side.size:
         return side, None
     return side, Trees.of([sentence.words for sentence in sentences])
+
+
+def write(
+    side: Side, trees: Trees | None, sentence: int, id: str, misc: Sequence[Sequence[str]]
+) -> str:
+    """`misc` has each token's attributes. CoNLL-U allows one root, so further ones hang from the
+    first. A segment without tokens is a block of comments, which keeps two files in step."""
+    tokens, text = side.tokens(sentence), side.text[sentence]
+    lines = [f"# sent_id = {'_'.join(id.split())}", f"# text = {' '.join(text.split())}"]
+    spans, root = side.spans[tokens.start : tokens.stop].tolist(), 0
+    for (begin, end), group in groupby(range(len(tokens)), key=spans.__getitem__):
+        places = list(group)
+        joined = ["SpaceAfter=No"] * bool(text[end : end + 1].strip())
+        if len(places) > 1:
+            numbers = f"{places[0] + 1}-{places[-1] + 1}"
+            lines.append("\t".join([numbers, text[begin:end], *"_" * 7, "".join(joined) or "_"]))
+        for place in places:
+            token, analysis = tokens[place], ["_"] * 7
+            if trees:
+                head, relation = int(trees.head[token]) - tokens.start + 1, trees.relation[token]
+                if trees.head[token] == ROOT:
+                    head, relation, root = root, "parataxis" if root else "root", root or place + 1
+                tags = trees.lemma[token], UPOS[trees.upos[token]], "", trees.features[token]
+                analysis = [column or "_" for column in (*tags, str(head), relation, "")]
+            attributes = "|".join([*misc[place], *joined * (len(places) == 1)]) or "_"
+            lines.append("\t".join([str(place + 1), side.words[token], *analysis, attributes]))
+    return "\n".join(lines) + "\n\n"

@@ -1,12 +1,16 @@
-"""Gold alignments: tokenised source, target and Pharaoh links in three columns, or links alone."""
+"""Files of links: tokenised source, target and Pharaoh links in three columns; links alone; NAACL;
+or GIZA++'s A3."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from somagent.corpus.formats import pharaoh
-from somagent.corpus.lines import name_of, read_lines
+from somagent.corpus.formats import giza, naacl, pharaoh, table
+from somagent.corpus.lines import UTF_8, name_of, read_lines
 from somagent.corpus.links import Link
 from somagent.errors import InputError
+
+_LINK_HEADINGS = {"link", "links", "alignment", "alignments", "gold"}
 
 
 @dataclass(frozen=True)
@@ -16,26 +20,54 @@ class GoldPair:
     text: tuple[str, str] | None = None
 
 
-def read(path: Path, *, one_based: bool = False, encoding: str = "utf-8-sig") -> list[GoldPair]:
-    lines = list(read_lines(path, encoding))
-    separator = "|||" if any(line.count("|||") == 2 for line in lines[:1]) else "\t"
-    with_text = any(separator in line.strip() for line in lines)
-    pairs = []
-    for number, line in enumerate(lines, 1):
-        columns = line.split(separator) if line.strip() else ["", "", ""]
-        try:
-            if with_text and (len(columns) < 3 or "".join(columns[3:]).strip()):
-                raise ValueError(f"{len(columns)} columns, not source, target and links")
-            sure, possible = (
-                {(i - one_based, j - one_based) for i, j in links}
-                for links in pharaoh.parse(columns[2] if with_text else line)
-            )
-            pair = GoldPair(sure, possible, (columns[0], columns[1]) if with_text else None)
-            check_fit(possible, pair, "If it counts from 1, give --one-based" * (not one_based))
-        except ValueError as error:
-            raise InputError(f"{name_of(path)}, line {number}: {error}.") from None
-        pairs.append(pair)
-    return pairs
+def read(
+    path: Path, *, one_based: bool = False, encoding: str = UTF_8, pairs: int = 0
+) -> list[GoldPair]:
+    """NAACL cannot show that its last pairs have no links, so it is filled up to `pairs`."""
+    lines, file = list(read_lines(path, encoding)), name_of(path)
+    first = next(filter(str.strip, lines), "")
+    if giza.fits(first):
+        return [GoldPair(links, links, (s, t)) for s, t, links in giza.read(lines, file)]
+    if naacl.fits(first):
+        found = [GoldPair(*links) for links in naacl.read(lines, file)]
+        return found + [GoldPair(set(), set())] * (pairs - len(found))
+    if first.count("|||") == 2:
+        rows = [(number, line.split("|||")) for number, line in enumerate(lines, 1)]
+    elif any("\t" in line.strip() for line in lines):
+        rows = _below_header(lines, file)
+    else:
+        return [_pair([line], f"{file}, line {n}", one_based) for n, line in enumerate(lines, 1)]
+    found = []
+    for number, cells in rows:
+        cells, place = cells if "".join(cells).strip() else [""] * 3, f"{file}, line {number}"
+        if len(cells) < 3 or "".join(cells[3:]).strip():
+            raise InputError(f"{place}: {len(cells)} columns, not source, target and links.")
+        found.append(_pair(cells[:3], place, one_based))
+    return found
+
+
+def _below_header(lines: Sequence[str], file: str) -> list[table.Row]:
+    """Quotes are tokens here, unless a spreadsheet has put them around the links as well."""
+    rows = [(number, line.split("\t")) for number, line in enumerate(lines, 1)]
+    if any(cell.startswith('"') for _, cells in rows for cell in cells[2:3]):
+        rows = list(table.rows(lines, "\t", file))
+    for n, (_, cells) in enumerate(rows[: table.HEADER_WITHIN]):
+        if len(cells) > 2 and cells[2].strip().lower() in _LINK_HEADINGS:
+            return [(number, row[:3]) for number, row in rows[n + 1 :]]
+    return rows
+
+
+def _pair(cells: Sequence[str], place: str, one_based: bool) -> GoldPair:
+    try:
+        sure, possible = (
+            {(i - 1, j - 1) for i, j in links} if one_based else links
+            for links in pharaoh.parse(cells[-1])
+        )
+        pair = GoldPair(sure, possible, (cells[0], cells[1]) if len(cells) > 1 else None)
+        check_fit(possible, pair, "If it counts from 1, give --one-based" * (not one_based))
+    except ValueError as error:
+        raise InputError(f"{place}: {error}.") from None
+    return pair
 
 
 def check_fit(links: set[Link], pair: GoldPair, advice: str) -> None:

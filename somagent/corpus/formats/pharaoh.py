@@ -1,6 +1,7 @@
 """Links as `i-j`, source first, a pair a line. Gold marks possible links as `ipj` or `i?j`."""
 
 import re
+from collections.abc import Container, Iterable
 
 import numpy as np
 
@@ -23,6 +24,10 @@ def parse(line: str) -> tuple[set[Link], set[Link]]:
         if match[2] == "-":
             sure.add(link)
     return sure, every
+
+
+def line(links: Iterable[Link], sure: Container[Link]) -> str:
+    return " ".join(f"{i}{'-' if (i, j) in sure else 'p'}{j}" for i, j in links) + "\n"
 
 
 def write(links: Cells) -> bytes:

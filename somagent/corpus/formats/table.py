@@ -2,38 +2,77 @@
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, tee
 from pathlib import Path
 
-from somagent.corpus.lines import name_of, read_lines
+from somagent.corpus.lines import MAX_LINE, UTF_8, name_of, read_lines
 from somagent.errors import InputError
 
-_SEPARATORS = "\t;,|"
-_HEADER_WITHIN = 20  # lines; a title may stand above it
-_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
+Row = tuple[int, list[str]]  # the line on which it begins, and its cells
+SEPARATORS = "\t;,|"
+HEADER_WITHIN = 20  # lines; a title may stand above it
+_QUOTED = r'"(?:[^"]|"")*+"'
+_CELLS = re.compile(rf"(?:^|\t)(?:({_QUOTED})(?=\t|\Z)|([^\t]*))")
+_LEFT_OPEN = re.compile(r'(?:^|\t)"(?:[^"\t]|"")*+\Z')
+_LONGEST_CELL = 100  # lines
 
 
-def rows(lines: Sequence[str], separator: str, file: str) -> Iterator[tuple[int, list[str]]]:
-    """Each row's line number and cells. Between tabs, quotes are text unless they wrap the cell."""
+def rows(lines: Iterable[str], separator: str, file: str) -> Iterator[Row]:
     if separator == "\t":
-        for number, line in enumerate(lines, 1):
-            cells = line.split("\t")
-            yield (
-                number,
-                [m[1].replace('""', '"') if (m := _QUOTED.fullmatch(c)) else c for c in cells],
-            )
+        yield from _tabbed(lines)
         return
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
     reader = csv.reader(
         (f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True, strict=True
     )
+    begin = 1
     try:
         for cells in reader:
-            yield reader.line_num, cells
+            yield begin, cells
+            begin = reader.line_num + 1
     except csv.Error as error:
-        raise InputError(f"{file}, line {reader.line_num}: {error}. Check its quotes.") from None
+        raise InputError(f"{file}, line {begin}: {error}. Check its quotes.") from None
 
 
-def read(path: Path, columns: Sequence[str], encoding: str = "utf-8-sig") -> list[tuple[str, ...]]:
+def _tabbed(lines: Iterable[str]) -> Iterator[Row]:
+    """Quotes are text unless they wrap the whole cell, which may then run over several lines."""
+    (numbered,) = tee(enumerate(lines, 1), 1)
+    for number, line in numbered:
+        if '"' not in line:
+            yield number, line.split("\t")
+            continue
+        while _LEFT_OPEN.search(line) and (rest := _rest_of_cell(tee(numbered)[1])):
+            line = "\n".join([line, *(more for _, more in islice(numbered, rest))])
+        cells = _CELLS.findall(line)
+        yield number, [quoted[1:-1].replace('""', '"') or plain for quoted, plain in cells]
+
+
+def _rest_of_cell(ahead: Iterator[tuple[int, str]]) -> int:
+    """The lines up to the closing quote; none if the opening one was only text."""
+    for count, (_, line) in enumerate(islice(ahead, _LONGEST_CELL), 1):
+        first = line.partition("\t")[0].replace('""', "")
+        if first.endswith('"') and first.count('"') == 1:
+            return count
+        if "\t" in line or '"' in first:
+            break
+    return 0
+
+
+def inert(cell: object) -> object:
+    """A spreadsheet would run text that starts like a formula, so that gets an apostrophe."""
+    risky = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if risky else cell
+
+
+def line_of(cells: Iterable[object]) -> str:
+    """A row of TSV that a spreadsheet opens as it stands."""
+    texts = (" ".join(str(inert(cell)).split()) for cell in cells)
+    quoted = ('"{}"'.format(own.replace('"', '""')) if own[:1] == '"' else own for own in texts)
+    return "\t".join(quoted) + "\n"
+
+
+def read(path: Path, columns: Sequence[str], encoding: str = UTF_8) -> list[tuple[str, ...]]:
     """The named columns of every row that is not empty. A file with tabs needs no header if it has
     just these columns, in this order."""
     lines, file = list(read_lines(path, encoding)), name_of(path)
@@ -58,8 +97,8 @@ def read(path: Path, columns: Sequence[str], encoding: str = "utf-8-sig") -> lis
 
 
 def _find_header(lines: Sequence[str], columns: Sequence[str]) -> tuple[str, int, list[str]] | None:
-    for number, line in enumerate(lines[:_HEADER_WITHIN], 1):
-        for separator in _SEPARATORS:
+    for number, line in enumerate(lines[:HEADER_WITHIN], 1):
+        for separator in SEPARATORS:
             names = [cell.strip().strip('"').strip().lower() for cell in line.split(separator)]
             if set(columns) <= set(names):
                 return separator, number, names

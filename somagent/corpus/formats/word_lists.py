@@ -70,11 +70,13 @@ def read_pairs(path: Path, encoding: str = "utf-8-sig") -> list[tuple[str, str]]
     return pairs
 
 
-def read_vectors(path: Path, wanted: Container[str]) -> dict[str, Floats]:
+def read_vectors(
+    path: Path, wanted: Container[str], encoding: str = "utf-8-sig"
+) -> dict[str, Floats]:
     """word2vec's text format, with or without its first line of sizes."""
     vectors: dict[str, Floats] = {}
     size = 0
-    for number, line in enumerate(read_lines(path), 1):
+    for number, line in enumerate(read_lines(path, encoding), 1):
         word, _, numbers = line.strip().partition(" ")
         if (
             (word := fold(word)) in wanted

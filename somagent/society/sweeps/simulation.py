@@ -4,7 +4,6 @@ import csv
 import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -17,6 +16,7 @@ from somagent.blackboard import topics
 from somagent.corpus.evidence import Verdict
 from somagent.corpus.formats import gold as gold_format
 from somagent.corpus.formats.gold import GoldPair
+from somagent.corpus.formats.table import inert
 from somagent.corpus.languages import language_pair
 from somagent.corpus.links import Cells, Link
 from somagent.corpus.reading import Reader, Segment, Shard
@@ -102,16 +102,9 @@ def simulate(
     with (out / "results.csv").open("w", encoding="utf-8", newline="") as file:
         writer = csv.DictWriter(file, COLUMNS)
         writer.writeheader()
-        writer.writerows({key: _inert(value) for key, value in row.items()} for row in rows)
+        writer.writerows({key: inert(value) for key, value in row.items()} for row in rows)
     plots.draw(rows, out)
     return rows
-
-
-def _inert(value: object) -> object:
-    """A spreadsheet would run a name that starts like a formula."""
-    return (
-        f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@")) else value
-    )
 
 
 def _name(trial: Trial, digest: "hashlib._Hash") -> str:
@@ -119,12 +112,8 @@ def _name(trial: Trial, digest: "hashlib._Hash") -> str:
     digest.update(
         repr((trial.config.digest, trial.variant, trial.size, trial.seed, trial.society)).encode()
     )
-    for seat in trial.config.seats.values():
-        named = [value for _, value in seat.settings] + [
-            Path((seat.reference or "").rpartition(":")[0])
-        ]
-        for path in (own for own in named if isinstance(own, Path) and own.is_file()):
-            digest.update(path.read_bytes())
+    for path in trial.config.files():
+        digest.update(path.read_bytes())
     return digest.hexdigest()[:20]
 
 
@@ -134,10 +123,8 @@ def _shards(
     """Cut at every size, so that a smaller corpus is the first shards of a larger one, and their
     parses can be shared."""
     for begin, end in pairwise([0, *(bound for bound in bounds if bound <= trial.size)]):
-        for text, trees in Reader(tokenized=True).shards(
-            pairs[begin:end], trial.config.outline.shard_size
-        ):
-            yield Shard(replace(text, first_pair=begin + text.first_pair), trees)
+        size = trial.config.outline.shard_size
+        yield from Reader(tokenized=True).shards(pairs[begin:end], size, begin)
 
 
 def _observe(society: Society, gold: list[GoldPair]) -> Iterator[Row]:

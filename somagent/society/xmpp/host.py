@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from somagent.blackboard.message import Envelope, Message
 from somagent.blackboard.store import Handle, Store
 from somagent.corpus.columns import Columns
 from somagent.errors import AgentError, ConfigError, SomagentError, suggest
+from somagent.society.checkpoint import Steps
 from somagent.society.config import Seat, SocietyConfig, parse_society
 from somagent.society.conversation import Moment, Turn
 from somagent.society.member import Member
@@ -33,7 +34,7 @@ _PATIENCE = 90  # seconds without a word from the blackboard, after which its ru
 
 @dataclass(frozen=True, eq=False)
 class _Fetched(Handle):
-    fetch: Callable[[], Handle]
+    fetch: Callable[[], Handle] = field(kw_only=True)
 
     def get(self) -> Columns:
         return self.fetch().get()
@@ -43,10 +44,15 @@ class _Engagement:
     """One agent in one run."""
 
     def __init__(
-        self, name: str, seat: Seat, send: Callable[..., None], folder: Path | None
+        self,
+        name: str,
+        seat: Seat,
+        send: Callable[..., None],
+        folder: Path | None,
+        steps: Steps | None,
     ) -> None:
         self.requests: queue.SimpleQueue[Packet | None] = queue.SimpleQueue()
-        self._name, self._seat, self._send = name, seat, send
+        self._name, self._seat, self._send, self._steps = name, seat, send, steps
         self._carrier, self._store = protocol.Carrier(folder), Store(_MEMORY_BUDGET)
         self._handles: dict[str, Handle] = {}
         self._arriving: dict[str, Future[Handle]] = {}
@@ -100,9 +106,8 @@ class _Engagement:
         situation = replace(Situation(**given), workers=workers.count)
         key = packet.header["memory"]
         memory = self._carrier.unpack(key, packet.body) if key else None
-        self._member.append(
-            Member(self._name, self._seat.agent(situation, memory), workers, self._store)
-        )
+        agent = self._seat.agent(situation, memory)
+        self._member.append(Member(self._name, agent, workers, self._store, self._steps))
         return {"behaviours": list(map(protocol.describe, self._member[0].behaviours))}, b""
 
     def _catch_up(self, header: dict[str, Any]) -> None:
@@ -113,7 +118,9 @@ class _Engagement:
             self._arriving = {k: v for k, v in self._arriving.items() if k in self._handles}
             board = Board()
         for envelope, key in header["news"]:
-            handle = self._handles.setdefault(key, _Fetched(Path(key), partial(self._fetch, key)))
+            handle = self._handles.setdefault(
+                key, _Fetched(Path(key), fetch=partial(self._fetch, key))
+            )
             board.post(Message(Envelope(**envelope), handle))
         self._moment = Moment(header["conversation"], header["round"], board)
 
@@ -158,7 +165,14 @@ class _Engagement:
         }, body
 
 
-def host(name: str, seat: Seat, wire: Wire, blackboard: str, folder: Path | None = None) -> None:
+def host(
+    name: str,
+    seat: Seat,
+    wire: Wire,
+    blackboard: str,
+    folder: Path | None = None,
+    steps: Steps | None = None,
+) -> None:
     """Serves one run after another, until the connection is lost."""
     run, engagement, beaten, heard = "", None, 0.0, 0.0
     while wire.is_connected:
@@ -169,7 +183,7 @@ def host(name: str, seat: Seat, wire: Wire, blackboard: str, folder: Path | None
         do, now = packet.header["do"] if packet else None, time.monotonic()
         if packet and do == "hello" and not engagement:
             run = packet.run
-            engagement = _Engagement(name, seat, partial(wire.send, blackboard, run), folder)
+            engagement = _Engagement(name, seat, partial(wire.send, blackboard, run), folder, steps)
         if packet and packet.run == run and engagement:
             heard = now
             if do == "hello":
@@ -210,7 +224,8 @@ def _main() -> None:
     seat = parse_society(orders["society"], Path("society.yaml")).seats[name]
     try:
         wire = Wire(Account(**orders["account"]), {blackboard}, orders["run"])
-        host(name, seat, wire, blackboard, orders["folder"] and Path(orders["folder"]))
+        steps = orders["steps"] and Steps(Path(orders["steps"]))
+        host(name, seat, wire, blackboard, orders["folder"] and Path(orders["folder"]), steps)
     except SomagentError as error:
         raise SystemExit(f"Error: {error}") from None
 

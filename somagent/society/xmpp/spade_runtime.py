@@ -68,10 +68,11 @@ class SpadeRuntime:
         stack.callback(self._tell_all, "cancel", "stop")
         folder = self._carrier.folder and str(self._carrier.folder)
         common = {
-            "society": config.yaml(),
+            "society": config.yaml,
             "blackboard": own.address,
             "run": self._run,
             "folder": folder,
+            "steps": self._setting.steps and str(self._setting.steps.folder),
         }
         for name in (name for name in config.seats if name not in xmpp.remote):
             child = Child(
@@ -127,15 +128,13 @@ class SpadeRuntime:
     def _keep_watch(self, present: Mapping[str, str] | tuple[()]) -> None:
         for who, child in self._children.items():
             if not child.is_alive:
-                raise AgentError(f"{who} stopped in the middle of the run. Nothing was saved.")
+                raise AgentError(f"{who} stopped in the middle of the run.")
         if not self._wire.is_connected:
-            raise AgentError("The connection to the XMPP server was lost. Nothing was saved.")
+            raise AgentError("The connection to the XMPP server was lost.")
         now = time.monotonic()
         for name in present:
             if now - self._wire.heard[self._addresses[name]] > _SILENCE:
-                raise AgentError(
-                    f"The agent '{name}' has been silent for {_SILENCE} s. Nothing was saved."
-                )
+                raise AgentError(f"The agent '{name}' has been silent for {_SILENCE} s.")
         if now - self._beaten > protocol.HEARTBEAT:
             self._beaten = now
             self._tell_all("inform", "alive")

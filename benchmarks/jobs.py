@@ -1,0 +1,196 @@
+"""The jobs: projection, filtering, sentence alignment, slips, and one pair from a loaded model."""
+
+import random
+import statistics
+import tempfile
+import time
+from itertools import accumulate, pairwise
+from pathlib import Path
+
+import numpy as np
+from sklearn.metrics import roc_auc_score
+
+import somagent
+from benchmarks import data, peers
+from benchmarks.weights import FOLDS
+from somagent.corpus.tokenise import tokenise
+from somagent.methods.sentence_alignment import by_length
+
+
+def _news(folder: Path, dev: bool) -> data.Pairs:
+    """Settings were chosen on the later German-English news."""
+    own = ("text/news-later.de-en", "de", "en") if dev else ("text/news", "de", "es")
+    return data.parallel(folder, *own)
+
+
+def _gold_spans(pair, chance: random.Random) -> dict:
+    """Source spans of one to four tokens that do not overlap, with the target span of each. Both
+    have linked words at their edges, and no gold link leaves them."""
+    source, found, start = pair.text[0].split(), {}, 0
+    while start < len(source):
+        end = min(start + chance.randint(1, 4), len(source))
+        inside = [(i, j) for i, j in pair.sure if start <= i < end]
+        if {start, end - 1} <= {i for i, _ in inside} and source[start][0].isalnum():
+            first, stop = min(j for _, j in inside), max(j for _, j in inside) + 1
+            if all(start <= i < end for i, j in pair.sure if first <= j < stop):
+                found[start, end] = first, stop
+        start = end + chance.randint(0, 2)
+    return found
+
+
+def project(folder: Path, dev: bool) -> None:
+    errors = {name: [] for name in ("eflomal", "eflomal on stems", "`fast`", "`best`")}
+    for language in data.XL_WA:
+        task, chance = data.xl_wa(folder, language, "dev" if dev else "test"), random.Random(0)
+        gold = [_gold_spans(pair, chance) for pair in task.gold]
+        total, found = sum(map(len, gold)), {}
+        for name, stem in (("eflomal", 0), ("eflomal on stems", 4)):
+            links = peers.eflomal([(s.lower(), t.lower()) for s, t in task.corpus], stem)
+            found[name] = [
+                {
+                    span: (min(reached), max(reached) + 1)
+                    for span in spans
+                    if (reached := [j for i, j in own if span[0] <= i < span[1]])
+                }
+                for spans, own in zip(gold, links, strict=False)
+            ]
+        for society in ("fast", "best"):
+            weights = {"agents": {"arbiter": {"weights": FOLDS / f"{language}.left-out.npz"}}}
+            options = {"src_lang": "en", "tgt_lang": language, "notify": lambda notice: None}
+            run = somagent.align(
+                task.corpus, society=society, tokenized=True, settings=weights, **options
+            )
+            spans = [[(*span, span) for span in own] for own in gold] + [[]] * len(task.text)
+            projected = somagent.project_spans(run, spans)
+            found[f"`{society}`"] = [{s.label: s[:2] for s in own.spans} for own in projected]
+        for name, sentences in found.items():
+            both = zip(gold, sentences, strict=False)
+            wrong = sum(own.get(span) != right for spans, own in both for span, right in spans.items())
+            errors[name].append(100 * wrong / total)
+    data.row("Spans that are not exactly right, %", [*data.XL_WA, "mean"])
+    for name, rates in errors.items():
+        data.row(name, [*rates, statistics.mean(rates)])
+
+
+def filtering(folder: Path, dev: bool) -> None:
+    clean, chance, pairs = _news(folder, dev), random.Random(0), []
+    kinds = np.array(chance.choices(range(4), (7, 1, 1, 1), k=len(clean)))
+    for (source, target), kind in zip(clean, kinds, strict=True):
+        words = target.split()
+        cut = " ".join(words[: max(1, int(len(words) * chance.uniform(0.3, 0.7)))])
+        pairs.append((source, (target, chance.choice(clean)[1], source, cut)[kind]))
+    began = time.perf_counter()
+    judged = list(somagent.filter_pairs(pairs))
+    seconds, began = time.perf_counter() - began, time.perf_counter()
+    sides = (tokenise([pair[n].lower() for pair in pairs]) for n in (0, 1))
+    split = [[" ".join(words) for words in side.split(side.words.tolist())] for side in sides]
+    theirs = peers.eflomal_scores(list(zip(*split, strict=True)))
+    rows = {"`fast`": ([pair.score for pair in judged], seconds)}
+    rows["eflomal"] = theirs, time.perf_counter() - began
+    data.row("ROC AUC", ["all", "misaligned", "untranslated", "truncated", "seconds"])
+    for name, (scores, seconds) in rows.items():
+        groups = [kinds >= 0, *((kinds == 0) | (kinds == n) for n in (1, 2, 3))]
+        areas = (roc_auc_score(kinds[own] == 0, np.array(scores)[own]) for own in groups)
+        data.row(name, [*areas, f"{seconds:.1f}"], 3)
+    kept = np.array([not pair.fault for pair in judged])
+    print(f"Kept {kept[kinds == 0].mean():.1%} of the clean, {kept[kinds > 0].mean():.1%} of the rest.")
+
+
+def _damaged(pairs: data.Pairs, chance: random.Random):
+    """Two documents, in which 5% of the sentences are dropped or merged on one side, and the beads."""
+    documents, beads, rest = ([], []), set(), iter(pairs)
+    for pair in rest:
+        parts, draw, side = [[pair[0]], [pair[1]]], chance.random(), chance.randrange(2)
+        if draw < 0.025:
+            parts[side] = []
+        elif draw < 0.05 and (following := next(rest, None)):
+            parts[1 - side].append(following[1 - side])
+            parts[side] = [f"{pair[side]} {following[side]}"]
+        if all(parts):
+            beads.add(tuple(" ".join(" ".join(own).split()) for own in parts))
+        for document, own in zip(documents, parts, strict=True):
+            document += own
+    return documents, beads
+
+
+def _f1(found: set, gold: set) -> float:
+    return 2 * len(found & gold) / (len(found) + len(gold))
+
+
+def sentences(folder: Path, dev: bool) -> None:
+    from nltk.translate.gale_church import align_blocks
+
+    def texts(beads) -> set:
+        return {tuple(" ".join(side.split()) for side in own[:2]) for own in beads if all(own[:2])}
+
+    news = _news(folder, dev)
+    somagent.align_sentences(*zip(*news[:50], strict=True))
+    data.row("F1; seconds", ["by length alone", "`sentences`", "from running text", "seconds"])
+    for size in (100, 1000, len(news)):
+        documents, gold = _damaged(news[:size], random.Random(0))
+        ends = by_length(*map(tokenise, documents)).ends
+        joined = (
+            [" ".join(own[begin[n] : end[n]]) for n, own in enumerate(documents)]
+            for begin, end in pairwise(ends)
+        )
+        began = time.perf_counter()
+        beads = somagent.align_sentences(*documents)
+        seconds = time.perf_counter() - began
+        running = somagent.align_sentences(*("\n".join(own) for own in documents))
+        scores = [_f1(texts(found), gold) for found in (joined, beads)]
+        data.row(f"{size:,} pairs", [*scores, _overlap_f1(running, gold), f"{seconds:.2f}"], 3)
+        if size == 1000:
+            began = time.perf_counter()
+            align_blocks(*([len(sentence) for sentence in own] for own in documents))
+            print(f"NLTK's Gale-Church takes {time.perf_counter() - began:.2f} s for those.")
+
+
+def _overlap_f1(beads, gold: set) -> float:
+    """A line of the news may hold several sentences, so up to four beads may make one gold pair."""
+    texts, right, start = [tuple(" ".join(side.split()) for side in b[:2]) for b in beads], set(), 0
+    wrong = 0
+    while start < len(texts):
+        runs = accumulate(
+            texts[start : start + 4], lambda a, b: tuple(f"{x} {y}".strip() for x, y in zip(a, b, strict=True))
+        )
+        size, pair = next(((n, run) for n, run in enumerate(runs, 1) if run in gold), (1, None))
+        right |= {pair} - {None}
+        wrong, start = wrong + (pair is None and all(texts[start])), start + size
+    return 2 * len(right) / (len(right) + wrong + len(gold))
+
+
+def slips(folder: Path, dev: bool) -> None:
+    news, chance, misses = _news(folder, dev)[:3000], random.Random(0), []
+    for _ in range(20):
+        line, notices = chance.randrange(200, 2900), []
+        targets = [target for n, (_, target) in enumerate(news, 1) if n != line]
+        somagent.align(zip((s for s, _ in news), targets, strict=False), notify=notices.append)
+        named = [int(notice.split(":")[0].split()[-1]) for notice in notices]
+        misses.append(abs(named[0] - line) if named else len(news))
+    exact, near = (sum(miss <= most for miss in misses) for most in (0, 2))
+    print(f"Of 20 slips, {exact} are named at their line, and {near} within two lines.")
+
+
+def stream(folder: Path, dev: bool) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        somagent.align(_news(folder, False), out=Path(scratch, "run"))
+        model, times = somagent.load(Path(scratch, "run")), []
+        for pair in data.parallel(folder, "test-sets/newstest2013", "de", "es")[:1001]:
+            began = time.perf_counter()
+            somagent.align([pair], model=model).links()
+            times.append(1000 * (time.perf_counter() - began))
+    print(f"One pair from a loaded `fast` model: {statistics.mean(times[1:]):.2f} ms (target: 2).")
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (project, filtering, sentences, slips, stream)}
+    parser = data.arguments(__doc__)
+    parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
+    parser.add_argument("--dev", action="store_true", help="on the data that settings come from")
+    options = parser.parse_args()
+    for name in options.parts:
+        parts[name](options.data, options.dev)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,53 @@
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import somagent
+from somagent.cli import options, terminal
+
+
+def filter(
+    corpus: options.Corpus,
+    target: options.Target = None,
+    threshold: Annotated[
+        float | None,
+        Option(min=0, max=1, help="The score that a pair needs. Default: by the corpus's own."),
+    ] = None,
+    scores: Annotated[
+        bool, Option("--scores", help="Print each pair's score and verdict, a line a pair.")
+    ] = False,
+    out: options.PairFiles = None,
+    force: options.Force = False,
+    society: Annotated[str | None, Option(metavar="NAME|FILE.yaml", help="Default: fast.")] = None,
+    model: options.Model = None,
+    src_lang: options.SourceLanguage = None,
+    tgt_lang: options.TargetLanguage = None,
+    tokenized: options.Tokenized = False,
+    encoding: options.Encoding = "utf-8-sig",
+    columns: options.Columns = None,
+    sheet: options.Sheet = None,
+) -> None:
+    """Score sentence pairs, and drop the misaligned, untranslated and truncated."""
+    from somagent.corpus.lines import suffix_of
+    from somagent.society.folders import write_files
+
+    terminal.check_free(paths := out or list[Path](), force)
+    with terminal.aligning(locals()) as chosen:
+        found = somagent.filter_pairs(corpus, target, threshold=threshold, **chosen)
+    faults: Counter[str | None] = Counter()
+    for pair in found:
+        faults[pair.fault] += 1
+        if scores:
+            print(f"{pair.score:.4f}\t{pair.fault or 'kept'}")
+    same_kind = list(map(suffix_of, paths)) == [".tmx"] and corpus.is_file()
+    if memory := same_kind and found.memory(corpus, encoding):
+        write_files(paths, [[memory]], force=force)
+    elif paths or not scores:
+        terminal.write_pairs(found.kept(), paths, found.run.summary.languages, force)
+    dropped = ", ".join(f"{count:,} {fault}" for fault, count in faults.most_common() if fault)
+    terminal.say(
+        f"Kept {faults[None]:,} of {faults.total():,} pairs, at a score of {found.threshold} or "
+        f"more. Dropped: {dropped or 'none'}.\n{found.run.summary.signature}"
+    )

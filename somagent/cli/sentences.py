@@ -1,0 +1,47 @@
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import somagent
+from somagent.cli import options, terminal
+
+
+def sentences(
+    source: Annotated[Path, Argument(metavar="SOURCE", help="A document, as plain text.")],
+    target: Annotated[Path, Argument(metavar="TARGET", help="Its translation.")],
+    out: options.PairFiles = None,
+    force: options.Force = False,
+    presplit: Annotated[bool, Option("--presplit", help="Each line is one sentence.")] = False,
+    omissions: Annotated[
+        bool, Option("--omissions", help="Also give the sentences that have no translation.")
+    ] = False,
+    indices: Annotated[
+        bool, Option("--indices", help="Print sentence numbers, from 1, and confidences instead.")
+    ] = False,
+    model: Annotated[
+        Path | None, Option(metavar="RUN", help="Use this run's lexicon, for short documents.")
+    ] = None,
+    src_lang: options.SourceLanguage = None,
+    tgt_lang: options.TargetLanguage = None,
+    encoding: options.Encoding = "utf-8-sig",
+) -> None:
+    """Split a document and its translation into sentences, and pair them."""
+    from somagent.corpus.lines import read_lines
+
+    terminal.check_free(out or (), force)
+    lines = [list(read_lines(path, encoding)) for path in (source, target)]
+    documents = [own if presplit else "\n".join(own) for own in lines]
+    beads = somagent.align_sentences(documents[0], documents[1], model=model)
+    if indices:
+        terminal.print_rows(
+            (*(",".join(str(n + 1) for n in own) for own in bead[2:4]), bead.confidence)
+            for bead in beads
+        )
+    if out or not indices:
+        pairs = (bead[:2] for bead in beads if (any if omissions else all)(bead[:2]))
+        terminal.write_pairs(pairs, out or (), (src_lang, tgt_lang), force)
+    shapes = Counter(f"{len(bead.source_sentences)}:{len(bead.target_sentences)}" for bead in beads)
+    counts = ", ".join(f"{count:,} × {shape}" for shape, count in shapes.most_common())
+    terminal.say(f"Paired the sentences with the lexicon of '{model or 'fast'}': {counts}.")

@@ -1,0 +1,40 @@
+"""TBX term bases, in the `martif` form that CAT tools import."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from somagent.corpus.formats import xml
+
+
+class Term(NamedTuple):
+    text: str
+    context: str
+    note: str = ""
+
+
+class Entry(NamedTuple):
+    source: Term
+    targets: Sequence[Term]  # the preferred one first
+    note: str
+
+
+def write(entries: Iterable[Entry], languages: tuple[str, str], origin: str) -> bytes:
+    (root := xml.root("martif")).attrib.update({"type": "TBX", xml.LANG: languages[0]})
+    about = xml.child(xml.child(root, "martifHeader"), "fileDesc")
+    xml.child(xml.child(about, "sourceDesc"), "p", origin)
+    body = xml.child(xml.child(root, "text"), "body")
+    for number, entry in enumerate(entries, 1):
+        concept = xml.child(body, "termEntry", id=f"t{number}")
+        if entry.note:
+            xml.child(concept, "note", entry.note)
+        for language, terms in zip(languages, ([entry.source], entry.targets), strict=True):
+            section = xml.child(concept, "langSet", lang=language)
+            for rank, term in enumerate(terms):
+                xml.child(group := xml.child(section, "tig"), "term", term.text)
+                if len(terms) > 1:
+                    status = f"{'admitted' if rank else 'preferred'}Term-admn-sts"
+                    xml.child(group, "termNote", status, type="administrativeStatus")
+                xml.child(group, "descrip", term.context, type="context")
+                if term.note:
+                    xml.child(group, "note", term.note)
+    return xml.to_bytes(root, indent=True)

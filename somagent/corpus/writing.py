@@ -1,0 +1,57 @@
+"""Sentence pairs as files that can be read back."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import tee
+from operator import itemgetter
+from pathlib import Path
+
+from somagent.corpus.formats import table
+from somagent.corpus.languages import Languages
+from somagent.corpus.lines import suffix_of
+from somagent.errors import ConfigError
+
+_ONE_LINE = str.maketrans("\n\r", "  ")
+
+
+def named(languages: Languages, format: str) -> tuple[str, str]:
+    if not (languages[0] and languages[1]):
+        raise ConfigError(f"{format} has to name both languages. Give --src-lang and --tgt-lang.")
+    return languages[0], languages[1]
+
+
+def contents(
+    pairs: Iterable[tuple[str, str]], paths: Sequence[Path], languages: Languages
+) -> list[Iterable[bytes]]:
+    """For two parallel files, or for one whose suffix says its format. Without a path: `|||`."""
+    if len(paths) > 2:
+        raise ConfigError(
+            "Give --out once for a file with both sides, or twice for parallel files."
+        )
+    if len(paths) == 2:
+        return [_lines(map(itemgetter(side), own)) for side, own in enumerate(tee(pairs))]
+    suffix = suffix_of(paths[0]) if paths else ""
+    header = languages if all(languages) and len(set(languages)) == 2 else ("source", "target")
+    if suffix == ".tmx":
+        from somagent.corpus.formats import tmx
+
+        return [[tmx.write(pairs, named(languages, "TMX"))]]
+    if suffix == ".xlsx":
+        from somagent.corpus.formats import xlsx
+
+        return [[xlsx.write(list(map(str, header)), pairs, (70, 70))]]
+    if suffix == ".csv":
+        csv.writer(text := io.StringIO()).writerows([header, *(map(table.inert, p) for p in pairs)])
+        return [[text.getvalue().encode("utf-8-sig")]]
+    if suffix in (".po", ".xlf", ".xliff", ".sdlxliff"):
+        raise ConfigError(
+            f"Pairs cannot be written as {suffix}. Name a tmx, xlsx, csv, tsv or txt."
+        )
+    if suffix == ".tsv":
+        return [_lines("\t".join(side.replace("\t", " ") for side in pair) for pair in pairs)]
+    return [_lines(" ||| ".join(side.replace("|||", "¦¦¦") for side in pair) for pair in pairs)]
+
+
+def _lines(texts: Iterable[str]) -> Iterator[bytes]:
+    return ((text.translate(_ONE_LINE) + "\n").encode() for text in texts)

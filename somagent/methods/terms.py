@@ -1,0 +1,156 @@
+"""Where a shard has candidate terms, and their translations."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+from os.path import commonprefix
+from typing import NamedTuple
+
+import numpy as np
+
+from somagent.corpus.columns import Flags, Floats, Ints, Keys
+from somagent.corpus.evidence import Verdict
+from somagent.corpus.links import largest
+from somagent.corpus.text import Bitext, Side, fold
+from somagent.corpus.trees import Parse, Trees
+from somagent.methods.keys import combine, name_keys, token_keys
+from somagent.methods.phrase_pairs import consistent, span_keys
+from somagent.methods.shapes import shapes
+from somagent.methods.spelling import sounds
+
+_STEM = 5  # letters that the forms of a word are taken to share, where there is no parse
+_NOUNS = ("NOUN", "PROPN")
+_LONGER = 3  # tokens that a translation may have more than the longest term
+
+
+@dataclass(frozen=True)
+class Occurrences:
+    spans: Ints  # as `consistent` gives them
+    term: Keys
+    translation: Keys  # the same for its inflections
+    confidence: Floats
+
+    @property
+    def pair_keys(self) -> Keys:
+        return combine(self.term, self.translation)
+
+
+def occurrences(
+    text: Bitext, parse: Parse, verdict: Verdict, function_words: tuple[Keys, Keys], longest: int
+) -> Occurrences:
+    """A term begins and ends with a content word, holds no punctuation and, if it is parsed, has a
+    noun and no verb, or is a verb alone. Its translation is cut to content words too."""
+    starts = text.source.starts, text.target.starts
+    spans = consistent(*starts, verdict.links.arrays, longest + _LONGER, False)
+    sides = zip(text.sides, parse.sides, function_words, strict=True)
+    content, marks = zip(*(_kinds(*side) for side in sides), strict=True)
+    for side, (begin, end) in enumerate(((1, 2), (3, 4))):
+        words = np.concatenate([[-1], np.flatnonzero(content[side]), [len(content[side])]])
+        spans[:, begin] = words[np.searchsorted(words, spans[:, begin])]
+        spans[:, end] = words[np.searchsorted(words, spans[:, end]) - 1] + 1
+        spans = spans[spans[:, begin] < spans[:, end]]
+        spans = spans[_count(marks[side], spans[:, begin], spans[:, end]) == 0]
+    spans = spans[np.unique(spans[:, 1].astype(np.int64) << 32 | spans[:, 2], return_index=True)[1]]
+    begins, ends = spans[:, 1], spans[:, 2]
+    keep = ends - begins <= longest
+    if trees := parse.source:
+        nouns, verbs = (_count(trees.tagged(t), begins, ends) for t in (_NOUNS, ("VERB",)))
+        inner = trees.tagged((*_NOUNS, "ADJ", "VERB", "ADP", "DET", "X"))
+        keep &= np.where(ends - begins == 1, nouns + verbs > 0, (nouns > 0) & (verbs == 0))
+        keep &= _count(~inner, begins, ends) == 0
+    begins, ends, first, stop = np.ascontiguousarray((spans := spans[keep])[:, 1:].T)
+    linked = verdict.links.tokens(text)[0]
+    sure = largest(verdict.confidence[verdict.accepted], linked, text.source.size)
+    lemmas = parse.source.lemma if parse.source else text.source.words
+    stems = token_keys(parse.target.lemma) if parse.target else token_keys(text.target.words, _STEM)
+    sums = np.append(np.uint64(0), np.cumsum(stems * content[1]))  # so order does not matter
+    return Occurrences(
+        spans,
+        span_keys(token_keys(lemmas), begins, ends),
+        sums[stop] - sums[first],
+        (_count(sure * content[0], begins, ends) / _count(content[0], begins, ends)).astype("f"),
+    )
+
+
+def _kinds(side: Side, trees: Trees | None, function_words: Keys) -> tuple[Flags, Flags]:
+    """Content words, and punctuation or numbers."""
+    shape, ids = shapes(side.words), side.words.ids
+    marks = (shape.punctuation | shape.digit)[ids]
+    if trees:
+        return trees.tagged((*_NOUNS, "ADJ", "VERB", "X")) & ~marks, marks
+    return ~np.isin(name_keys(side.words), function_words)[ids] & ~marks, marks
+
+
+def _count(values: Flags | Floats, begins: Ints, ends: Ints) -> Floats:
+    sums = np.append(0, np.cumsum(values, dtype=np.float64))
+    counts: Floats = sums[ends] - sums[begins]
+    return counts
+
+
+class Ranked(NamedTuple):
+    occurrences: int
+    score: float
+    translations: list[tuple[int, int]]  # `pair_keys` and counts, the commonest first
+
+
+def rank(
+    shards: Sequence[Occurrences], least_count: int, least_share: float, sure: float
+) -> list[Ranked]:
+    """By C-value (Frantzi et al. 2000) and confidence: frequent and long terms come first, and an
+    occurrence inside a longer term counts for little. A translation other than the commonest needs
+    `least_share` of the occurrences, and two of them or one that is `sure`."""
+    if not sum(len(shard.term) for shard in shards):
+        return []
+    term = np.unique(np.concatenate([shard.term for shard in shards]), return_inverse=True)[1]
+    keys, first, pair = np.unique(
+        np.concatenate([shard.pair_keys for shard in shards]),
+        return_index=True,
+        return_inverse=True,
+    )
+    confidence = np.concatenate([shard.confidence for shard in shards])
+    counts, pair_counts = np.bincount(term), np.bincount(pair)
+    by_shard = np.split(counts[term], np.cumsum([len(shard.term) for shard in shards])[:-1])
+    weights = np.concatenate(list(map(_weights, shards, by_shard)))
+    scores = np.bincount(term, weights * confidence)
+    certain = np.bincount(pair, confidence) >= np.where(pair_counts > 1, 0.6 * pair_counts, sure)
+    found: dict[int, Ranked] = {}
+    rows = np.flatnonzero(certain & (counts[term[first]] >= least_count))
+    for row in rows[np.argsort(-pair_counts[rows], kind="stable")].tolist():
+        own, count = int(term[first[row]]), int(pair_counts[row])
+        ranked = found.setdefault(own, Ranked(int(counts[own]), float(scores[own]), []))
+        if not ranked.translations or count >= least_share * ranked.occurrences:
+            ranked.translations.append((int(keys[row]), count))
+    return sorted(found.values(), key=lambda ranked: -ranked.score)
+
+
+def _weights(shard: Occurrences, counts: Ints) -> Floats:
+    """Each occurrence's part of its term's C-value. `counts` are those of the terms."""
+    begins, ends = shard.spans[:, 1].astype(np.int64), shard.spans[:, 2]
+    places, around = begins << 32 | ends, np.zeros(len(counts))  # the places ascend
+    longest = int((ends - begins).max(initial=0))
+    for left, right in product(range(longest), repeat=2):
+        wider = begins - left << 32 | ends + right
+        rows = np.minimum(np.searchsorted(places, wider), len(places) - 1)
+        around = np.maximum(
+            around, (counts[rows] - 1) * (places[rows] == wider) * bool(left + right)
+        )
+    weights: Floats = np.log2(1 + ends - begins) ** 2 * (
+        1 - np.sqrt(np.minimum(around / counts, 1))
+    )
+    return weights
+
+
+def are_variants(first: str, second: str) -> bool:
+    """Whether each longer word of one has a word in the other that differs in its ending only."""
+    shorter, longer = sorted((sounds(fold(text)).split() for text in (first, second)), key=len)
+    return (
+        all(
+            any(
+                len(commonprefix([word, own])) >= max(min(len(word), len(own)) - 2, 3)
+                for own in longer
+            )
+            for word in shorter
+            if len(word) > 2 or word == max(shorter, key=len)
+        )
+        or shorter == longer
+    )

@@ -1,0 +1,1 @@
+"""What people align text for: one module a job."""

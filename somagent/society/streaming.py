@@ -1,0 +1,67 @@
+"""A saved model that answers pairs as they come."""
+
+import queue
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from somagent.corpus.lines import STDIN
+from somagent.corpus.reading import Reader, Segment
+from somagent.society import run_folder
+from somagent.society.aligning import Options, PathLike, Sitting, checked
+from somagent.society.run import Run
+
+_Pair = tuple[Segment, Segment]
+_WAITING = 20_000  # pairs that are read ahead
+
+
+def stream(
+    pairs: Iterable[tuple[str, str]] | None, model: Run | PathLike, **options: Any
+) -> Iterator[Run]:
+    """Aligns `pairs`, or else standard input, without waiting for the end. Each run that it gives
+    holds the pairs that have come since the last, so a fast source is aligned in batches."""
+    told: set[str] = set()
+    given = Options(model=(model := run_folder.opened(model)), **options)
+
+    def notify(notice: str) -> None:
+        if notice not in told:
+            told.add(notice)
+            given.notify(notice)
+
+    reader = given.reader(model)
+    reader.live, done = True, 0
+    source = reader.pairs(Path(STDIN)) if pairs is None else checked(pairs)
+    for batch in _batches(source):
+        with Sitting(_given(batch), replace(given, notify=notify), reader, done) as sitting:
+            yield sitting.finish()
+        done += len(batch)
+
+
+def _given(batch: list[_Pair]) -> Callable[[Reader], list[_Pair]]:
+    return lambda _: batch
+
+
+def _batches(pairs: Iterable[_Pair]) -> Iterator[list[_Pair]]:
+    """Waits for one pair, and takes along all that have come with it."""
+    waiting: queue.Queue[_Pair | Exception | None] = queue.Queue(_WAITING)
+
+    def read() -> None:
+        try:
+            for pair in pairs:
+                waiting.put(pair)
+            waiting.put(None)
+        except Exception as error:  # raised again once the pairs before it are answered
+            waiting.put(error)
+
+    threading.Thread(target=read, daemon=True).start()
+    while True:
+        come = [waiting.get()]
+        come += [waiting.get() for _ in range(waiting.qsize())]
+        if batch := [pair for pair in come if isinstance(pair, tuple)]:
+            yield batch
+        if isinstance(come[-1], Exception):
+            raise come[-1]
+        if come[-1] is None:
+            return
