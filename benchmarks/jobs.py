@@ -65,7 +65,9 @@ def project(folder: Path, dev: bool) -> None:
             found[f"`{society}`"] = [{s.label: s[:2] for s in own.spans} for own in projected]
         for name, sentences in found.items():
             both = zip(gold, sentences, strict=False)
-            wrong = sum(own.get(span) != right for spans, own in both for span, right in spans.items())
+            wrong = sum(
+                own.get(span) != right for spans, own in both for span, right in spans.items()
+            )
             errors[name].append(100 * wrong / total)
     data.row("Spans that are not exactly right, %", [*data.XL_WA, "mean"])
     for name, rates in errors.items():
@@ -93,11 +95,13 @@ def filtering(folder: Path, dev: bool) -> None:
         areas = (roc_auc_score(kinds[own] == 0, np.array(scores)[own]) for own in groups)
         data.row(name, [*areas, f"{seconds:.1f}"], 3)
     kept = np.array([not pair.fault for pair in judged])
-    print(f"Kept {kept[kinds == 0].mean():.1%} of the clean, {kept[kinds > 0].mean():.1%} of the rest.")
+    print(
+        f"Kept {kept[kinds == 0].mean():.1%} of the clean, {kept[kinds > 0].mean():.1%} of the bad."
+    )
 
 
 def _damaged(pairs: data.Pairs, chance: random.Random):
-    """Two documents, in which 5% of the sentences are dropped or merged on one side, and the beads."""
+    """Two documents, with 5% of the sentences dropped or merged on one side, and the beads."""
     documents, beads, rest = ([], []), set(), iter(pairs)
     for pair in rest:
         parts, draw, side = [[pair[0]], [pair[1]]], chance.random(), chance.randrange(2)
@@ -151,7 +155,8 @@ def _overlap_f1(beads, gold: set) -> float:
     wrong = 0
     while start < len(texts):
         runs = accumulate(
-            texts[start : start + 4], lambda a, b: tuple(f"{x} {y}".strip() for x, y in zip(a, b, strict=True))
+            texts[start : start + 4],
+            lambda a, b: tuple(f"{x} {y}".strip() for x, y in zip(a, b, strict=True)),
         )
         size, pair = next(((n, run) for n, run in enumerate(runs, 1) if run in gold), (1, None))
         right |= {pair} - {None}

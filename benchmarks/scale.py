@@ -53,7 +53,11 @@ def main() -> None:
             report(f"`fast`, {size:,} pairs", own.seconds, f" s, {own.megabytes:.0f} MB", "≤ 4 GB")
         saved = measure((*align, "--out", scratch / "run"))
         gigabytes = sum(path.stat().st_size for path in scratch.glob("run/**/*")) / 1e9
-        report("with `--out`", saved.seconds, f" s, {saved.megabytes:.0f} MB, {gigabytes:.1f} GB on disk")
+        report(
+            "with `--out`",
+            saved.seconds,
+            f" s, {saved.megabytes:.0f} MB, {gigabytes:.1f} GB on disk",
+        )
         model = sum(path.stat().st_size for path in scratch.glob("run/memory/*"))
         report("its model", model / 1e6, " MB")
         peer = measure((sys.executable, "-c", SYSTRAN, corpus, scratch / "f", scratch / "b"))

@@ -48,14 +48,14 @@ def test_nothing_is_overwritten_without_force_and_never_a_strangers_folder(tmp_p
     assert thesis.read_text() == "years of work"
 
 
-def test_an_interruption_while_saving_leaves_nothing(tmp_path, pairs):
+def test_an_interruption_while_saving_leaves_only_the_checkpoint(tmp_path, pairs):
     def interrupt(step, done, total):
         if step == "saving" and done == 2:
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
         somagent.align(pairs, out=tmp_path / "run", settings={"shard_size": 20}, progress=interrupt)
-    assert not any(tmp_path.iterdir())
+    assert [path.name for path in tmp_path.iterdir()] == ["run.checkpoint"]
 
 
 def test_ctrl_c_ends_the_command_quietly(tmp_path, pairs):

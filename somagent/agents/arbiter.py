@@ -15,7 +15,7 @@ from somagent.blackboard import topics
 from somagent.blackboard.board import View
 from somagent.blackboard.message import Post
 from somagent.corpus import columns
-from somagent.corpus.columns import Columns
+from somagent.corpus.columns import Columns, Floats
 from somagent.corpus.evidence import Evidence, Verdict
 from somagent.corpus.findings import Selection
 from somagent.errors import ConfigError
@@ -106,7 +106,10 @@ class Arbiter(Agent[ArbiterSettings, ArbiterMemory]):
             )
         settled = not bench and hearing.last is not None and not hearing.new
         final = settled or view.last_round or hearing.number >= settings.hearings
-        scores = pair_scores(view.text, cells, confidence, accepted) if final else np.zeros(0, "f")
+        scores: Floats = np.zeros(0, np.float32)
+        if final:
+            links = cells.select(accepted)
+            scores = pair_scores(view.text, links, confidence[accepted], hearing.grounds(links))
         verdict = Verdict(cells, confidence, accepted, *hearing.backing(), scores, hearing.number)
         yield Post(topics.LINKS if final else topics.DRAFT, verdict)
         if not final:

@@ -2,6 +2,7 @@
 
 import itertools
 import tempfile
+import threading
 import weakref
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,12 +31,10 @@ class Store:
     def __init__(self, budget: int, scratch: Path | None = None) -> None:
         self._room, self._scratch = budget, scratch
         self._folder: tempfile.TemporaryDirectory[str] | None = None
-        self._names = itertools.count()
+        self._names, self._lock = itertools.count(), threading.Lock()
 
-    def put(self, payload: Columns | Path, copy: Path | None = None) -> Handle:
+    def put(self, payload: Columns, copy: Path | None = None) -> Handle:
         """`copy` is a file that holds the payload already."""
-        if isinstance(payload, Path):
-            return Handle(payload)
         size = payload.nbytes
         if size <= self._room:
             self._room -= size
@@ -45,9 +44,10 @@ class Store:
         if copy:
             return Handle(copy)
         try:
-            self._folder = self._folder or tempfile.TemporaryDirectory(
-                prefix="somagent-", dir=self._scratch
-            )
+            with self._lock:
+                self._folder = self._folder or tempfile.TemporaryDirectory(
+                    prefix="somagent-", dir=self._scratch
+                )
             handle = Handle(path := Path(self._folder.name, f"{next(self._names)}.npz"))
             weakref.finalize(handle, self._delete, path)
             columns.save(payload, path)

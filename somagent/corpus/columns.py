@@ -78,21 +78,22 @@ def _size(value: Any) -> int:
 def save(record: Columns, file: Path | IO[bytes]) -> None:
     """Write an `.npz`: the arrays, and a JSON `layout` that says where each belongs."""
     arrays: dict[str, Any] = {}
+    layout = np.frombuffer(orjson.dumps(_layout(record, "record", arrays)), np.uint8)
+    np.savez(file, layout=layout, **arrays)
 
-    def layout(value: Any, name: str) -> Any:
-        if isinstance(value, Columns):
-            names = (field.name for field in fields(value))
-            inner = {key: layout(getattr(value, key), f"{name}.{key}") for key in names}
-            return {"kind": type(value).__name__, "fields": inner}
-        if isinstance(value, np.ndarray):
-            arrays[name] = value
-            return {"array": name}
-        if _is_nested(value):
-            return [layout(item, f"{name}.{n}") for n, item in enumerate(value)]
-        return value
 
-    described = np.frombuffer(orjson.dumps(layout(record, "record")), np.uint8)
-    np.savez(file, layout=described, **arrays)
+# Neither this nor `_build` is a closure: one that calls itself is a cycle, and keeps the arrays.
+def _layout(value: Any, name: str, arrays: dict[str, Any]) -> Any:
+    if isinstance(value, Columns):
+        names = (field.name for field in fields(value))
+        inner = {key: _layout(getattr(value, key), f"{name}.{key}", arrays) for key in names}
+        return {"kind": type(value).__name__, "fields": inner}
+    if isinstance(value, np.ndarray):
+        arrays[name] = value
+        return {"array": name}
+    if _is_nested(value):
+        return [_layout(item, f"{name}.{n}", arrays) for n, item in enumerate(value)]
+    return value
 
 
 def to_bytes(record: Columns) -> bytes:
@@ -106,39 +107,42 @@ def digest(record: Columns) -> bytes:
 
 def load(file: Path | IO[bytes]) -> Columns:
     try:
-        return _load(file)
+        with np.load(file, allow_pickle=False) as arrays:
+            record: Columns = _build(orjson.loads(arrays["layout"].tobytes()), arrays)
+        return record
     except (OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile) as error:
         cause = getattr(error, "strerror", None) or "it is damaged, or SOMAgent did not write it"
         raise RunError(f"Cannot read {file}: {cause}.") from None
 
 
-def _load(file: Path | IO[bytes]) -> Columns:
-    with np.load(file, allow_pickle=False) as arrays:
-
-        def build(node: Any) -> Any:
-            if isinstance(node, list):
-                return tuple(map(build, node) if node and isinstance(node[0], dict) else node)
-            if not isinstance(node, dict):
-                return node
-            if "array" in node:
-                return arrays[node["array"]]
-            values = {key: build(value) for key, value in node["fields"].items()}
-            return Columns.kinds[node["kind"]](**values)
-
-        record: Columns = build(orjson.loads(arrays["layout"].tobytes()))
-        return record
+def _build(node: Any, arrays: Any) -> Any:
+    if isinstance(node, list):
+        nested = node and isinstance(node[0], dict)
+        return tuple(_build(item, arrays) for item in node) if nested else tuple(node)
+    if not isinstance(node, dict):
+        return node
+    if "array" in node:
+        return arrays[node["array"]]
+    values = {key: _build(value, arrays) for key, value in node["fields"].items()}
+    return Columns.kinds[node["kind"]](**values)
 
 
 def starts_of(lengths: Ints | list[int]) -> Ints:
     """Offsets of consecutive runs: run `n` is `starts[n]:starts[n + 1]`."""
     starts = np.zeros(len(lengths) + 1, np.int32)
-    np.cumsum(lengths, out=starts[1:])
+    np.add.accumulate(lengths, out=starts[1:], dtype=np.int32)
     return starts
+
+
+def lengths_of(starts: Ints) -> Ints:
+    """`np.diff`, which for one pair would take five times as long."""
+    lengths: Ints = starts[1:] - starts[:-1]
+    return lengths
 
 
 def owners_of(starts: Ints) -> Ints:
     """For each item, the run that it is in."""
-    return np.repeat(np.arange(len(starts) - 1, dtype=np.int32), np.diff(starts))
+    return np.arange(len(starts) - 1, dtype=np.int32).repeat(lengths_of(starts))
 
 
 def gather_runs(starts: Ints, runs: Ints) -> Ints:

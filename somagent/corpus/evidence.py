@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from somagent.corpus.columns import Array, Columns, Flags, Floats, Ints
+from somagent.corpus.columns import Array, Columns, Flags, Floats, Ints, lengths_of
 from somagent.corpus.links import Cells, Link
 from somagent.corpus.text import Bitext
 
@@ -67,9 +67,7 @@ class Evidence(Columns):
         if cells.pairs != len(text) or self.values.shape != (len(self.names), len(cells)):
             return "another number of pairs or cells than it should have"
         for side, index in zip(text.sides, (cells.i, cells.j), strict=True):
-            if (
-                index.view(np.uint16) >= np.repeat(np.diff(side.starts), np.diff(cells.starts))
-            ).any():
+            if (index.view(np.uint16) >= side.lengths.repeat(lengths_of(cells.starts))).any():
                 return "a cell outside its sentence"
         if traits and (traits.source.shape[1], traits.target.shape[1]) != tuple(
             s.size for s in text.sides

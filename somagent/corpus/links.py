@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from somagent.corpus.columns import Columns, Flags, Floats, Ints, owners_of, starts_of
+from somagent.corpus.columns import Columns, Flags, Floats, Ints, lengths_of, owners_of, starts_of
 from somagent.corpus.compiled import inlined, kernel
 from somagent.corpus.text import Bitext
 
@@ -72,13 +72,13 @@ class Cells(Columns):
         return self.indices(text.source.starts, text.target.starts)
 
     def indices(self, src_starts: Ints, tgt_starts: Ints) -> tuple[Ints, Ints]:
-        counts = np.diff(self.starts)
-        source = np.repeat(src_starts[:-1].astype(np.intp), counts) + self.i
-        return source, np.repeat(tgt_starts[:-1].astype(np.intp), counts) + self.j
+        counts = lengths_of(self.starts)
+        source = src_starts[:-1].astype(np.intp).repeat(counts) + self.i
+        return source, tgt_starts[:-1].astype(np.intp).repeat(counts) + self.j
 
     def select(self, keep: Flags) -> "Cells":
-        rows = np.flatnonzero(keep)
-        starts = np.searchsorted(rows, self.starts).astype(np.int32)
+        rows = keep.nonzero()[0]
+        starts = rows.searchsorted(self.starts).astype(np.int32)
         return Cells(starts, self.i[rows], self.j[rows])
 
     def __or__(self, other: "Cells") -> "Cells":

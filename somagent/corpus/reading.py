@@ -134,7 +134,7 @@ class Reader:
     def _shard(self, sources: list[Segment], targets: list[Segment], first: int) -> Shard:
         (source, source_trees), (target, target_trees) = self._side(sources), self._side(targets)
         for place, side in zip(self._places, (source, target), strict=True):
-            lengths = np.diff(side.starts)
+            lengths = side.lengths
             if (overlong := np.flatnonzero(lengths > MAX_TOKENS)).size:
                 for pair in overlong.tolist():
                     cause = f"{lengths[pair]:,} tokens, over the limit of {MAX_TOKENS:,} a side"

@@ -55,8 +55,8 @@ def _goes_on(word: str, following: str, words: Counter[tuple[str, str]]) -> bool
     else:  # the longer the word, the more often it must have been seen with a stop
         shortened = 0 < len(word) < 6 and dotted >= max(2 * len(word) - 4, 3 * plain)
         shortened &= dotted > 1 or word.istitle() or following[0].isdigit()
-    # A word that is usually in lower case has its capital from beginning a sentence.
+    # A word that is often in lower case has its capital from beginning a sentence.
     lower, upper = (words[form, ""] for form in (following.lower(), following))
     return shortened and not (
-        following != following.lower() and len(following) > 1 and lower > upper
+        following != following.lower() and len(following) > 1 and 5 * lower > upper
     )

@@ -93,24 +93,27 @@ class Source:
         self, head: list[str], lines: Iterator[str], separators: str, asked: bool
     ) -> Iterator[Unit] | None:
         """Text is a table if it has a header, or is `asked` to be one."""
-        heads = {mark: bilingual_table.first_rows(head, mark) for mark in separators}
-        marks = sorted(heads, key=lambda mark: -sum(len(cells) > 1 for _, cells in heads[mark]))
-        for mark in marks:
-            if layout := bilingual_table.with_header(
-                heads[mark][: table.HEADER_WITHIN], self.columns
-            ):
-                above = layout.header[0] - 1  # a title's quotes need not be in order
-                rows = table.rows(chain([""] * above, islice(lines, above, None)), mark, self.name)
-                return bilingual_table.units(rows, layout, self.name, len(layout.header[1]))
+        for mark in separators:
+            # Line by line, since a title's quotes need not be in order.
+            rows = (
+                bilingual_table.first_rows([line], mark) for line in head[: table.HEADER_WITHIN]
+            )
+            single = [(number, own[0][1]) for number, own in enumerate(rows, 1) if own]
+            if layout := bilingual_table.with_header(single, self.columns):
+                above = layout.header[0] - 1
+                below = table.rows(chain([""] * above, islice(lines, above, None)), mark, self.name)
+                return bilingual_table.units(below, layout, self.name, len(layout.header[1]))
         if not asked or not any(map(str.strip, head)):
             return None
-        mark, rows = marks[0], table.rows(lines, marks[0], self.name)
+        heads = {mark: bilingual_table.first_rows(head, mark) for mark in separators}
+        mark = max(heads, key=lambda mark: sum(len(cells) > 1 for _, cells in heads[mark]))
+        below = table.rows(lines, mark, self.name)
         if not (layout := bilingual_table.without_header(heads[mark], self.columns)):
             if not heads[mark]:
-                next(rows)  # for its error
+                next(below)  # for its error
             raise bilingual_table.not_found(heads[mark], self.columns, self.name)
         width = max(len(cells) for _, cells in heads[mark])
-        return bilingual_table.units(rows, layout, self.name, width)
+        return bilingual_table.units(below, layout, self.name, width)
 
     def _workbook(self) -> Iterator[Unit]:
         from somagent.corpus.formats import xlsx

@@ -10,7 +10,7 @@ from typing import SupportsIndex, TypeVar
 
 import numpy as np
 
-from somagent.corpus.columns import Columns, Flags, Ints, owners_of, starts_of
+from somagent.corpus.columns import Columns, Flags, Ints, lengths_of, owners_of, starts_of
 from somagent.corpus.segments import Tag
 
 Value = TypeVar("Value")
@@ -114,6 +114,10 @@ class Side(Columns):
     @property
     def size(self) -> int:
         return int(self.starts[-1])
+
+    @cached_property
+    def lengths(self) -> Ints:
+        return lengths_of(self.starts)
 
     @cached_property
     def sentence_of(self) -> Ints:

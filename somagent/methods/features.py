@@ -6,6 +6,7 @@ comes first, whichever side it is on, so swapping source and target changes no r
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -55,7 +56,7 @@ def describe(text: Bitext, cells: Cells, witnesses: Mapping[str, Evidence]) -> F
     surrounded: dict[str, Array] = {}
     shared: dict[str, Array] = {}
     sided: tuple[dict[str, Array], dict[str, Array]] = {}, {}
-    traits = _shape_traits(text.source), _shape_traits(text.target)
+    traits = dict(_shape_traits(text.source)), dict(_shape_traits(text.target))
     for witness in sorted(witnesses, key=lambda name: (name != DRAFT, name)):
         evidence = witnesses[witness]
         shared[f"{witness}.present"] = np.ones(len(cells), np.float32)
@@ -112,6 +113,7 @@ def describe(text: Bitext, cells: Cells, witnesses: Mapping[str, Evidence]) -> F
     )
 
 
+@lru_cache(maxsize=4)  # for the next hearing
 def _shape_traits(side: Side) -> dict[str, Array]:
     shape, ids = shapes(side.words), side.words.ids
     return {

@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from somagent.corpus.columns import Flags, Floats, Ints
+from somagent.corpus.columns import Flags, Floats, Ints, lengths_of
 from somagent.corpus.evidence import DECISIVE, Evidence, Verdict
 from somagent.corpus.links import Cells
 from somagent.corpus.text import Bitext
 from somagent.methods import features, symmetrise
-from somagent.methods.bench import Bench, agent_of
+from somagent.methods.bench import EXPERT, Bench, agent_of
 from somagent.methods.candidates import candidates
 from somagent.methods.vote import vote, weighted_mean
 
@@ -52,6 +52,18 @@ class Hearing:
             votes[rows[rows >= 0]] |= np.uint32(1 << agents.index(agent_of(name)))
         return agents, votes
 
+    def grounds(self, links: Cells) -> Floats:
+        """How far each link rests on its two words, and not on their places alone."""
+        found = []
+        for name, said in self.witnesses.items():
+            if "stem@source" in said.names:
+                shares = np.sqrt(said["stem@source"] * said["stem@target"])
+                found.append(said.cells.values_at(shares, links))
+            elif said.advocates or name in EXPERT:
+                found.append(said.cells.values_at(said.support, links))
+        strongest: Floats = np.maximum.reduce(found) if found else np.ones(len(links), np.float32)
+        return strongest
+
     def cases(self) -> Iterator[tuple[Flags, features.Features, set[str]]]:
         """The cells, their features and the witnesses, for each group of pairs that the same
         witnesses spoke about: an expensive agent may have been asked about some pairs only."""
@@ -65,7 +77,7 @@ class Hearing:
                 left_out = [(pairs & ~covered, _without(heard, name)) for pairs, heard in groups]
                 groups = [(pairs & covered, heard) for pairs, heard in groups] + left_out
         for pairs, heard in groups:
-            rows = np.repeat(pairs, np.diff(self.cells.starts))
+            rows = pairs.repeat(lengths_of(self.cells.starts))
             if rows.any():
                 cells = self.cells if len(groups) == 1 else self.cells.select(rows)
                 yield rows, features.describe(self.text, cells, heard), set(heard)

@@ -63,5 +63,5 @@ def combine(first: Array, *others: Array | int) -> Keys:
     """One key for each row of several columns of keys or small integers; order matters."""
     keys = first.astype(np.uint64)
     for other in others:
-        keys = _combine(keys, np.broadcast_to(other, len(keys)).astype(np.uint64))
+        keys = _combine(keys, np.full(len(keys), other).astype(np.uint64))
     return keys

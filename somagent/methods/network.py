@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -50,12 +51,10 @@ class Network(Columns):
         if (hidden := self._rows.get(features.names)) is None:
             hidden = self._rows[features.names] = self.rows_for(features.names)
         starts = features.cells.starts
-        cuts = np.unique(
-            [0, *np.searchsorted(starts, range(0, starts[-1], _CHUNK)), len(starts) - 1]
-        )
+        cuts = {0, *starts.searchsorted(np.arange(0, starts[-1], _CHUNK)).tolist(), len(starts) - 1}
         parts = [
             _forward(features.rows(first, end), hidden, self.output)
-            for first, end in zip(cuts[:-1].tolist(), cuts[1:].tolist(), strict=True)
+            for first, end in pairwise(sorted(cuts))
         ]
         return np.concatenate(parts)
 

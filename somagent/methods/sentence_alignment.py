@@ -90,7 +90,9 @@ def _search(source: Side, target: Side, low: Ints, high: Ints, words: Floats) ->
 
 
 @kernel
-def _word_scores(source: _Words, target: _Words, slots: Keys, low: Ints, high: Ints, linked: float) -> Floats:
+def _word_scores(
+    source: _Words, target: _Words, slots: Keys, low: Ints, high: Ints, linked: float
+) -> Floats:
     """(cells, shapes): for the bead that ends at each cell, the log odds of IBM model 1 against
     unrelated sentences, in both directions."""
     rows, starts = len(low) - 1, np.append(0, np.cumsum(high - low + 1))

@@ -110,21 +110,24 @@ def rank(
     confidence = np.concatenate([shard.confidence for shard in shards])
     counts, pair_counts = np.bincount(term), np.bincount(pair)
     by_shard = np.split(counts[term], np.cumsum([len(shard.term) for shard in shards])[:-1])
-    weights = np.concatenate(list(map(_weights, shards, by_shard)))
-    scores = np.bincount(term, weights * confidence)
+    free = np.concatenate(list(map(_freedom, shards, by_shard)))
+    lengths = np.concatenate([shard.spans[:, 2] - shard.spans[:, 1] for shard in shards])
+    scores = np.bincount(term, np.log2(1 + lengths) ** 2 * (1 - np.sqrt(1 - free)) * confidence)
+    support = np.bincount(pair, free)  # inside a fixed phrase, links are often crossed
     certain = np.bincount(pair, confidence) >= np.where(pair_counts > 1, 0.6 * pair_counts, sure)
     found: dict[int, Ranked] = {}
     rows = np.flatnonzero(certain & (counts[term[first]] >= least_count))
-    for row in rows[np.argsort(-pair_counts[rows], kind="stable")].tolist():
+    for row in rows[np.argsort(-support[rows], kind="stable")].tolist():
         own, count = int(term[first[row]]), int(pair_counts[row])
         ranked = found.setdefault(own, Ranked(int(counts[own]), float(scores[own]), []))
-        if not ranked.translations or count >= least_share * ranked.occurrences:
+        other = count >= least_share * ranked.occurrences and support[row] >= min(2, 0.85 * count)
+        if other or not ranked.translations:
             ranked.translations.append((int(keys[row]), count))
     return sorted(found.values(), key=lambda ranked: -ranked.score)
 
 
-def _weights(shard: Occurrences, counts: Ints) -> Floats:
-    """Each occurrence's part of its term's C-value. `counts` are those of the terms."""
+def _freedom(shard: Occurrences, counts: Ints) -> Floats:
+    """One, less the share of the term's `counts` that the commonest term around it accounts for."""
     begins, ends = shard.spans[:, 1].astype(np.int64), shard.spans[:, 2]
     places, around = begins << 32 | ends, np.zeros(len(counts))  # the places ascend
     longest = int((ends - begins).max(initial=0))
@@ -134,10 +137,8 @@ def _weights(shard: Occurrences, counts: Ints) -> Floats:
         around = np.maximum(
             around, (counts[rows] - 1) * (places[rows] == wider) * bool(left + right)
         )
-    weights: Floats = np.log2(1 + ends - begins) ** 2 * (
-        1 - np.sqrt(np.minimum(around / counts, 1))
-    )
-    return weights
+    freedom: Floats = 1 - np.minimum(around / counts, 1)
+    return freedom
 
 
 def are_variants(first: str, second: str) -> bool:

@@ -3,29 +3,23 @@
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Self, cast
 
-import numpy as np
-
-from somagent.blackboard import topics
 from somagent.blackboard.board import Board
 from somagent.blackboard.message import Envelope
-from somagent.blackboard.store import Handle
-from somagent.corpus.columns import Floats
 from somagent.corpus.languages import Languages, language_pair
 from somagent.corpus.lines import UTF_8
 from somagent.corpus.reading import Reader, Segment, is_conllu
 from somagent.corpus.tokenise import lacks_spaces
 from somagent.errors import AgentError, ConfigError, InputError, RunError, suggest
-from somagent.methods.slips import find_slip
 from somagent.society import folders, run_folder
 from somagent.society.checkpoint import Checkpoint
 from somagent.society.config import SocietyConfig, load_society, usual_society
-from somagent.society.member import Timing, resources_of
-from somagent.society.run import Run, summarise
+from somagent.society.outcome import as_run
+from somagent.society.run import Run
 from somagent.society.society import RUNTIMES, Society
 from somagent.society.workers import Progress, Workers
 
@@ -203,7 +197,7 @@ class Sitting:
             self._notices.append(
                 f"The limit of {limit} rounds may have cut the conversation short."
             )
-        run = _as_run(self.society, self._reader, self._notices)
+        run = as_run(self.society, self._reader, self._notices)
         for notice in run.summary.notices[known:]:
             self._options.notify(notice)
         if self._checkpoint and (out := self._options.out):
@@ -270,49 +264,3 @@ def _society(
             pair = "-".join(code or "?" for code in known)
             raise ConfigError(f"The model aligns {pair}, in that order, but '{given}' was given.")
     return model.config, (known[0] or languages[0], known[1] or languages[1])
-
-
-def _slip(scores: list[Floats], unit: str) -> list[str]:
-    if not (slip := find_slip(np.concatenate([np.zeros(0), *scores]))):
-        return []
-    until = f"until {unit} {slip.end + 1}" if slip.end else "to the end"
-    return [
-        f"The two sides seem to slip apart at {unit} {slip.first + 1}: pair scores fall from "
-        f"{slip.usual:.2f} to {slip.low:.2f}, and stay low {until}. Look there for a sentence that "
-        "one side lacks, or pair them anew with `somagent sentences`."
-    ]
-
-
-def _as_run(society: Society, reader: Reader, notices: list[str]) -> Run:
-    config, reports = society.config, society.runtime.reports()
-    counts, scores = [], []
-    for view in map(society.board.view, range(len(society.board.shards))):
-        verdict, (source, target) = view[topics.LINKS], (side.text for side in view.text.sides)
-        counts.append(np.diff(verdict.links.starts))
-        telling = [
-            bool(a.strip() and b.strip()) and a != b for a, b in zip(source, target, strict=True)
-        ]
-        scores.append(np.where(telling, verdict.scores, np.nan))
-    notices = notices + _slip(scores, reader.unit)
-    starts = np.cumsum([0, *map(len, counts)]).tolist()
-    summary = replace(
-        summarise(config, society.situation.languages, resources_of(reports), notices),
-        tokenized=reader.tokenized,
-        pairs=starts[-1],
-        links=sum(int(links.sum()) for links in counts),
-        unaligned=sum(int((links == 0).sum()) for links in counts),
-        skipped=tuple(sorted(reader.skipped)),
-        shard_starts=tuple(starts[:-1]),
-    )
-    timings = [
-        Timing._fields,
-        *sorted(timing for own in reports.values() for timing in own.timings),
-    ]
-    return Run(
-        summary,
-        config.yaml,
-        society.board,
-        society.trace,
-        {name: Handle(own.memory) for name, own in reports.items() if own.memory is not None},
-        "".join(",".join(map(str, row)) + "\n" for row in timings),
-    )

@@ -1,6 +1,7 @@
 """Whose turn it is. Every runtime follows these rules, so all give the same messages."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 from somagent.agents.base import Behaviour, Topics
@@ -42,7 +43,10 @@ def inputs(behaviour: Behaviour) -> Topics:
 
 
 def readers(cast: Mapping[str, Sequence[Behaviour]], topic: Topic[Columns]) -> tuple[str, ...]:
-    return tuple(agent for agent, own in cast.items() if any(topic in inputs(b) for b in own))
+    name = topic.name
+    return tuple(
+        {a: 0 for a, own in cast.items() for b in own for t in inputs(b) if t.name == name}
+    )
 
 
 class Conversation:
@@ -58,6 +62,16 @@ class Conversation:
     ) -> None:
         self.number, self.round, self.board = number, 0, Board(corpus)
         self._cast, self._round_limit, self._trace = cast, round_limit, trace
+        self._wakers = [
+            (
+                agent,
+                behaviour,
+                [t.name for t in behaviour.needs],
+                [t.name for t in inputs(behaviour)],
+            )
+            for agent, own in cast.items()
+            for behaviour in own
+        ]
         self._seen: dict[tuple[str, str, int], int] = {}  # the newest message reacted to
 
     @property
@@ -77,10 +91,9 @@ class Conversation:
         newest = {message.envelope.topic: message.envelope.id for message in messages}
         woken = [
             (agent, behaviour, latest)
-            for agent, own in self._cast.items()
-            for behaviour in own
-            if all(topic.name in newest for topic in behaviour.needs)
-            and (latest := max(newest.get(topic.name, -1) for topic in inputs(behaviour)))
+            for agent, behaviour, needed, read in self._wakers
+            if all(map(newest.__contains__, needed))
+            and (latest := max(map(newest.get, read, repeat(-1))))
             > self._seen.get((agent, behaviour.name, shard), -1)
         ]
         if topics.LINKS.name in newest:  # the decision is final: only its readers have work left

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 from somagent.agents.base import AnyAgent, Behaviour, Corpus, Result
@@ -26,7 +25,7 @@ from somagent.society.workers import Workers
 _Occasion = tuple[str, bool, tuple[Handle, ...]]  # a behaviour, and all that it saw
 Shared = dict[object, list[Post]]  # the work that several runs on one corpus have in common
 _Act = Callable[[View], list[Post]]
-_Kept = tuple[Topic[Columns], tuple[Columns | Path, Path | None]]  # a post, and its copy on disk
+_Said = Sequence[tuple[Topic[Columns], Handle]]
 
 
 class Timing(NamedTuple):
@@ -88,7 +87,7 @@ class Member:
         self._timings: list[Timing] = []
         self._studied, self._conversation = agent.situation.frozen, 0
         # What lasting behaviours said in this conversation and the one before, to be reused.
-        self._said: dict[_Occasion, Sequence[tuple[Topic[Columns], Handle]]] = {}
+        self._said: dict[_Occasion, _Said] = {}
         self._said_before = dict(self._said)
 
     def take_turns(self, turns: Sequence[Turn], moment: Moment) -> Iterator[Speech]:
@@ -107,8 +106,7 @@ class Member:
                 posts = self._workers.map(corpus.label, work, new)
                 for turn in own:
                     said = self._said_before.get(occasion := _occasion(turn))
-                    if said is None:
-                        said = [(topic, self._store.put(*kept)) for topic, kept in next(posts)]
+                    said = next(posts) if said is None else said
                     if behaviour.lasting:
                         self._said[occasion] = said
                     yield Speech(turn, said)
@@ -126,14 +124,15 @@ class Member:
         with self._timed(moment, learn.__name__) as corpus:
             self.agent.memory = corpus.step(partial(learn, corpus))
 
-    def _act_or_resume(self, act: _Act, occasion: str, turn: Turn) -> list[_Kept]:
+    def _act_or_resume(self, act: _Act, occasion: str, turn: Turn) -> _Said:
         if not self._steps:
-            return [(topic, (payload, None)) for topic, payload in self._act_or_share(act, turn)]
+            return [(topic, self._store.put(own)) for topic, own in self._act_or_share(act, turn)]
         if (recalled := self._steps.recall(step := f"{occasion}.{turn.shard}")) is not None:
             topics = {topic.name: topic for topic in turn.behaviour.posts}
-            return [(topics[name], (path, None)) for name, path in recalled]
+            return [(topics[name], Handle(path)) for name, path in recalled]
         paths = self._steps.record(step, posts := act(turn.view()))
-        return [(post.topic, (post.payload, path)) for post, path in zip(posts, paths, strict=True)]
+        saved = zip(posts, paths, strict=True)
+        return [(topic, self._store.put(payload, path)) for (topic, payload), path in saved]
 
     def _act_or_share(self, act: _Act, turn: Turn) -> list[Post]:
         if self._shared is None or not turn.behaviour.shareable:

@@ -62,7 +62,8 @@ class MesaRuntime:
         return {name: member.report() for name, member in self.members.items()}
 
     def close(self) -> None:
-        """Mesa 3.3 never frees a model, so it must let go of the agents."""
+        """Mesa 3.3 keeps every model in a table of ids, which a stream of pairs would fill."""
         self._model.remove_all_agents()
+        getattr(mesa.Agent, "_ids", {}).pop(self._model, None)
         for member in self.members.values():
             member.agent.close()

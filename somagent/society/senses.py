@@ -85,7 +85,7 @@ class _Readers:
         vectors = self.contextual.embed(side, np.ones(side.size, np.bool_))
         return (
             np.add.reduceat(vectors.rows.astype(np.float32), side.starts[:-1])
-            / np.diff(side.starts)[:, None]
+            / side.lengths[:, None]
         )
 
 

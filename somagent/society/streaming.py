@@ -2,8 +2,9 @@
 
 import queue
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -33,13 +34,14 @@ def stream(
     reader = given.reader(model)
     reader.live, done = True, 0
     source = reader.pairs(Path(STDIN)) if pairs is None else checked(pairs)
-    for batch in _batches(source):
+    for batch in chain([()], _batches(source)):  # the first shows at once if the model is unfit
         with Sitting(_given(batch), replace(given, notify=notify), reader, done) as sitting:
-            yield sitting.finish()
+            run = sitting.finish()
+        yield from [run] * bool(batch)
         done += len(batch)
 
 
-def _given(batch: list[_Pair]) -> Callable[[Reader], list[_Pair]]:
+def _given(batch: Sequence[_Pair]) -> Callable[[Reader], Sequence[_Pair]]:
     return lambda _: batch
 
 

@@ -106,6 +106,11 @@ class _Sample:
     senses: Counter[str] = field(default_factory=Counter)
     examples: list[tuple[float, tuple[str, str], str]] = field(default_factory=list)
 
+    def translation(self, count: int) -> Translation:
+        text = _usual(self.spellings[1])
+        _, example, id = max(self.examples, key=lambda own: (text in own[1][1], own[0]))
+        return Translation(text, count, _usual(self.senses), example, id)
+
 
 def format_of(path: Path) -> str:
     if (suffix := suffix_of(path)) not in FORMATS:
@@ -147,10 +152,7 @@ def glossary(
     for term in chosen:
         own = [(samples[key], count) for key, count in term.translations]
         text = _usual(sum((sample.spellings[0] for sample, _ in own), Counter[str]()))
-        translations = (
-            Translation(_usual(s.spellings[1]), count, _usual(s.senses), *max(s.examples)[1:])
-            for s, count in own
-        )
+        translations = (sample.translation(count) for sample, count in own)
         found.append(Term(text, term.occurrences, term.score, _distinct(translations)))
     return Glossary(found, run)
 

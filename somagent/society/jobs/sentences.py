@@ -45,7 +45,7 @@ def align_sentences(
             count = sum(map(bool, map(str.strip, sentences)))
             raise InputError(f"The {name} has {count:,} sentences. Give 1 to {MAX_SENTENCES:,}.")
     sides = tokenise(documents[0]), tokenise(documents[1])
-    path, lengths = by_length(*sides), [np.diff(side.starts) for side in sides]
+    path, lengths = by_length(*sides), [side.lengths for side in sides]
     for lesson in range(_LESSONS if model is None else 1):
         single = (np.diff(path.ends, axis=0) == 1).all(axis=1) & (path.confidence > 0.5)
         if not lesson:  # by length alone, only a pair among others like it is sure
