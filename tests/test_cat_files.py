@@ -192,10 +192,11 @@ LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(11))
         ("a.po", PO.replace('"Hund"', "Hund"), "line 6: not valid PO"),
         ("a.csv", CSV + "c,zu, viele,Kommas,hier\n", "line 4: 5 cells.*quotes"),
         ("a.csv", CSV + 'c,"offen,x\n', "line 4: .*quotes"),
+        ("a.csv", "id,es\nk1,El perro\n", "line 1: it has one language, beside ids"),
         ("a.xlsx", FILES["a.xlsx"][:500], "not an xlsx workbook"),
         ("a.xls", b"\xd0\xcf\x11\xe0 old", "Save it as xlsx"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_refusals_name_the_place_and_cause(write, name, content, cause):
     with pytest.raises(InputError, match=cause):

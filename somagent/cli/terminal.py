@@ -103,9 +103,10 @@ def summarise(parts: Sequence["Summary"], seconds: float) -> None:
     """Of a run, or of the runs that answered a stream."""
     summary, counts = parts[-1], ((part.pairs, part.links, part.unaligned) for part in parts)
     pairs, links, unaligned = map(sum, zip(*counts, strict=True))
+    languages = " {}-{}".format(*summary.languages) * all(summary.languages)
     say(
-        f"Aligned {pairs:,} pairs with the society '{summary.society}' in {seconds:.1f} s: "
-        f"{links:,} links, {unaligned:,} pairs without any."
+        f"Aligned {pairs:,}{languages} pairs with the society '{summary.society}' in "
+        f"{seconds:.1f} s: {links:,} links, {unaligned:,} pairs without any."
     )
     if skipped := summary.skipped:
         lines = ", ".join(map(str, skipped[:10])) + ", …" * (len(skipped) > 10)

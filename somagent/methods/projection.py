@@ -11,7 +11,7 @@ from somagent.corpus.evidence import Verdict
 from somagent.corpus.findings import Groups
 from somagent.corpus.text import Bitext
 
-_ENTRY = 0.35  # what a token has to gain to join a span at its edge
+_ENTRY = 0.25  # what a token has to gain to join a span at its edge
 _GAP = 0.1  # what a token inside a span can lose, unless it is linked to another
 _CATENA = 0.6  # of a catena pair's confidence, for those of its tokens that have no link
 _FAINT = 0.05

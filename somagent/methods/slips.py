@@ -40,7 +40,7 @@ def find_slip(scores: Floats, lengths: Ints) -> Slip | None:
         first = start + int(np.argmax(excess[: inside + _LEAST - start]))
         end = first + int(np.argmin(excess[first - start :]))
         if (
-            not first
+            first < _LEAST // 4
             or end - first < _LEAST
             or (low := float(scores[first:end].mean())) > _FALLEN * usual
         ):

@@ -189,7 +189,7 @@ def _find(society: str, folder: Path) -> Path:
 def _read(path: Path, extenders: tuple[Path, ...]) -> Document:
     document = yaml_file.read(path)
     document.values.setdefault("name", path.stem)
-    document.values.setdefault("description", "")
+    document.values["description"] = document.values.get("description") or ""
     if (base := document.values.get("extends")) is None:
         return document
     if path.resolve() in extenders:

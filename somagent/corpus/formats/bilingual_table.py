@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import islice, tee
 from typing import NamedTuple
 
 from somagent.corpus.formats import table
@@ -24,6 +25,7 @@ class Layout(NamedTuple):
     columns: Sequence[int]
     codes: tuple[str, ...] = ("", "")
     id: int | None = None
+    doubtful: int | None = None  # a column headed `id`, which may be Indonesian or hold keys
 
 
 def with_header(head: Sequence[Row], names: Sequence[str] = ()) -> Layout | None:
@@ -59,7 +61,8 @@ def _as_header(row: Row, headings: list[str], names: Sequence[str]) -> Layout | 
             return None
     id = next((n for n in ids if n not in columns), None)
     source, *targets = (codes[n] for n in columns)
-    return Layout(row, columns, (source, *(code * (code != source) for code in targets)), id)
+    doubtful = None if names else next((n for n in columns if n in ids), None)
+    return Layout(row, columns, (source, *(own * (own != source) for own in targets)), id, doubtful)
 
 
 def without_header(head: Sequence[Row], names: Sequence[str] = ()) -> Layout | None:
@@ -98,6 +101,14 @@ def units(rows: Iterable[Row], layout: Layout, file: str, width: int | None) -> 
     """Rows that are wholly empty, or repeat the header, are no units. Without a column of ids, a
     unit's id is its line. A row with more than `width` cells has a separator in its text."""
     (header_line, header), needed = layout.header, max(*layout.columns, layout.id or 0) + 1
+    if (n := layout.doubtful) is not None:
+        rows, ahead = tee(rows)
+        if not any(" " in cell.strip() for _, row in islice(ahead, 50) for cell in row[n : n + 1]):
+            raise InputError(
+                f"{file}, line {header_line}: it has one language, beside ids. If `id` is "
+                "Indonesian, name both columns with --columns."
+            )
+        del ahead
     for line, cells in rows:
         if line <= header_line or cells == header or not any(map(str.strip, cells)):
             continue
