@@ -18,7 +18,9 @@ from somagent.cli import (
     demo,
     diff,
     evaluate,
+    experiment,
     explain,
+    export,
     filter,
     glossary,
     links,
@@ -31,6 +33,7 @@ from somagent.cli import (
     society,
     trace,
     train_arbiter,
+    translate,
     view,
 )
 from somagent.cli.terminal import say
@@ -51,6 +54,8 @@ for command in (
     diff.diff,
     evaluate.evaluate,
     explain.explain,
+    experiment.experiment,
+    export.export,
     filter.filter,
     glossary.glossary,
     links.links,
@@ -67,6 +72,7 @@ app.add_typer(agent.app, name="agent")
 app.add_typer(rules.app, name="rules")
 app.add_typer(senses.app, name="senses")
 app.add_typer(society.app, name="society")
+app.add_typer(translate.app, name="translate")
 
 
 def _show_version(asked: bool) -> None:

@@ -51,3 +51,6 @@ PairFiles = Annotated[
         "Default: `|||` lines on standard output.",
     ),
 ]
+Monolingual = Annotated[
+    list[Path] | None, Option(metavar="FILE", help="More target text for the language model.")
+]

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import IO, Any, ClassVar, TypeAlias
@@ -138,6 +139,10 @@ def lengths_of(starts: Ints) -> Ints:
     """`np.diff`, which for one pair would take five times as long."""
     lengths: Ints = starts[1:] - starts[:-1]
     return lengths
+
+
+def join_starts(parts: Sequence[Ints]) -> Ints:
+    return starts_of(np.concatenate([lengths_of(starts) for starts in parts]))
 
 
 def owners_of(starts: Ints) -> Ints:

@@ -5,7 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from somagent.corpus.columns import Columns, Flags, Floats, Ints, lengths_of, owners_of, starts_of
+from somagent.corpus.columns import (
+    Columns,
+    Flags,
+    Floats,
+    Ints,
+    join_starts,
+    lengths_of,
+    owners_of,
+    starts_of,
+)
 from somagent.corpus.compiled import inlined, kernel
 from somagent.corpus.text import Bitext
 
@@ -44,6 +53,11 @@ class Cells(Columns):
         pair = text.source.sentence_of[source]
         i, j = text.source.position[source], text.target.position[target]
         return cls.collect(len(text), pair, i, j)
+
+    @classmethod
+    def join(cls, parts: Sequence["Cells"]) -> "Cells":
+        starts, i, j = zip(*(part.arrays for part in parts), strict=True)
+        return cls(join_starts(starts), np.concatenate(i), np.concatenate(j))
 
     def __len__(self) -> int:
         return len(self.i)

@@ -45,6 +45,19 @@ class Labels(Columns):
     def of(cls, strings: Iterable[str]) -> "Labels":
         return cls(*intern(strings))
 
+    @classmethod
+    def join(cls, parts: Sequence["Labels"]) -> "Labels":
+        """The names keep the order in which they first come."""
+        names, ids = intern(name for part in parts for name in part.names)
+        firsts = starts_of([len(part.names) for part in parts])
+        return cls(
+            names,
+            np.concatenate([ids[n + part.ids] for n, part in zip(firsts, parts, strict=False)]),
+        )
+
+    def at(self, tokens: Ints | slice) -> "Labels":
+        return Labels(self.names, self.ids[tokens])
+
     def __getitem__(self, token: SupportsIndex) -> str:
         return self.names[int(self.ids[token])]
 

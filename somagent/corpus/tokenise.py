@@ -27,6 +27,7 @@ _TOKEN = regex.compile(
     """,
     regex.VERBOSE | regex.VERSION1,
 )
+_UNSPACED_LETTER = regex.compile(rf"[{_UNSPACED}\u3001-\u303f\uff01-\uff1f]")
 _UNSPACED_RUN = regex.compile(rf"[{_UNSPACED}]{{6}}")
 
 
@@ -36,6 +37,11 @@ def split_word(word: str) -> list[str]:
         return [word]
     tokens: list[str] = _TOKEN.findall(word)
     return tokens
+
+
+def is_unspaced(token: str) -> bool:
+    """Whether it is in a script that puts no spaces between words."""
+    return token >= "\u0e00" and bool(_UNSPACED_LETTER.match(token))
 
 
 def lacks_spaces(side: Side) -> bool:

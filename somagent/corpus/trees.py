@@ -52,6 +52,21 @@ class Trees(Columns):
             Labels.of(word.relation for word in words),
         )
 
+    @classmethod
+    def join(cls, parts: Sequence["Trees"]) -> "Trees":
+        firsts = starts_of([len(part.head) for part in parts])
+        heads = [
+            np.where(own.head == ROOT, ROOT, own.head + n)
+            for n, own in zip(firsts, parts, strict=False)
+        ]
+        return cls(
+            Labels.join([part.lemma for part in parts]),
+            np.concatenate([part.upos for part in parts]),
+            Labels.join([part.features for part in parts]),
+            np.concatenate(heads).astype(np.int32),
+            Labels.join([part.relation for part in parts]),
+        )
+
     def tagged(self, tags: Iterable[str]) -> Flags:
         return np.isin(UPOS, list(tags))[self.upos]
 

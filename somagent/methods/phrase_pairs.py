@@ -66,7 +66,7 @@ def _stays_within(low: Ints, high: Ints, first: int, last: int, begin: int, end:
 
 
 @kernel
-def extended(key: np.uint64, word: int) -> np.uint64:
+def extended(key: np.uint64, word: int | np.uint64) -> np.uint64:
     """The key of a sequence that is one word longer. That of the empty sequence is 0."""
     return scramble(key * np.uint64(0x9E3779B97F4A7C15) + np.uint64(word) + np.uint64(1))
 

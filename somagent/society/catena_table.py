@@ -7,15 +7,18 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from somagent.blackboard import topics
 from somagent.blackboard.board import View
+from somagent.corpus.aligned import Pairs
 from somagent.corpus.findings import Groups
-from somagent.corpus.formats import moses
+from somagent.corpus.formats import fields, moses
 from somagent.corpus.links import Link
 from somagent.corpus.text import Side, fold
 from somagent.corpus.trees import ROOT, UPOS, Trees
 from somagent.errors import InputError
-from somagent.methods import shifts
+from somagent.methods import phrase_scores, shifts
 from somagent.methods.catena_pairs import aligned_catenae
 from somagent.methods.predicates import passives
 from somagent.methods.shifts import Catena, Member
@@ -34,7 +37,6 @@ class Occurrence(NamedTuple):
     target: Catena
     links: tuple[Link, ...]  # within the catenae
     phrases: tuple[str, str]  # with an ellipsis for each gap
-    gapped: bool
     confidence: float
     minimal: bool
     place: tuple[int, int]  # the pair, and the position of the source's top
@@ -55,21 +57,20 @@ class CatenaPair:
         return self.source, self.target, self.count, self.confidence, self.kind, shifted
 
 
-def occurrences(run: Run, max_size: int | None = None) -> Iterator[Occurrence]:
-    """Those that the Catena agent posted; with `max_size`, found anew up to that size."""
+def _found(view: View, run: Run) -> tuple[tuple[Trees, Trees], Groups]:
+    groups, parse = view.get(topics.CATENAE), view.get(topics.PARSE)
+    if not (groups and parse and (trees := parse.both)):
+        raise InputError(
+            f"This run of '{run.summary.society}' has no catenae. They need the Catena agent "
+            "and trees for both languages: align with `default` and pipelines, or CoNLL-U."
+        )
+    return trees, groups
+
+
+def occurrences(run: Run) -> Iterator[Occurrence]:
+    """Those that the Catena agent posted."""
     for view in run.views():
-        groups, parse = view.get(topics.CATENAE), view.get(topics.PARSE)
-        if not (groups and parse and (trees := parse.both)):
-            raise InputError(
-                f"This run of '{run.summary.society}' has no catenae. They need the Catena agent "
-                "and trees for both languages: align with `default` and pipelines, or CoNLL-U."
-            )
-        if max_size:
-            limits = run.config.seats["catena"].settings.model_dump()
-            floors = limits["least_confidence"], limits["least_composed"]
-            found = max_size, 2 * limits["composed"], floors
-            groups = aligned_catenae(view.text, trees, view[topics.LINKS], *found)
-        yield from _occurrences(view, trees, groups)
+        yield from _occurrences(view, *_found(view, run))
 
 
 def _occurrences(view: View, trees: tuple[Trees, Trees], groups: Groups) -> Iterator[Occurrence]:
@@ -85,13 +86,11 @@ def _occurrences(view: View, trees: tuple[Trees, Trees], groups: Groups) -> Iter
             own, other = groups.members(row)
             inside = tuple((own.index(i), other.index(j)) for i, j in linked if i in own)
             sides = _catena(source[pair], own), _catena(target[pair], other)
-            gapped = own[-1] - own[0] + other[-1] - other[0] > len(own) + len(other) - 2
             phrases = _phrase(sides[0], own), _phrase(sides[1], other)
             yield Occurrence(
                 *sides,
                 inside,
                 phrases,
-                gapped,
                 confidence[row],
                 kinds[row] == "minimal",
                 (view.text.first_pair + pair, own[shifts.top(sides[0])]),
@@ -222,20 +221,38 @@ def _literalness(
 def export(run: Run, folder: str | Path, *, force: bool = False) -> tuple[int, int]:
     """Sanguinetti's two sets: `train.src` and `train.tgt` to append to the training text, and the
     contiguous pairs of up to seven tokens as a Moses `phrase-table`. Returns their sizes."""
-    lines, table = 0, moses.PhraseCounts()
+    shards = [_large_pairs(view, run) for view in run.views()]
+    corpus, pairs = run.corpus(), Pairs.join(shards)
+    sizes = [np.diff(starts) for starts, _ in (pairs.source, pairs.target)]
+    (begin, end), (first, stop) = (
+        (tokens[starts[:-1]], tokens[starts[1:] - 1] + 1)
+        for starts, tokens in (pairs.source, pairs.target)
+    )
+    spans = np.stack([corpus.source.sentence_of[begin], begin, end, first, stop], 1, dtype=np.int32)
+    short = (
+        (end - begin == sizes[0])
+        & (stop - first == sizes[1])
+        & (np.maximum(*sizes) <= _PHRASE_SIZE)
+    )
+    phrases = phrase_scores.Phrases(corpus, phrase_scores.lexicon(corpus), spans[short])
+    scored, several = phrases.scored, sizes[0] + sizes[1] > 2
     with folders.whole(Path(folder), _EXPORT, force=force) as out:
-        with (
-            (out / "train.src").open("w", encoding="utf-8") as source,
-            (out / "train.tgt").open("w", encoding="utf-8") as target,
+        for name, side, (starts, tokens) in (
+            ("src", corpus.source, pairs.source),
+            ("tgt", corpus.target, pairs.target),
         ):
-            for one in occurrences(run, _TRAINING_SIZE):
-                words = tuple(w.form for w in one.source), tuple(w.form for w in one.target)
-                if len(words[0]) + len(words[1]) > 2:
-                    source.write(" ".join(words[0]) + "\n")
-                    target.write(" ".join(words[1]) + "\n")
-                    lines += 1
-                if not one.gapped and max(map(len, words)) <= _PHRASE_SIZE:
-                    table.add(*words, one.links)
-        rows = sorted(table.rows(lexicon.word_counts(run)))
-        (out / _TABLE).write_text("".join(rows), encoding="utf-8")
-    return lines, len(rows)
+            words = fields.words(side.words.names, side.words.ids[tokens])
+            lines = fields.phrases(words, starts[:-1][several], starts[1:][several])
+            (out / f"train.{name}").write_bytes(fields.join([lines], "\n"))
+        with (out / _TABLE).open("wb") as file:
+            rows = moses.Phrases(corpus, phrases.spans[scored.example])
+            file.writelines(rows.phrase_table(np.exp(scored.scores), scored.counts))
+    return int(several.sum()), len(scored.example)
+
+
+def _large_pairs(view: View, run: Run) -> Pairs:
+    """Found anew, up to the size of the training set's."""
+    trees, limits = _found(view, run)[0], run.config.seats["catena"].settings.model_dump()
+    floors, most = (limits["least_confidence"], limits["least_composed"]), 2 * limits["composed"]
+    groups = aligned_catenae(view.text, trees, view[topics.LINKS], _TRAINING_SIZE, most, floors)
+    return Pairs.of(view.text, groups)

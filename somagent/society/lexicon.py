@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from somagent.blackboard import topics
-from somagent.corpus.formats.moses import WordPair
 from somagent.corpus.trees import Parse
 from somagent.methods import edit_model
 from somagent.methods.spelling import similarity
@@ -37,20 +36,6 @@ def lexicon(run: Run, *, lemmas: bool = False) -> Counter[tuple[str, str]]:
         ends = view[topics.LINKS].links.tokens(view.text)
         words = (side.folded_at(end) for side, end in zip(sides, ends, strict=True))
         counts.update(zip(*words, strict=True))
-    return counts
-
-
-def word_counts(run: Run) -> Counter[WordPair]:
-    """Links between words as they stand, with None for the partner of an unlinked word."""
-    counts: Counter[WordPair] = Counter()
-    for view in run.views():
-        source, target = (
-            np.array(side.words.unspaced().tolist(), object) for side in view.text.sides
-        )
-        own, other = view[topics.LINKS].links.tokens(view.text)
-        counts.update(zip(source[own], target[other], strict=True))
-        counts.update((word, None) for word in np.delete(source, own))
-        counts.update((None, word) for word in np.delete(target, other))
     return counts
 
 

@@ -12,6 +12,7 @@ from somagent.blackboard import topics
 from somagent.blackboard.board import Board, View
 from somagent.blackboard.message import Envelope, Message, loaded
 from somagent.blackboard.store import Handle
+from somagent.corpus.aligned import Aligned, Sentences
 from somagent.corpus.columns import Columns
 from somagent.corpus.formats import pharaoh
 from somagent.corpus.languages import Languages
@@ -101,6 +102,16 @@ class Run(Sequence[AlignedPair]):
 
     def views(self) -> Iterator[View]:
         return map(self.board.view, range(len(self.board.shards)))
+
+    def corpus(self) -> Aligned:
+        """All the fine tokens, as `tokens.src` and `tokens.tgt` have them, and their links."""
+        shards = []
+        for view in self.views():
+            source, target = (
+                Sentences(own.starts, own.words.unspaced()) for own in view.text.sides
+            )
+            shards.append(Aligned(source, target, view[topics.LINKS].links))
+        return Aligned.join(shards)
 
     def locate(self, pair: int) -> tuple[int, int]:
         """The shard of a pair that is counted from 1, and its place there."""

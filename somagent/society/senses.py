@@ -2,31 +2,26 @@
 
 import warnings
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-from rapidfuzz.distance import Indel
 
-from somagent.agents.base import Situation
-from somagent.agents.contextual import Contextual
-from somagent.agents.semantic import Semantic, SemanticMemory, usable
-from somagent.agents.syntactic import Syntactic
+from somagent.agents.semantic import SemanticMemory, usable
 from somagent.blackboard import topics
 from somagent.blackboard.board import Board
 from somagent.blackboard.store import Handle
-from somagent.corpus.columns import Floats, Ints
 from somagent.corpus.languages import language
 from somagent.corpus.text import Labels, Side, fold
 from somagent.corpus.tokenise import tokenise
-from somagent.errors import ConfigError, InputError, suggest
-from somagent.methods.contexts import Reading, content_words
+from somagent.errors import InputError, suggest
 from somagent.methods.sense_memory import Example, SenseMemory, make_examples, memorise, origins_for
 from somagent.society import run_folder
-from somagent.society.config import SocietyConfig, load_society
+from somagent.society.config import load_society
+from somagent.society.readers import Readers
 from somagent.society.run import Run, summarise
 
 Item = TypeVar("Item")
@@ -36,67 +31,6 @@ _BATCH = 2000  # sentences
 class Tag(NamedTuple):
     sense: str  # empty for a word that the memory does not have
     confidence: float
-
-
-class _Readers:
-    """The agents of a society that analyse source text."""
-
-    def __init__(
-        self, config: SocietyConfig, lang: str | None, saved: Mapping[str, str] | None
-    ) -> None:
-        resources = saved and {key: value for key, value in saved.items() if key != "target parser"}
-        situation = Situation(
-            (lang, None),
-            (False, True),
-            0,
-            config.outline.seed,
-            1,
-            _BATCH,
-            saved is not None,
-            resources,
-        )
-        wanted = (Syntactic, Contextual, Semantic)
-        seats = {
-            k: s for s in config.seats.values() for k in wanted if issubclass(s.agent_class, k)
-        }
-        if Semantic not in seats:
-            raise ConfigError(
-                f"The society '{config.outline.name}' has no Semantic agent. Use `default`."
-            )
-        self.agents = [seat.agent_class(seat.settings, situation) for seat in seats.values()]
-        self.semantic = next(agent for agent in self.agents if isinstance(agent, Semantic))
-        self._syntactic = next((a for a in self.agents if isinstance(a, Syntactic)), None)
-        self.contextual = next((a for a in self.agents if isinstance(a, Contextual)), None)
-
-    def read(self, side: Side, words: Sequence[str] = ()) -> tuple[Reading, Ints]:
-        """Also finds, in each sentence, its one of the `words`."""
-        trees, vectors = self._syntactic.parse(side, 0) if self._syntactic else (None, None)
-        reading = Reading(side, trees, vectors)
-        tokens = np.array([_find(reading, n, fold(word)) for n, word in enumerate(words)], np.intp)
-        if not self.contextual:
-            return reading, tokens
-        wanted = content_words(side, trees)
-        wanted[tokens] = True
-        return Reading(side, trees, vectors, self.contextual.embed(side, wanted)), tokens
-
-    def name_vectors(self, names: Sequence[str]) -> Floats:
-        assert self.contextual is not None
-        side = tokenise(names)
-        vectors = self.contextual.embed(side, np.ones(side.size, np.bool_))
-        return (
-            np.add.reduceat(vectors.rows.astype(np.float32), side.starts[:-1])
-            / side.lengths[:, None]
-        )
-
-
-def _find(reading: Reading, sentence: int, word: str) -> int:
-    """The token with that lemma, or else the one that looks most like it."""
-
-    def likeness(token: int) -> float:
-        forms = reading.lemmas[token], fold(reading.side.words[token])
-        return max(Indel.normalized_similarity(word, form) for form in forms)
-
-    return max(reading.side.tokens(sentence), key=likeness)
 
 
 def _batches(rows: Iterable[Item]) -> Iterator[list[Item]]:
@@ -129,7 +63,7 @@ def learn_senses(
     if out and Path(out, run_folder.LINKS).is_file() and Path(out, run_folder.LINKS).stat().st_size:
         raise InputError(f"{out} is a run, not a memory of senses. Choose another name.")
     config, lang = load_society(society), language(lang)
-    readers = _Readers(config, lang, None)
+    readers = Readers(config, lang, None)
     notices = [notice for agent in readers.agents for notice in agent.notices]
     for notice in notices:
         notify(notice)
@@ -174,11 +108,10 @@ class SenseTagger:
         self.memory = memory
 
     @cached_property
-    def _readers(self) -> _Readers:
+    def _readers(self) -> Readers:
         summary = self.run.summary
-        readers = _Readers(self.run.config, summary.languages[0] or self._lang, summary.resources)
-        readers.semantic.memory = self.memory
-        return readers
+        lang = summary.languages[0] or self._lang
+        return Readers(self.run.config, lang, summary.resources, self.memory)
 
     @property
     def words(self) -> list[str]:

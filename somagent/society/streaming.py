@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from somagent.corpus.lines import STDIN
 from somagent.corpus.reading import Reader, Segment
@@ -15,6 +15,7 @@ from somagent.society.aligning import Options, PathLike, Sitting, checked
 from somagent.society.run import Run
 
 _Pair = tuple[Segment, Segment]
+Item = TypeVar("Item")
 _WAITING = 20_000  # pairs that are read ahead
 
 
@@ -34,7 +35,7 @@ def stream(
     reader = given.reader(model)
     reader.live, done = True, 0
     source = reader.pairs(Path(STDIN)) if pairs is None else checked(pairs)
-    for batch in chain([()], _batches(source)):  # the first shows at once if the model is unfit
+    for batch in chain([()], batches(source)):  # the first shows at once if the model is unfit
         with Sitting(_given(batch), replace(given, notify=notify), reader, done) as sitting:
             run = sitting.finish()
         yield from [run] * bool(batch)
@@ -45,9 +46,9 @@ def _given(batch: Sequence[_Pair]) -> Callable[[Reader], Sequence[_Pair]]:
     return lambda _: batch
 
 
-def _batches(pairs: Iterable[_Pair]) -> Iterator[list[_Pair]]:
+def batches(pairs: Iterable[Item]) -> Iterator[list[Item]]:
     """Waits for one pair, and takes along all that have come with it."""
-    waiting: queue.Queue[_Pair | Exception | None] = queue.Queue(_WAITING)
+    waiting: queue.Queue[Item | Exception | None] = queue.Queue(_WAITING)
 
     def read() -> None:
         try:
@@ -61,7 +62,7 @@ def _batches(pairs: Iterable[_Pair]) -> Iterator[list[_Pair]]:
     while True:
         come = [waiting.get()]
         come += [waiting.get() for _ in range(waiting.qsize())]
-        if batch := [pair for pair in come if isinstance(pair, tuple)]:
+        if batch := [pair for pair in come if not isinstance(pair, Exception | None)]:
             yield batch
         if isinstance(come[-1], Exception):
             raise come[-1]

@@ -27,6 +27,11 @@ class Workers:
         self, step: str, work: Callable[[Item], Result], items: Sequence[Item]
     ) -> Iterator[Result]:
         self.progress(step, 0, len(items))
+        for done, result in enumerate(self.quietly(work, items), 1):
+            self.progress(step, done, len(items))
+            yield result
+
+    def quietly(self, work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
         if len(items) == 1:
             yield work(items[0])
             return
@@ -37,7 +42,6 @@ class Workers:
             running.extend(
                 self._pool.submit(work, i) for i in items[done + ahead : done + ahead + 1]
             )
-            self.progress(step, done + 1, len(items))
             yield result
 
     def anywhere(self, work: Callable[[Item], Result]) -> Callable[[Item], Result]:

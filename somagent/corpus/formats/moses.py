@@ -1,77 +1,75 @@
-"""Moses's phrase table, whose rows are
+"""Moses's tables.
 
-f ||| e ||| p(f|e) lex(f|e) p(e|f) lex(e|f) ||| links ||| c(e) c(f) c(f,e)
+| File | Row |
+|---|---|
+| phrase table | `f ||| e ||| p(f|e) lex(f|e) p(e|f) lex(e|f) ||| links ||| c(e) c(f) c(f,e)` |
+| reordering table | `f ||| e ||| ` monotone, swap, discontinuous: before the pair, then after it |
+| `lex.f2e`; `lex.e2f` | `e f p(e|f)`; `f e p(f|e)` |
 """
 
-import math
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 
-from somagent.corpus.links import Link
+import numpy as np
 
-Phrase = tuple[str, ...]
-WordPair = tuple[str | None, str | None]  # None is the partner of an unlinked word
-_ENTITIES = {
-    "&": "amp",
-    "|": "#124",
-    "<": "lt",
-    ">": "gt",
-    "'": "apos",
-    '"': "quot",
-    "[": "#91",
-    "]": "#93",
-}
+from somagent.corpus.aligned import Aligned, ranges
+from somagent.corpus.columns import Floats, Ints, starts_of
+from somagent.corpus.formats import fields, pharaoh
+from somagent.corpus.formats.fields import Field
+from somagent.corpus.links import Cells
+
+_BARS, _CHUNK = " ||| ", 200_000
+_ENTITIES = dict(
+    zip("&|<>'\"[]", ("amp", "#124", "lt", "gt", "apos", "quot", "#91", "#93"), strict=True)
+)
 _ESCAPES = str.maketrans({mark: f"&{name};" for mark, name in _ENTITIES.items()})
 
 
-class PhraseCounts:
-    def __init__(self) -> None:
-        self._links: defaultdict[tuple[Phrase, Phrase], Counter[tuple[Link, ...]]] = defaultdict(
-            Counter
+def escaped(names: Sequence[str]) -> list[str]:
+    return [name.translate(_ESCAPES) for name in names]
+
+
+def lexicon(names: Sequence[Sequence[str]], words: Sequence[Ints], values: Floats) -> bytes:
+    """The word -1 is NULL."""
+    columns = [
+        fields.words([*escaped(own), "NULL"]).at(ids) for own, ids in zip(names, words, strict=True)
+    ]
+    return fields.join([*columns, fields.numbers(values.astype(np.float32))], "  \n")
+
+
+class Phrases:
+    """The rows of both tables, in the order that `LC_ALL=C sort` gives and Moses's tools expect."""
+
+    def __init__(self, corpus: Aligned, spans: Ints) -> None:
+        source, target = (
+            fields.phrases(
+                fields.words(escaped(side.words.names), side.words.ids), *spans.T[n : n + 2]
+            )
+            for side, n in ((corpus.source, 1), (corpus.target, 3))
         )
-        self._sides: tuple[Counter[Phrase], Counter[Phrase]] = Counter(), Counter()
+        lines = fields.join([source, target], [_BARS, f"{_BARS}\n"]).split(b"\n")[:-1]
+        self._order = np.array(sorted(range(len(lines)), key=lines.__getitem__), np.intp)
+        self._corpus, self._spans, self._phrases = corpus, spans, (source, target)
 
-    def add(self, source: Phrase, target: Phrase, links: tuple[Link, ...]) -> None:
-        self._links[source, target][links] += 1
-        self._sides[0][source] += 1
-        self._sides[1][target] += 1
+    def _chunks(self, values: Floats) -> Iterator[tuple[Ints, list[Field]]]:
+        for first in range(0, len(self._order), _CHUNK):
+            rows = self._order[first : first + _CHUNK]
+            numbers = map(fields.numbers, values[rows].astype(np.float32).T)
+            yield rows, [*(side.at(rows) for side in self._phrases), *numbers]
 
-    def rows(self, words: Mapping[WordPair, int]) -> Iterator[str]:
-        """`words` counts the corpus's word links, for the lexical weights."""
-        totals: tuple[Counter[str | None], Counter[str | None]] = Counter(), Counter()
-        for (own, other), count in words.items():
-            totals[0][own] += count
-            totals[1][other] += count
-
-        def lexical_weight(
-            phrases: tuple[Phrase, Phrase], links: tuple[Link, ...], side: int
-        ) -> float:
-            """Of one side's words given the other's (Koehn, Och and Marcu 2003)."""
-            weights = []
-            for place, word in enumerate(phrases[side]):
-                given: list[str | None] = [
-                    phrases[1 - side][link[1 - side]] for link in links if link[side] == place
-                ]
-                shares = [
-                    words[(g, word) if side else (word, g)] / totals[1 - side][g]
-                    for g in given or [None]
-                ]
-                weights.append(sum(shares) / len(shares))
-            return math.prod(weights)
-
-        for phrases, seen in self._links.items():
-            links, count = seen.most_common(1)[0][0], seen.total()
-            sources, targets = self._sides[0][phrases[0]], self._sides[1][phrases[1]]
-            scores = (
-                count / targets,
-                lexical_weight(phrases, links, 0),
-                count / sources,
-                lexical_weight(phrases, links, 1),
+    def phrase_table(self, scores: Floats, counts: Ints) -> Iterator[bytes]:
+        corpus = self._corpus
+        by_token = starts_of(np.bincount(corpus.ends[0], minlength=len(corpus.source.words.ids)))
+        for rows, columns in self._chunks(scores):
+            _, begin, end, first, _ = self._spans[rows].T
+            starts, links = ranges(by_token[begin], by_token[end])
+            i, j = (
+                (own[links] - origin.repeat(np.diff(starts))).astype(np.int16)
+                for own, origin in zip(corpus.ends, (begin, first), strict=True)
             )
-            fields = (
-                *(" ".join(phrase).translate(_ESCAPES) for phrase in phrases),
-                " ".join(f"{score:.6g}" for score in scores),
-                " ".join(f"{i}-{j}" for i, j in links),
-                f"{targets} {sources} {count}",
-            )
-            yield " ||| ".join(fields) + "\n"
+            columns.append(fields.split(pharaoh.write(Cells(starts, i, j)), "\n"))
+            columns += map(fields.numbers, counts[rows].T)
+            yield fields.join(columns, [_BARS, _BARS, *"   ", _BARS, _BARS, *"  \n"])
+
+    def reordering_table(self, probabilities: Floats) -> Iterator[bytes]:
+        for _, columns in self._chunks(probabilities):
+            yield fields.join(columns, [_BARS, _BARS, *"     \n"])

@@ -1,0 +1,151 @@
+import sys
+import time
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option, Typer
+
+import somagent
+from somagent.cli import options, terminal
+
+app = Typer(no_args_is_help=True, help="Translate with what a run has learned.")
+SystemFolder = Annotated[Path, Argument(metavar="SYSTEM", help="From `translate train`.")]
+Input = Annotated[
+    Path, Argument(metavar="[FILE]", help="Raw text. Default: standard input.", show_default=False)
+]
+Workers = Annotated[int | None, Option(min=1, metavar="N", help="Default: all cores.")]
+
+
+@app.command()
+def train(
+    run: options.RunFolder,
+    tune: Annotated[
+        tuple[Path, Path], Option(metavar="SRC REF", help="Held-out sentences and translations.")
+    ],
+    out: Annotated[Path, Option(metavar="SYSTEM", help="The folder to write.")],
+    force: options.Force = False,
+    links: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE", help="Another aligner's, for a baseline without the agents' knowledge."
+        ),
+    ] = None,
+    system: Annotated[Literal["phrase", "samt"] | None, Option(help="Default: phrase.")] = None,
+    noun_phrases: Annotated[
+        bool, Option("--noun-phrases", help="Translate NP/PPs in a subsystem as well.")
+    ] = False,
+    monolingual: options.Monolingual = None,
+    lm: Annotated[Path | None, Option(metavar="FILE.arpa", help="Use this language model.")] = None,
+    ngram_text: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="Target text for the NP/PP reranker.")
+    ] = None,
+    seed: Annotated[int | None, Option(metavar="N", help="Of the tuning.")] = None,
+    assignments: Annotated[
+        list[str] | None,
+        Option("--set", metavar="KEY=VALUE", help="A setting or a switch, as in compounds=false."),
+    ] = None,
+    workers: Workers = None,
+    encoding: options.Encoding = "utf-8-sig",
+) -> None:
+    """Build a translation system from a run, and tune it."""
+    from somagent.society.yaml_file import assigned
+
+    began, given = (
+        time.perf_counter(),
+        {"system": system, "noun_phrases": noun_phrases, "seed": seed},
+    )
+    settings = assigned(assignments or ()) | {key: own for key, own in given.items() if own}
+    with terminal.progress() as progress:
+        trained = somagent.train_system(
+            run,
+            tune,
+            links=links,
+            monolingual=monolingual or (),
+            lm=lm,
+            ngram_text=ngram_text or (),
+            settings=settings,
+            out=out,
+            force=force,
+            encoding=encoding,
+            workers=workers,
+            progress=progress,
+        )
+    rounds = ", ".join(f"{bleu:.1f}" for bleu in trained.tuning) or "none"
+    terminal.say(f"Wrote {out} in {time.perf_counter() - began:.0f} s. BLEU in tuning: {rounds}.")
+    terminal.say(trained.signature)
+
+
+@app.command()
+def run(
+    system: SystemFolder,
+    text: Input = Path("-"),
+    n_best: Annotated[
+        int | None, Option(min=1, max=10_000, metavar="N", help="Print lists, in Moses's format.")
+    ] = None,
+    xml: Annotated[
+        Literal["exclusive", "inclusive"] | None,
+        Option(help="Read Moses's XML markup; its translations replace or join the system's."),
+    ] = None,
+    workers: Workers = None,
+    encoding: options.Encoding = "utf-8-sig",
+) -> None:
+    """Translate raw text, a line for a line, as it comes."""
+    from somagent.corpus.lines import read_lines
+    from somagent.society.streaming import batches
+
+    loaded, done = somagent.load_system(system), 0
+    for lines in batches(read_lines(text, encoding)):
+        for found in loaded.n_best(lines, n_best or 1, xml=xml, workers=workers, first=done + 1):
+            for own in found if n_best else ():
+                values = " ".join(f"{name}= {value:.5g}" for name, value in own.features.items())
+                print(done, own.text, values, f"{own.score:.5g}", sep=" ||| ")
+            if not n_best:
+                print(found[0].text)
+            done += 1
+        sys.stdout.flush()
+
+
+@app.command()
+def score(
+    references: Annotated[Path, Argument(metavar="REF", help="A translation a line.")],
+    translations: Annotated[
+        list[Path], Argument(metavar="HYP...", help="The first is the baseline of the others.")
+    ],
+    tgt_lang: options.TargetLanguage = None,
+    encoding: options.Encoding = "utf-8-sig",
+) -> None:
+    """Give cased BLEU, chrF and NIST, and the paired bootstrap's p for a difference in BLEU."""
+    from somagent.corpus.lines import read_lines
+    from somagent.translation.scoring import References, p_value
+
+    scorer = References(list(read_lines(references, encoding)), tgt_lang)
+    found = [scorer.score(list(read_lines(path, encoding)), str(path)) for path in translations]
+    print("file\tBLEU\tchrF\tNIST\tp")
+    for path, own in zip(translations, found, strict=True):
+        p = "" if own is found[0] else f"{p_value([own], found[:1]):.3f}"
+        print(f"{path}\t{own.bleu:.2f}\t{own.chrf:.2f}\t{own.nist:.3f}\t{p}")
+    terminal.say(scorer.signature)
+
+
+@app.command()
+def grammar(
+    system: SystemFolder, text: Input = Path("-"), encoding: options.Encoding = "utf-8-sig"
+) -> None:
+    """Print the rules of a SAMT system that apply to some text, in Joshua's format."""
+    from somagent.corpus.lines import read_lines
+    from somagent.translation.export import grammar_for
+
+    sys.stdout.writelines(grammar_for(somagent.load_system(system), read_lines(text, encoding)))
+
+
+@app.command()
+def noun_phrases(run: options.RunFolder) -> None:
+    """Print a run's aligned NP/PPs, and say how many are translated as such."""
+    from somagent.translation.material import Material
+
+    material = Material(somagent.load(run))
+    *groups, counts = material.noun_phrases
+    pairs = material.corpus.excerpts(*groups)
+    sides = (map(" ".join, side.tolist()) for side in (pairs.source, pairs.target))
+    terminal.print_rows(zip(*sides, strict=True))
+    terminal.say(f"{counts}\n{material.run.summary.signature}")

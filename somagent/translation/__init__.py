@@ -1,0 +1,1 @@
+"""Statistical translation from a run: phrase-based and syntax-augmented."""

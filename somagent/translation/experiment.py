@@ -1,0 +1,189 @@
+"""`somagent experiment`: a baseline and its variants, built, tuned and scored."""
+
+import statistics
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from somagent.corpus.formats.table import line_of
+from somagent.corpus.links import Cells
+from somagent.society import folders
+from somagent.society.aligning import PathLike, align
+from somagent.society.workers import Progress, Workers
+from somagent.translation.building import Builder
+from somagent.translation.decoding import Batch
+from somagent.translation.offers import BEGIN, END, GROUP, SENTENCE
+from somagent.translation.plan import Plan, Task, read_plan
+from somagent.translation.scoring import Quality, References, p_value
+from somagent.translation.settings import Settings
+from somagent.translation.system import Chunk, System
+from somagent.translation.training import HeldOut, tuned, untuned
+
+_OUTPUT = folders.Kind(("results.tsv", "translations"))
+HEADER = ("pair", "variant", "BLEU", "by seed", "p", "chrF", "NIST", "unknown %", "NP/PP right %")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    pair: str
+    variant: str
+    signature: str
+    qualities: list[Quality] = field(default_factory=list)  # one a seed
+    translations: list[list[str]] = field(default_factory=list)
+    p: float | None = None  # against the first variant that translates
+    unknown: float | None = None  # the share of the test's word types that can only be copied
+    noun_phrases: float | None = None  # the share whose best candidate is the reference's
+
+    @property
+    def bleu(self) -> float:
+        return statistics.mean(own.bleu for own in self.qualities)
+
+    def row(self) -> list[str]:
+        """Under `HEADER`."""
+
+        def mean(name: str) -> float | None:
+            return (
+                statistics.mean(getattr(own, name) for own in self.qualities)
+                if self.qualities
+                else None
+            )
+
+        def shown(value: float | None, digits: int, scale: int = 1) -> str:
+            return "" if value is None else f"{scale * value:.{digits}f}"
+
+        seeds = " ".join(f"{own.bleu:.2f}" for own in self.qualities) * (len(self.qualities) > 1)
+        scores = (
+            shown(mean("bleu"), 2),
+            seeds,
+            shown(self.p, 3),
+            shown(mean("chrf"), 1),
+            shown(mean("nist"), 3),
+        )
+        return [
+            self.pair,
+            self.variant,
+            *scores,
+            shown(self.unknown, 1, 100),
+            shown(self.noun_phrases, 1, 100),
+        ]
+
+
+def run_experiment(
+    plan: PathLike,
+    *,
+    data: PathLike | None = None,
+    out: PathLike | None = None,
+    force: bool = False,
+    progress: Progress | None = None,
+    notify: Callable[[str], None] = warnings.warn,
+) -> list[Outcome]:
+    """`out` is a folder for the table and all the translations."""
+    if out:
+        folders.check_free(Path(out), _OUTPUT, force=force)
+    read = read_plan(Path(plan), Path(data) if data else None)
+    with Workers(progress=progress) as workers:
+        outcomes = [own for task in read.tasks for own in _outcomes(read, task, workers, notify)]
+    if out:
+        _save(outcomes, Path(out), force)
+    return outcomes
+
+
+def _outcomes(
+    plan: Plan, task: Task, workers: Workers, notify: Callable[[str], None]
+) -> Iterator[Outcome]:
+    source, target = task.languages
+    common = {
+        "src_lang": source,
+        "tgt_lang": target,
+        "progress": workers.progress,
+        "notify": notify,
+    }
+    run = align(task.train, society=task.society, **common)
+    builder = Builder(run, task.monolingual, None, task.ngram_text)
+    variants = {name: builder.resolve(own) for name, own in plan.variants.items()}
+    tune, test, references = (
+        HeldOut(task.tune, run),
+        HeldOut(task.test, run),
+        References([t for _, t in task.test], target),
+    )
+    if any(own.noun_phrases for own in variants.values()):
+        notify(f"{task.name}: {builder.material.noun_phrases[2]}")
+
+    @cache
+    def links_of(society: str) -> Cells:
+        return align(task.train, society=society, **common).corpus().links
+
+    baseline: list[Quality] = []
+    for name, variant in plan.variants.items():
+        links = builder.material.read_links(variant.links) if variant.links else None
+        links = links_of(variant.aligner) if variant.aligner else links
+        whose = Path(variant.links or variant.aligner or "own").name
+        settings = Settings(**variants[name].model_dump(include=set(Settings.model_fields)))
+        system = untuned(builder, settings, tune, links, whose)
+        outcome = Outcome(task.name, name, system.signature)
+        if subsystem := system.model.noun_phrases:
+            lists, right = test.noun_phrases(system.model)
+            chosen = subsystem.ranking(lists)[0][lists.starts[:-1]]
+            outcome = replace(outcome, noun_phrases=float(np.array(right)[chosen].mean()))
+        if variant.translate:
+            systems = tuned(system, tune, range(settings.seed, settings.seed + plan.seeds), workers)
+            translations, unknown = translate_with(systems, test, workers)
+            qualities = list(map(references.score, translations))
+            p, baseline = p_value(qualities, baseline) if baseline else None, baseline or qualities
+            outcome = replace(
+                outcome, qualities=qualities, translations=translations, p=p, unknown=unknown
+            )
+        yield outcome
+
+
+def translate_with(
+    systems: Sequence[System], test: HeldOut, workers: Workers
+) -> tuple[list[list[str]], float]:
+    """For systems that differ in their weights only. Also returns the share of unknown words."""
+    model = systems[0].model
+
+    def translate(chunk: Chunk) -> tuple[list[list[str]], set[str], set[str]]:
+        batch = model.prepare(chunk.analysis, vocabulary := model.vocabulary())
+        texts = [
+            [own[0].text for own in system.written(chunk, batch, vocabulary, 1)]
+            for system in systems
+        ]
+        return texts, set(batch.text.words.tolist()), _translatable(batch, len(model.words))
+
+    texts, words, known = zip(
+        *workers.map("translating", translate, test.chunks(systems[0], workers)), strict=True
+    )
+    types = set(filter(str.isalpha, set().union(*words)))
+    translations = [[line for chunk in texts for line in chunk[n]] for n in range(len(systems))]
+    return translations, len(types.difference(*known)) / max(len(types), 1)
+
+
+def _translatable(batch: Batch, vocabulary: int) -> set[str]:
+    """The words that have a rule of their own: one that was learned, or a known cognate."""
+    offer = batch.offer
+    cognate = (offer("cognate") > 0) & (offer.words[offer.word_starts[:-1]] < vocabulary)
+    real = np.bincount(offer.group_of, (offer("copied") == 0) | cognate) > 0
+    single = offer.matches[
+        real[offer.matches[:, GROUP]] & (offer.matches[:, END] - offer.matches[:, BEGIN] == 1)
+    ]
+    return set(
+        batch.text.words.at(batch.text.starts[single[:, SENTENCE]] + single[:, BEGIN]).tolist()
+    )
+
+
+def _save(outcomes: Sequence[Outcome], out: Path, force: bool) -> None:
+    with folders.whole(out, _OUTPUT, force=force) as folder:
+        (folder / "translations").mkdir()
+        rows = [
+            (*HEADER, "signature", "row"),
+            *((*own.row(), own.signature, n) for n, own in enumerate(outcomes, 1)),
+        ]
+        (folder / "results.tsv").write_text("".join(map(line_of, rows)), encoding="utf-8")
+        for row, outcome in enumerate(outcomes, 1):
+            for seed, lines in enumerate(outcome.translations):
+                text = "".join(line + "\n" for line in lines)
+                (folder / "translations" / f"{row}.{seed}.txt").write_text(text, encoding="utf-8")

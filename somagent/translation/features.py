@@ -1,0 +1,46 @@
+"""The features of the log-linear model. Both decoders use the one vector."""
+
+import numpy as np
+
+from somagent.corpus.columns import Floats
+
+# With the weights that tuning starts from. docs/translation.md says what each means.
+_STARTING = {
+    **dict.fromkeys(("inverse", "inverse-lexical", "direct", "direct-lexical"), 0.2),
+    "rarity": -0.2,
+    "rules": 0.0,
+    "words": 0.9,
+    "language-model": 0.5,
+    "copied": -1.0,
+    "distortion": -0.2,
+    **{
+        f"{how}-{when}": 0.2
+        for when in ("before", "after")
+        for how in ("monotone", "swap", "apart")
+    },
+    "glue": 0.0,
+    "gaps": -0.3,
+    "inverted": -0.3,
+    "labelling": 0.05,
+    "mismatch": -0.1,
+    "sense": 0.1,
+    "catena": 0.1,
+    "transfer": 0.1,
+    "lemma": -0.5,
+    "cognate": 0.5,
+    "spelling": 2.0,
+    "name-changed": -2.0,
+    "noun-phrase": -0.5,
+    "reranked": 0.2,
+}
+NAMES = tuple(_STARTING)
+COUNT = len(NAMES)
+INDEX = {name: n for n, name in enumerate(NAMES)}
+TRANSLATION = NAMES[:4]
+# For kernels. The six orientations begin at ORIENTATION.
+LANGUAGE_MODEL, DISTORTION = INDEX["language-model"], INDEX["distortion"]
+ORIENTATION, GLUE, MISMATCH = INDEX["monotone-before"], INDEX["glue"], INDEX["mismatch"]
+
+
+def starting_weights() -> Floats:
+    return np.array(list(_STARTING.values()), np.float32)

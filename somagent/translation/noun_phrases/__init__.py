@@ -1,0 +1,1 @@
+"""Noun phrases, translated apart and reranked (Koehn 2003)."""
