@@ -42,15 +42,13 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-def measure(*commands: tuple, times: int = 1) -> Cost:
+def measure(*commands: tuple, times: int = 1, output: Path = Path(os.devnull)) -> Cost:
     """The commands side by side, as whole processes. The median of `times` runs."""
     costs = []
     for _ in range(times):
-        began, quiet = (
-            time.perf_counter(),
-            {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL},
-        )
-        processes = [subprocess.Popen(command, **quiet) for command in commands]
+        with output.open("wb") as file:
+            began, quiet = time.perf_counter(), {"stdout": file, "stderr": subprocess.DEVNULL}
+            processes = [subprocess.Popen(command, **quiet) for command in commands]
         ends = [os.wait4(process.pid, 0) for process in processes]
         if any(status for _, status, _ in ends):
             sys.exit(f"Failed: {commands}")

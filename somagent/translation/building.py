@@ -109,7 +109,12 @@ class Builder:
             self._splitter if settings.compounds else None,
         )
         source = rewriter.rewrite(material.source)
-        return rewriter, source, compounds.relink(corpus, source, self.target)
+        relinked = compounds.relink(corpus, source, self.target)
+        if rewriter.splitter and compounds.heads_come_first(source, relinked):
+            rewriter = replace(rewriter, splitter=replace(rewriter.splitter, head_first=True))
+            source = rewriter.rewrite(material.source)
+            relinked = compounds.relink(corpus, source, self.target)
+        return rewriter, source, relinked
 
     @cached_property
     def _splitter(self) -> compounds.CompoundSplitter:
@@ -128,7 +133,7 @@ class Builder:
         corpus, more, labels = plain, {}, None
         if settings.catenae:
             found = material.pairs(topics.CATENAE, catenae.LEAST_CONFIDENCE)
-            corpus = Aligned.join([plain, catenae.excerpts(plain, source, found)])
+            corpus = Aligned.join([plain, plain.excerpts(*catenae.distinct(plain, source, found))])
         phrases = Phrases.of(
             corpus, settings.longest, pairs if settings.catenae == "table" else None
         )
@@ -136,11 +141,9 @@ class Builder:
         if settings.catenae == "table":
             more["catena"] = (spans[:, 0] >= pairs).astype(np.float32)
         if settings.transfer:
-            rules = material.pairs(topics.RULES, transfer.POSSIBLE)
+            rules = material.pairs(topics.RULES, transfer.SURE)
             more["transfer"] = transfer.confidences(source, rules, spans)
-            lemmas = transfer.LemmaRules.learn(
-                source, corpus, rules, spans, phrases.keys[1], phrases.weights
-            )
+            lemmas = transfer.LemmaRules.learn(source, phrases)
         if samt := trees and settings.system == "samt":
             own = spans[spans[:, 0] < pairs]  # an excerpt has no tree, so its label is X
             labels = np.pad(

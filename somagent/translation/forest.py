@@ -137,7 +137,7 @@ def derivations(
         np.empty((room, 3), np.int32),
     )
     words, word_starts = np.empty(most * 2 * widest, np.int32), np.zeros(most + 1, np.int32)
-    values, scores = np.zeros((most, features.COUNT), np.float32), np.empty(most, np.float32)
+    values, scores = np.zeros((most, offer.values.shape[1]), np.float32), np.empty(most, np.float32)
     keys, seen = np.zeros(table_size(most), np.uint64), np.full(table_size(most), -1, np.int32)
     turns[0, :2], turns[0, 2] = 0, best[goal]
     size, made, found = push(heap, items, 0, edges[best[goal]].score, 0), 1, 0
@@ -174,7 +174,7 @@ def derivations(
                     depth += 1
         if node_for(keys, seen, key, 0, found) == found:
             for edge in chosen[number, :count]:
-                for feature in range(features.COUNT if edges[edge].rule >= 0 else 0):
+                for feature in range(offer.values.shape[1] if edges[edge].rule >= 0 else 0):
                     values[found, feature] += offer.values[edges[edge].rule, feature]
                 for extra in range(EXTRAS):
                     values[found, edges[edge].names[extra]] += edges[edge].values[extra]

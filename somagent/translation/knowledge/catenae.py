@@ -11,8 +11,8 @@ from somagent.translation.analysis import Rewritten
 LEAST_CONFIDENCE = 0.85
 
 
-def excerpts(corpus: Aligned, source: Rewritten, catenae: Pairs) -> Aligned:
-    """Each distinct pair of more than two tokens in all, once, with its gaps closed."""
+def distinct(corpus: Aligned, source: Rewritten, catenae: Pairs) -> tuple[Runs, Runs]:
+    """Each distinct pair of more than two tokens in all, once."""
     own, other = source.groups(catenae.source), catenae.target
     every = corpus.excerpts(own, other)
     spans = every.whole_spans()
@@ -20,7 +20,7 @@ def excerpts(corpus: Aligned, source: Rewritten, catenae: Pairs) -> Aligned:
     first = first[
         (np.diff(own[0]) + np.diff(other[0]) > 2)[first] & (np.diff(every.links.starts) > 0)[first]
     ]
-    return corpus.excerpts(_some(own, first), _some(other, first))
+    return _some(own, first), _some(other, first)
 
 
 def _some(runs: Runs, chosen: Ints) -> Runs:

@@ -170,7 +170,7 @@ def _projective(heads: Ints, starts: Ints) -> Ints:
                 head = heads[token]
                 for between in range(min(token, head) + 1, max(token, head) if head != ROOT else 0):
                     above = between
-                    while above not in (ROOT, head):
+                    while above >= 0 and above != head:
                         above = heads[above]
                     if above == ROOT:
                         heads[token], lifted = heads[head], True

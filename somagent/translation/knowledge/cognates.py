@@ -15,7 +15,11 @@ from somagent.translation.analysis import Rewritten
 from somagent.translation.offers import Choice, Offer, Vocabulary
 
 _SHORTEST, _SHORTLIST, _OFFERED = 4, 24, 4
-_USUAL, _LEAST = -0.8, -1.5  # log scores a letter: of a cognate, and of the weakest that is offered
+_USUAL, _LEAST = (
+    -0.8,
+    -1.25,
+)  # log scores a letter: of a cognate, and of the weakest that is offered
+_PREDICTABLE = 0.05  # of the translations, that rewriting has to get right
 _MOST_PAIRS, _MOST_WORDS = 20_000, 200_000
 
 
@@ -24,6 +28,7 @@ class CognateFinder(Columns):
     model: EditModel
     pieces: tuple[str, ...]  # what is usually rewritten, and into what, in turn
     words: tuple[str, ...]  # of the target language, the commonest first
+    respells: bool  # whether the languages are so close that an unseen word can be guessed
 
     @classmethod
     def learn(cls, pairs: Sequence[tuple[str, str]], target: Sentences) -> "CognateFinder":
@@ -31,8 +36,16 @@ class CognateFinder(Columns):
         rules = [rule for rule in edit_model.correspondences(counts) if rule.probability > 0.5]
         names, seen = target.words.names, np.bincount(target.words.ids)
         words = (names[n] for n in np.argsort(-seen, kind="stable")[:_MOST_WORDS].tolist())
+        changed = [(a, b) for a, b in pairs[:_MOST_PAIRS] if a != b and len(a) >= _SHORTEST]
+        guessed = edit_model.rewrite([a for a, _ in changed], rules)
+        right = sum(guess == b for guess, (_, b) in zip(guessed, changed, strict=True))
         pieces = tuple(piece for rule in rules for piece in rule[:2])
-        return cls(edit_model.fit(counts), pieces, tuple(filter(str.isalpha, words)))
+        return cls(
+            edit_model.fit(counts),
+            pieces,
+            tuple(filter(str.isalpha, words)),
+            right > _PREDICTABLE * len(changed),
+        )
 
     @cached_property
     def _index(self) -> cognate_search.Index:
@@ -88,7 +101,9 @@ class CognateFinder(Columns):
         pairs = [
             (n, word)
             for n, (row, own) in enumerate(zip(listed.tolist(), respelled, strict=True))
-            for word in dict.fromkeys([*(self.words[m] for m in row if m >= 0), own or unknown[n]])
+            for word in dict.fromkeys(
+                [*(self.words[m] for m in row if m >= 0), *[own] * bool(own and self.respells)]
+            )
         ]
         i, targets = np.array([n for n, _ in pairs]), edit_model.marked([fold(w) for _, w in pairs])
         sources = edit_model.marked(unknown)

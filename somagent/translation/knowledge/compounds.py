@@ -25,6 +25,7 @@ class CompoundSplitter(Columns):
     words: tuple[str, ...]  # folded content words
     counts: Ints
     fillers: tuple[str, ...]
+    head_first: bool = False  # the parts are turned round, as in `aumento de impuestos`
 
     @classmethod
     def learn(cls, source: Analysis, fillers: tuple[str, ...]) -> "CompoundSplitter":
@@ -41,6 +42,8 @@ class CompoundSplitter(Columns):
         if self._counts.get(fold(word), 0) >= _RARE or len(word) < _SHORTEST:
             return [word]
         if 1 < len(pieces := word.split("-")) <= 4 and all(pieces):
+            if self._counts.get(fold(pieces[-1]), 0) < (_RARE if is_name else 1):
+                return [word]  # such as a double name, or a range of years
             parts = [part for own in pieces for part in self._parts(own, is_name, casing)]
             return list(map(casing.usual, parts))
         parts = (
@@ -54,12 +57,22 @@ class CompoundSplitter(Columns):
         is_name = ~trees.tagged(("NOUN", "ADJ"))[source.origin]
         kinds, kind_of = np.unique(2 * words.ids + is_name, return_inverse=True)
         split = [self._parts(words.names[n // 2], bool(n % 2), casing) for n in kinds.tolist()]
+        split = [parts[::-1] for parts in split] if self.head_first else split
         starts = starts_of([len(parts) for parts in split])
         parts, counts = Labels.of(part for own in split for part in own), np.diff(starts)[kind_of]
         text = Sentences(
             starts_of(counts)[source.text.starts], parts.at(gather_runs(starts, kind_of))
         )
         return Rewritten(text, source.origin.repeat(counts), source.analysis)
+
+
+def heads_come_first(source: Rewritten, corpus: Aligned) -> bool:
+    """Whether the translations of a compound's parts usually stand the other way round."""
+    total, links = (
+        np.bincount(corpus.ends[0], own, len(source.origin)) for own in (corpus.ends[1], None)
+    )
+    both = (source.origin[1:] == source.origin[:-1]) & (links[1:] * links[:-1] > 0)
+    return bool(np.sign(np.diff(total / np.maximum(links, 1))[both]).sum() < 0)
 
 
 def relink(corpus: Aligned, source: Rewritten, target: Sentences) -> Aligned:

@@ -5,26 +5,27 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from somagent.corpus.aligned import Aligned, Pairs, ranges
+from somagent.corpus.aligned import Pairs, ranges
 from somagent.corpus.columns import Columns, Floats, Ints, Keys
 from somagent.corpus.text import Labels
 from somagent.methods import phrase_scores
 from somagent.methods.keys import combine, token_keys
+from somagent.methods.phrase_scores import Phrases
 from somagent.methods.tables import Tally
 from somagent.translation.analysis import Rewritten
 from somagent.translation.offers import Offer
 from somagent.translation.tables import RuleTable, best_rows
 
-SURE, POSSIBLE = 0.4, 0.02
-_RARE = 3  # occurrences of a form below which its lemma is asked too
+SURE = 0.4  # the probability of a rule
+_RARE = 10  # occurrences of a form below which its lemma is asked too
 _LIMIT = 10
 
 
 def confidences(source: Rewritten, rules: Pairs, spans: Ints) -> Floats:
     """For each phrase pair, that of a sure rule that has the same first and last word."""
     starts, tokens = source.groups(rules.source)
-    keys, sure = combine(tokens[starts[:-1]], tokens[starts[1:] - 1] + 1), rules.confidence >= SURE
-    table = Tally().add(keys[sure], rules.confidence[sure]).table()
+    keys = combine(tokens[starts[:-1]], tokens[starts[1:] - 1] + 1)
+    table = Tally().add(keys, rules.confidence).table()
     return np.minimum(table[combine(spans[:, 1], spans[:, 2])], 1)
 
 
@@ -33,24 +34,17 @@ class LemmaRules(Columns):
     table: RuleTable
 
     @classmethod
-    def learn(
-        cls,
-        source: Rewritten,
-        corpus: Aligned,
-        rules: Pairs,
-        spans: Ints,
-        targets: Keys,
-        weights: Floats,
-    ) -> "LemmaRules":
-        """From the phrase pairs of one word that a lexical rule covers."""
-        covered = np.zeros(len(source.analysis.text.words.ids), np.bool_)
-        covered[rules.source[1][rules.source[0][:-1][np.diff(rules.source[0]) == 1]]] = True
+    def learn(cls, source: Rewritten, phrases: Phrases) -> "LemmaRules":
+        """From the phrase pairs of one predicate each."""
+        assert source.analysis.trees is not None
+        spans, corpus = phrases.spans, phrases.corpus
+        is_predicate = source.analysis.trees.tagged(("NOUN", "VERB", "ADJ", "ADV"))[source.origin]
         rows = np.flatnonzero(
             (spans[:, 2] - spans[:, 1] == 1) & (spans[:, 2] <= len(source.origin))
         )
-        rows = rows[(covered[source.origin] & ~source.is_part)[spans[rows, 1]]]
+        rows = rows[(is_predicate & ~source.is_part)[spans[rows, 1]]]
         keys, rows = np.concatenate(_keys(source, spans[rows, 1])), np.tile(rows, 2)
-        scored = phrase_scores.score(keys, targets[rows], weights[rows])
+        scored = phrase_scores.score(keys, phrases.keys[1][rows], phrases.weights[rows])
         kept = best_rows(keys, scored, _LIMIT)
         starts, tokens = ranges(*spans[rows[scored.example[kept]], 3:].T)
         more = {"lemma": np.ones(len(scored.example), np.float32)}

@@ -101,7 +101,7 @@ class Syntax(Columns):
         """Of candidates, each for its one of the `phrases`, which are runs of source tokens."""
         assert source.analysis.trees is not None
         kinds, numbers = (own[source.origin] for own in _grammar(source.analysis.trees))
-        numbers[:-1] *= source.origin[:-1] != source.origin[1:]  # a compound's is its last part's
+        numbers *= ~source.is_part  # it is the whole compound's
         known = np.where(words < len(self.tags), words, 0)
         own = source.keys[phrases[1]], kinds[phrases[1]], numbers[phrases[1]]
         return _syntax(
