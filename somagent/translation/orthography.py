@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -58,7 +59,9 @@ class Orthography(Columns):
     def write(self, tokens: Sequence[str], *, capital: bool) -> str:
         """Tokens as a text. Each sentence gets a capital; the first only if `capital`."""
         text, held, opened, last = "", True, set[str](), ""
-        for token in tokens:
+        for token, following in pairwise([*tokens, ""]):
+            if token == "," and following in (",", *_ENDERS):  # left there by reordering
+                continue
             spacing = self._spacings.get(token)
             spacing = _usual_spacing(token) if spacing is None else spacing
             if spacing == _PAIRED:

@@ -17,6 +17,7 @@ from somagent.methods.keys import combine, string_keys, token_keys
 from somagent.methods.phrases import climb
 from somagent.methods.tables import Table, Tally
 from somagent.translation.analysis import Analysis
+from somagent.translation.knowledge.roles import CaseMarkers
 
 _LONGEST, _MOST_SIBLINGS = 200, 14  # a longer sentence or a wider clause stays as it is
 _BACK_OFF = 6.0  # occurrences that a more general pattern counts for
@@ -29,10 +30,13 @@ _CLAUSES = ("advcl", "ccomp", "acl", "parataxis", "conj", "csubj", "cc", "appos"
 class WordOrder(Columns):
     seen: Table  # by pattern of two siblings
     swapped: Table
+    markers: CaseMarkers
 
     @classmethod
     def learn(cls, source: Analysis, corpus: Aligned) -> "WordOrder":
-        families, seen, swapped = _Families(source), Tally(), Tally()
+        assert source.trees is not None
+        markers = CaseMarkers.learn(source.text.words, source.trees)
+        families, seen, swapped = _Families(source, markers), Tally(), Tally()
         size = len(source.text.words.ids)
         sums = [
             np.append(0, np.cumsum(np.bincount(corpus.ends[0], own, size)))
@@ -48,11 +52,11 @@ class WordOrder(Columns):
         for keys, reversed_ in zip(families.roles, (swaps, ~swaps), strict=True):
             seen.add(keys[known], np.ones(len(swaps)))
             swapped.add(keys[known], reversed_)
-        return cls(seen.table(1), swapped.table())
+        return cls(seen.table(1), swapped.table(), markers)
 
     def apply(self, source: Analysis, fixed: Flags | None = None) -> Ints:
         """The tokens in their new order. The sentences that are `fixed` keep theirs."""
-        families = _Families(source)
+        families = _Families(source, self.markers)
         share: Floats = np.full(families.pairs.shape[1], 0.1, np.float32)
         for keys in families.patterns:
             seen = self.seen[keys]
@@ -73,9 +77,9 @@ class _Families:
     """Each head with its dependents, cut into runs at punctuation and at other clauses. A member is
     a head's own word, or a dependent with all that hangs from it."""
 
-    def __init__(self, source: Analysis) -> None:
+    def __init__(self, source: Analysis, markers: CaseMarkers) -> None:
         assert source.trees is not None
-        self._trees, text = source.trees, source.text
+        self._trees, text = markers.corrected(source.text.words, source.trees), source.text
         self.heads = _projective(_with_commas(source.trees, text), text.starts)
         low, high = _extents(self.heads)
         dependents = np.flatnonzero(self.heads != ROOT)
@@ -127,7 +131,7 @@ class _Families:
         """Whether a pair is two of subject, verb group and object, in a clause that has all."""
         trees, run = self._trees, owners_of(self.starts)
         subject, is_object = (
-            trees.related((own,))[self._word] & ~self._is_head for own in ("nsubj", "obj")
+            trees.related(own)[self._word] & ~self._is_head for own in (("nsubj",), ("obj", "iobj"))
         )
         transitive = (np.bincount(run, subject) * np.bincount(run, is_object) > 0)[run]
         verb = self._is_head | trees.related(("aux", "compound:prt"))[self._word]
