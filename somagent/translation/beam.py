@@ -148,8 +148,9 @@ def search(
             # What the future depends on. A swap is possible only into an uncovered word.
             swaps = begin > gap and not covered >> begin - 1 - gap & 1
             key = extended(np.uint64(covered << 32 | state), gap << 32 | end << 16 | begin * swaps)
-            ahead = orientations[rule, 3] * 4096 + orientations[rule, 4] * 77777777
-            target = node_for(keys, slots, extended(key, int(-ahead)), first, made)
+            for way in range(3, 6):
+                key = key * np.uint64(1_000_003) + np.uint64(-orientations[rule, way] * 65536)
+            target = node_for(keys, slots, extended(key, 0), first, made)
             if target == made:
                 new = nodes[made]
                 new.covered, new.gap, new.end, new.state = covered, gap, end, state

@@ -132,7 +132,7 @@ class Builder:
         rewriter, source, plain = self.rewritten(settings, links)
         corpus, more, labels = plain, {}, None
         if settings.catenae:
-            found = material.pairs(topics.CATENAE, catenae.LEAST_CONFIDENCE)
+            found = material.pairs(topics.CATENAE)
             corpus = Aligned.join([plain, plain.excerpts(*catenae.distinct(plain, source, found))])
         phrases = Phrases.of(
             corpus, settings.longest, pairs if settings.catenae == "table" else None

@@ -56,6 +56,8 @@ def _constituents(
             if heads[first + token] != first + head:
                 continue
             kind = kinds[first + token]
+            if kind == _OUTSIDE and (low[token] == low[head] or high[token] == high[head]):
+                continue
             if kind != _INNER and 1 < count == stop - begin and not found[begin, stop]:
                 found[begin, stop] = label
             if kind > _OUTSIDE:
@@ -69,6 +71,8 @@ def _constituents(
                 found[begin, stop] = label
         if 1 < count == stop - begin:
             found[begin, stop] = label
+        if count < words[head] == high[head] - low[head]:  # with the marks at its edges
+            found[low[head], high[head]] = label
     return found
 
 

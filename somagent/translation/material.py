@@ -61,7 +61,7 @@ class Material:
     def has(self, topic: Topic[Groups]) -> bool:
         return any(m.envelope.topic == topic.name for m in self.run.board.shards[0])
 
-    def pairs(self, topic: Topic[Groups], least_confidence: float) -> Pairs:
+    def pairs(self, topic: Topic[Groups], least_confidence: float = 0.0) -> Pairs:
         """The catena pairs, or the places of the transfer rules."""
         views = self.run.views()
         return Pairs.join([Pairs.of(view.text, view[topic], least_confidence) for view in views])

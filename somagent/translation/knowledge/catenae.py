@@ -8,8 +8,6 @@ from somagent.methods import phrase_scores
 from somagent.methods.keys import combine
 from somagent.translation.analysis import Rewritten
 
-LEAST_CONFIDENCE = 0.85
-
 
 def distinct(corpus: Aligned, source: Rewritten, catenae: Pairs) -> tuple[Runs, Runs]:
     """Each distinct pair of more than two tokens in all, once."""

@@ -1,4 +1,4 @@
-"""Who is the subject? Parsers are unsure of fronted objects, but determiners often show the case."""
+"""Who is the subject? Parsers are unsure of fronted objects, but a determiner may show the case."""
 
 from dataclasses import dataclass, replace
 
