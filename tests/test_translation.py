@@ -168,7 +168,7 @@ def test_each_line_is_answered_as_it_comes(system_folder):
 
 def test_the_grammar_is_in_joshuas_format_and_filtered(samt, system):
     rows = [row.split(" ||| ") for row in grammar_for(samt, ["Die Kinder lesen ein neues Buch."])]
-    assert ["[NP]", "ein [ADJ,1] Buch", "un libro [ADJ,1]"] in [row[:3] for row in rows]
+    assert ["[NP]", "die [NOUN,1]", "los [NOUN,1]"] in [row[:3] for row in rows]
     assert ["[GOAL]", "[GOAL,1] [NP,2]", "[GOAL,1] [NP,2]"] in [row[:3] for row in rows]
     assert any("[" in row[1] and ",2]" in row[1] for row in rows if row[0] != "[GOAL]")
     for _, source, target, _ in rows:

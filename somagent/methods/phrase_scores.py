@@ -1,5 +1,6 @@
 """The scores of phrase pairs (Koehn, Och and Marcu 2003), and of rules with gaps."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -109,14 +110,13 @@ def phrase_keys(corpus: Aligned, spans: Ints) -> tuple[Keys, Keys]:
     )
 
 
-def score(source: Keys, target: Keys, weights: Floats) -> Scored:
-    """From the keys and the lexical weights of all occurrences."""
+def score(source: Keys, target: Keys, weights: Floats, totals: Sequence[Ints] = ()) -> Scored:
+    """From the keys and the lexical weights of the occurrences. Where rare pairs have been dropped,
+    `totals` says how often the target and the source of each occurred before that."""
     row_of, example = number(combine(source, target))
     _choose(row_of, weights[:, 0] + weights[:, 1], example)
-    together, counts = np.bincount(row_of, minlength=len(example)), []
-    for keys in (target, source):
-        side = number(keys[example])[0]
-        counts.append(np.bincount(side, together).astype(np.int32)[side])
+    together = np.bincount(row_of, minlength=len(example))
+    counts = [own[example] for own in totals or map(occurrences, (target, source))]
     shares = [np.log(together / own, dtype=np.float32) for own in counts]
     scores = np.stack([shares[0], weights[example, 0], shares[1], weights[example, 1]], axis=1)
     return Scored(row_of, example, scores, np.stack([*counts, together.astype(np.int32)], axis=1))
@@ -152,6 +152,21 @@ def number(keys: Keys) -> tuple[Ints, Ints]:
         else:
             numbers[n] = numbers[slots[at]]
     return numbers, firsts[:found].copy()
+
+
+def occurrences(keys: Keys) -> Ints:
+    """How often each of the keys occurs among them."""
+    return _tally(*number(keys))
+
+
+@kernel
+def _tally(numbers: Ints, firsts: Ints) -> Ints:
+    firsts[:] = 0
+    for own in numbers:
+        firsts[own] += 1
+    for n in range(len(numbers)):
+        numbers[n] = firsts[numbers[n]]
+    return numbers
 
 
 def commonest(row_of: Ints, values: Ints, rows: int) -> tuple[Ints, Floats]:

@@ -130,7 +130,9 @@ class Builder:
         """`settings` are resolved. `links` stand in for the run's."""
         material, pairs, trees = self.material, len(self.target), self.material.target.trees
         rewriter, source, plain = self.rewritten(settings, links)
-        corpus, more, labels = plain, {}, None
+        corpus, more, labels, gapped = plain, {}, None, None
+        if trees and settings.system == "samt":  # first, while memory is free
+            gapped = grammar.learn(plain, trees, settings.table_limit)
         if settings.catenae:
             found = material.pairs(topics.CATENAE)
             corpus = Aligned.join([plain, plain.excerpts(*catenae.distinct(plain, source, found))])
@@ -144,7 +146,7 @@ class Builder:
             rules = material.pairs(topics.RULES, transfer.SURE)
             more["transfer"] = transfer.confidences(source, rules, spans)
             lemmas = transfer.LemmaRules.learn(source, phrases)
-        if samt := trees and settings.system == "samt":
+        if trees and settings.system == "samt":
             own = spans[spans[:, 0] < pairs]  # an excerpt has no tree, so its label is X
             labels = np.pad(
                 label_spans(trees, plain.target.starts, own), (0, len(spans) - len(own))
@@ -156,9 +158,7 @@ class Builder:
             self.language_model(settings.order),
             settings.longest,
             phrase_table(phrases, settings.table_limit, more, labels),
-            grammar.learn(corpus, phrases.words, trees, pairs, settings.table_limit)
-            if trees and samt
-            else None,
+            gapped,
             SenseCounts.learn(source, spans, phrases.keys[1]) if settings.senses else None,
             cast(SemanticMemory, material.run.learned["semantic"]) if settings.senses else None,
             lemmas,

@@ -15,7 +15,6 @@ from somagent.corpus.trees import Trees
 from somagent.methods import phrase_scores
 from somagent.methods.keys import string_keys
 from somagent.methods.phrase_pairs import consistent, extended
-from somagent.methods.phrase_scores import Lexicon
 from somagent.translation.labels import label_spans
 from somagent.translation.offers import Offer
 from somagent.translation.tables import RuleTable, best_rows
@@ -36,44 +35,40 @@ class Grammar(Columns):
         return self.rules.offer(spans, self.rules.find(keys), shared=True)
 
 
-def learn(corpus: Aligned, words: Lexicon, trees: Trees, pairs: int, limit: int) -> Grammar:
-    """From the first `pairs` of the corpus, whose targets have the `trees`."""
-    starts = corpus.source.starts[: pairs + 1], corpus.target.starts[: pairs + 1]
+def learn(corpus: Aligned, trees: Trees, limit: int) -> Grammar:
+    """`trees` are the target's."""
+    starts, pairs = (corpus.source.starts, corpus.target.starts), len(corpus.source)
     spans = consistent(*starts, corpus.links.arrays, SPAN, False)
     source = string_keys(corpus.source.words.names)[corpus.source.words.ids]
     linked = starts_of(np.bincount(corpus.ends[0], minlength=len(source)))
     found = _extract(spans, linked)  # (rules, 3): the pair and its gaps; -1 for none
-    keys = (
-        _keys(found, spans, source, 1),
-        _keys(found, spans, corpus.target.words.ids.astype(np.uint64), 3),
+    target = corpus.target.words.ids
+    keys = [_keys(found, spans, source, 1), _keys(found, spans, target.astype(np.uint64), 3)]
+    kept = phrase_scores.occurrences(keys[0] + keys[1]) >= (_LEAST_SEEN if pairs > _SMALL else 1)
+    totals = [phrase_scores.occurrences(own)[kept] for own in keys[::-1]]
+    found, keys = found[kept], [own[kept] for own in keys]
+    of_spans = np.pad(
+        phrase_scores.lexical_weights(phrase_scores.lexicon(corpus), spans), [(0, 1), (0, 0)]
     )
-    weights = np.vstack([phrase_scores.lexical_weights(words, spans), np.zeros((1, 2), np.float32)])
-    scored = phrase_scores.score(
-        *keys, weights[found[:, 0]] - weights[found[:, 1]] - weights[found[:, 2]]
-    )
-    wanted = scored.counts[:, 2] >= (_LEAST_SEEN if pairs > _SMALL else 1)
-    rows, kept = best_rows(keys[0], scored, limit, wanted), np.flatnonzero(wanted[scored.row_of])
-    examples = found[scored.example[rows]]
+    weights = of_spans[found[:, 0]] - of_spans[found[:, 1]] - of_spans[found[:, 2]]
+    scored = phrase_scores.score(keys[0], keys[1], weights, totals)
 
-    of_spans = np.append(label_spans(trees, starts[1], spans), 0).astype(np.int64)
-    packed = (of_spans[found[kept]] << np.array([32, 16, 0])).sum(axis=1)
-    place = np.cumsum(wanted) - 1
-    usual, share = phrase_scores.commonest(place[scored.row_of[kept]], packed, int(wanted.sum()))
-    labels, more = np.zeros((len(wanted), 3), np.int16), np.zeros((3, len(wanted)), np.float32)
-    labels[rows] = usual[place[rows], None] >> np.array([32, 16, 0]) & 0xFFFF
-    two = examples[:, 2] >= 0
-    inverted = two & (spans[examples[:, 2], 3] < spans[examples[:, 1], 3])
-    more[:, rows] = 1 + two, inverted, np.log(share[place[rows]])
-    values = dict(zip(("gaps", "inverted", "labelling"), more, strict=True))
-    target = _symbols(examples, spans, corpus.target.words.ids)
-    table = RuleTable.of(keys[0], scored, rows, target, values, labels=labels)
-    return Grammar(table, np.unique(_prefixes(examples[table.starts[:-1]], spans, source)))
+    labels, shifts = np.append(label_spans(trees, starts[1], spans), 0), np.array([32, 16, 0])
+    packed = sum(labels[own].astype(np.int64) << n for own, n in zip(found.T, shifts, strict=True))
+    usual, share = phrase_scores.commonest(scored.row_of, np.asarray(packed), len(scored.example))
+    rules, rows = found[scored.example], best_rows(keys[0], scored, limit)
+    two = rules[:, 2] >= 0
+    inverted = two & (spans[rules[:, 2], 3] < spans[rules[:, 1], 3])
+    values = {"gaps": 1 + two, "inverted": inverted, "labelling": np.log(share)}
+    symbols, labels = _symbols(rules[rows], spans, target), usual[:, None] >> shifts & 0xFFFF
+    table = RuleTable.of(keys[0], scored, rows, symbols, values, labels=labels)
+    return Grammar(table, np.unique(_prefixes(rules[rows[table.starts[:-1]]], spans, source)))
 
 
 @kernel
 def _extract(spans: Ints, linked: Ints) -> Ints:
     """`spans` ascend by their source's begin and end; `linked` counts the links before a token."""
-    found, size, low = np.empty((16 * len(spans) + 4096, 3), np.int32), 0, 0
+    found, size, low = np.empty((40 * len(spans) + 4096, 3), np.int32), 0, 0
     inner = np.empty(SPAN * SPAN, np.int32)
     for outer in range(len(spans)):
         begin, end, count = spans[outer, 1], spans[outer, 2], 0

@@ -7,8 +7,8 @@ import numpy as np
 
 from somagent.corpus.aligned import Runs, Sentences, ranges
 from somagent.corpus.columns import (
+    Array,
     Columns,
-    Flags,
     Floats,
     Ints,
     Keys,
@@ -39,7 +39,7 @@ class RuleTable(Columns):
         scored: Scored,
         rows: Ints,
         target: Runs,
-        more: Mapping[str, Floats],
+        more: Mapping[str, Array],
         orientations: Floats | None = None,
         labels: Ints | None = None,
     ) -> "RuleTable":
@@ -101,12 +101,10 @@ class RuleTable(Columns):
         return self.offer(spans, self.find(span_keys(words, begins, ends)))
 
 
-def best_rows(source: Keys, scored: Scored, limit: int, wanted: Flags | None = None) -> Ints:
+def best_rows(source: Keys, scored: Scored, limit: int) -> Ints:
     """Up to `limit` rows for each source side, in the order of their keys."""
-    rows = np.arange(len(scored.example)) if wanted is None else np.flatnonzero(wanted)
-    keys = source[scored.example[rows]]
-    order = np.argsort(keys)
-    rows, keys = rows[order], keys[order]
+    keys = source[scored.example]
+    keys = keys[rows := np.argsort(keys)]
     new = np.append(True, keys[1:] != keys[:-1])[: len(keys)]
     merit = scored.scores[rows] @ np.array([0.5, 0.25, 2, 0.5], np.float32)
     steps = np.clip(-merit * 50, 0, 0xFFFF).astype(np.uint64)
