@@ -40,29 +40,62 @@ def write_corpus(folder: Path, path: Path, size: int) -> None:
     print(f"{size:,} pairs, {tokens / size / 2:.1f} tokens a side, {len(words):,} distinct words")
 
 
+def alone(folder: Path, scratch: Path, pairs: int) -> None:
+    align = (*SOMAGENT, "align", corpus := scratch / "corpus", "--tokenized")
+    for size in (pairs // 10, pairs):
+        write_corpus(folder, corpus, size)
+        own = measure(align)
+        report(f"`fast`, {size:,} pairs", own.seconds, f" s, {own.megabytes:.0f} MB", "≤ 4 GB")
+    saved = measure((*align, "--out", scratch / "run"))
+    gigabytes = sum(path.stat().st_size for path in scratch.glob("run/**/*")) / 1e9
+    report(
+        "with `--out`", saved.seconds, f" s, {saved.megabytes:.0f} MB, {gigabytes:.1f} GB on disk"
+    )
+    report(
+        "its model", sum(path.stat().st_size for path in scratch.glob("run/memory/*")) / 1e6, " MB"
+    )
+    peer = measure((sys.executable, "-c", SYSTRAN, corpus, scratch / "f", scratch / "b"))
+    report("`systran-align`, training alone", peer.seconds, f" s, {peer.megabytes:.0f} MB")
+    report("`fast` against it", peer.seconds / own.seconds, "× as fast", "≥ 5×")
+
+
+def cluster(folder: Path, scratch: Path, pairs: int) -> None:
+    """What a pair costs the run's own process, the scheduler and the workers, all on loopback."""
+    import psutil
+    from distributed import LocalCluster
+
+    write_corpus(folder, corpus := scratch / "corpus", size := pairs // 10)
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_port": 0}
+    with LocalCluster(
+        n_workers=2, threads_per_worker=1, worker_dashboard_address="127.0.0.1:0", **local
+    ) as dask:
+        workers = psutil.Process().children()
+        align = (*SOMAGENT, "align", corpus, "--tokenized", "--cluster", dask.scheduler_address)
+
+        def used() -> list[float]:
+            own = psutil.Process().cpu_times()
+            sent = psutil.net_io_counters(pernic=True)["lo"].bytes_sent
+            return [sum(own[2:4]), sum(own[:2]), sum(sum(w.cpu_times()[:2]) for w in workers), sent]
+
+        before, cost, after = used(), measure(align), used()
+    *seconds, sent = (1e6 * (b - a) / size for a, b in zip(before, after, strict=True))
+    report(f"`--cluster`, two workers, {size:,} pairs", cost.seconds, " s")
+    for name, value in zip(
+        ("the run's own process", "the scheduler", "the workers"), seconds, strict=True
+    ):
+        report(name, value, " µs of CPU a pair")
+    report("the network", sent / 1e9, " kB a pair")
+
+
 def main() -> None:
+    parts = {part.__name__: part for part in (alone, cluster)}
     parser = data.arguments(__doc__)
     parser.add_argument("--pairs", type=int, default=1_000_000)
+    parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as name:
-        scratch = Path(name)
-        align = (*SOMAGENT, "align", corpus := scratch / "corpus", "--tokenized")
-        for size in (options.pairs // 10, options.pairs):
-            write_corpus(options.data, corpus, size)
-            own = measure(align)
-            report(f"`fast`, {size:,} pairs", own.seconds, f" s, {own.megabytes:.0f} MB", "≤ 4 GB")
-        saved = measure((*align, "--out", scratch / "run"))
-        gigabytes = sum(path.stat().st_size for path in scratch.glob("run/**/*")) / 1e9
-        report(
-            "with `--out`",
-            saved.seconds,
-            f" s, {saved.megabytes:.0f} MB, {gigabytes:.1f} GB on disk",
-        )
-        model = sum(path.stat().st_size for path in scratch.glob("run/memory/*"))
-        report("its model", model / 1e6, " MB")
-        peer = measure((sys.executable, "-c", SYSTRAN, corpus, scratch / "f", scratch / "b"))
-        report("`systran-align`, training alone", peer.seconds, f" s, {peer.megabytes:.0f} MB")
-        report("`fast` against it", peer.seconds / own.seconds, "× as fast", "≥ 5×")
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in options.parts:
+            parts[name](options.data, Path(scratch), options.pairs)
 
 
 if __name__ == "__main__":

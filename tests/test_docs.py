@@ -9,8 +9,17 @@ import pytest
 from conftest import ROOT
 
 from somagent.society.config import SHIPPED_AGENTS, Outline, Xmpp, shipped_class
+from somagent.translation.settings import Settings
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+WITH_COMMAND = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+
+
+def rows_of(model):
+    for key, field in model.model_fields.items():
+        unset = field.is_required() or field.default in (None, "")
+        default = "" if unset else f"`{json.dumps(field.default).strip(chr(34))}`"
+        yield f"| `{key}` | {default} | {field.description} |"
 
 
 def settings_tables():
@@ -22,10 +31,7 @@ def settings_tables():
     for title, model in sections.items():
         if model.model_fields:
             lines += ["", f"### {title}", "", "| Key | Default | Meaning |", "|---|---|---|"]
-        for key, field in model.model_fields.items():
-            unset = field.is_required() or field.default in (None, "")
-            default = "" if unset else f"`{json.dumps(field.default).strip(chr(34))}`"
-            lines.append(f"| `{key}` | {default} | {field.description} |")
+        lines += rows_of(model)
     return "\n".join(lines) + "\n"
 
 
@@ -44,12 +50,40 @@ def test_the_tutorial_works_as_printed(tmp_path):
         assert content == (ROOT / "examples" / name).read_text()
         (tmp_path / name).write_text(content)
     assert len(files[1].splitlines()) < 40
-    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     told = subprocess.check_output(
-        ["sh", "-ec", commands], cwd=tmp_path, env=environment, text=True
+        ["sh", "-ec", commands], cwd=tmp_path, env=WITH_COMMAND, text=True
     )
     assert "Bahnhof–estación is linked" in told
     assert "glossary" in told
+
+
+@pytest.mark.parametrize("name", ["jobs.md", "translation.md"])
+def test_the_recipes_work_as_printed(name, tmp_path):
+    for folder in ("somagent", "examples"):
+        (tmp_path / folder).symlink_to(ROOT / folder)
+    recipes = re.findall(
+        r"^```sh\n(.*?)^```", (ROOT / "docs" / name).read_text(), re.DOTALL | re.MULTILINE
+    )
+    told = subprocess.check_output(
+        ["sh", "-ec", "".join(recipes)], cwd=tmp_path, env=WITH_COMMAND, text=True
+    )
+    if name == "translation.md":
+        assert told.startswith("La comisión rechaza la propuesta.\n")
+    else:
+        assert 'libro <pc id="1">viejo</pc>.<ph id="2"/>' in (tmp_path / "tagged.xlf").read_text()
+        assert (
+            (tmp_path / "entities.es.conll")
+            .read_text()
+            .startswith("El\tB-ORG\ngobierno\tI-ORG\nrechaza\tO")
+        )
+        assert (
+            "ist klein. Sie hat aber einen Balkon, von dem man den Hafen sieht. ||| El piso" in told
+        )
+
+
+def test_the_table_of_translation_settings_is_current():
+    table = "\n".join(rows_of(Settings))
+    assert table in (ROOT / "docs" / "translation.md").read_text(), table
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -33,7 +33,7 @@ def filter(
     from somagent.corpus.lines import suffix_of
     from somagent.society.folders import write_files
 
-    terminal.check_free(paths := out or list[Path](), force)
+    terminal.check_pair_files(paths := out or list[Path](), force)
     with terminal.aligning(locals()) as chosen:
         found = somagent.filter_pairs(corpus, target, threshold=threshold, **chosen)
     faults: Counter[str | None] = Counter()

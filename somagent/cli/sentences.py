@@ -30,7 +30,7 @@ def sentences(
     """Split a document and its translation into sentences, and pair them."""
     from somagent.corpus.lines import read_lines
 
-    terminal.check_free(out or (), force)
+    terminal.check_pair_files(out or (), force)
     lines = [list(read_lines(path, encoding)) for path in (source, target)]
     documents = [own if presplit else "\n".join(own) for own in lines]
     beads = somagent.align_sentences(documents[0], documents[1], model=model)

@@ -79,6 +79,13 @@ def aligning(arguments: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
         yield given | {"progress": show, "notify": notify}
 
 
+def check_pair_files(paths: Sequence[Path], force: bool) -> None:
+    from somagent.corpus.writing import contents
+
+    check_free(paths, force)
+    contents([], paths, ("src", "tgt"))  # refuses a format that cannot be written
+
+
 def write_pairs(
     pairs: Iterable[tuple[str, str]], paths: Sequence[Path], languages: "Languages", force: bool
 ) -> None:

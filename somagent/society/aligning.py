@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Self, cast
@@ -88,7 +88,12 @@ def run_of(
     if isinstance(corpus, Run) or (isinstance(corpus, PathLike) and Path(corpus).is_dir()):
         if target or options.get("society") or options.get("model") is not None:
             raise ConfigError("A run is aligned already. Leave out the target, society and model.")
-        return run_folder.opened(corpus)
+        run, given = (
+            run_folder.opened(corpus),
+            language_pair(*map(options.get, ("src_lang", "tgt_lang"))),
+        )
+        languages = _agreed(run.summary.languages, given)
+        return replace(run, summary=replace(run.summary, languages=languages))
     if options.get("model") is None:
         options["society"] = options.get("society") or usual
     if isinstance(corpus, PathLike):
@@ -258,9 +263,12 @@ def _society(
         raise ConfigError("A model brings its own society and seed. Leave them out, or the model.")
     if list(model.memories) == ["semantic"] and not model.trace:
         raise ConfigError("That model holds senses only. Give a run from `somagent align --out`.")
-    known = model.summary.languages
+    return model.config, _agreed(model.summary.languages, languages)
+
+
+def _agreed(known: Languages, languages: Languages) -> Languages:
     for given, own in zip(languages, known, strict=True):
         if given and own and given != own:
             pair = "-".join(code or "?" for code in known)
-            raise ConfigError(f"The model aligns {pair}, in that order, but '{given}' was given.")
-    return model.config, (known[0] or languages[0], known[1] or languages[1])
+            raise ConfigError(f"The run aligns {pair}, in that order, but '{given}' was given.")
+    return known[0] or languages[0], known[1] or languages[1]

@@ -174,6 +174,8 @@ def _cast(offered: Mapping[str, Sequence[Behaviour]], society: str) -> dict[str,
                 f"In the society '{society}', {who} needs the topic '{topic.name}', which no agent "
                 f"posts. Add an agent that does, such as `{known}`."
             )
+    if posted.isdisjoint(topics.OPINIONS):
+        raise ConfigError(f"In the society '{society}', no agent proposes links. Add `lexical`.")
     cast: dict[str, list[Behaviour]] = {name: [] for name, _ in every}
     for name, behaviour in every:
         if not all(t.performative == "request" and t not in read for t in behaviour.posts):

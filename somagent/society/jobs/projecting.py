@@ -1,7 +1,7 @@
 """`somagent project`: labelled spans and inline tags, carried from source to target."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from somagent.corpus.lines import name_of, opened, read_lines
 from somagent.corpus.text import Side
 from somagent.errors import InputError
 from somagent.methods.projection import Wanted, affinities, project
+from somagent.society import run_folder
 from somagent.society.aligning import Options, PathLike, Sitting, align
 from somagent.society.run import Run
 
@@ -79,7 +80,8 @@ def project_tags(path: PathLike, *, replace_tags: bool = False, **options: Any) 
     """Gives each translation in a TMX or XLIFF file the inline tags of its source. One that has
     tags already is left alone, unless `replace_tags`. The rest of the file stays as it is."""
     given, path = Options(**options), Path(path)
-    reader = given.reader()
+    model = None if given.model is None else run_folder.opened(given.model)
+    given, reader = replace(given, model=model), given.reader(model)
     with opened(path) as file:
         if not (source := reader.source(path, file)).xml_format:
             raise InputError(f"{source.name} is not TMX or XLIFF. After IOB, give the translation.")
