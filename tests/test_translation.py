@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 import sacrebleu
 from conftest import ROOT
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import somagent
 from somagent.errors import ConfigError, InputError, RunError
@@ -33,9 +35,14 @@ def samt(demo, pairs):
     return somagent.train_system(demo, pairs[::6], settings=QUICK | {"system": "samt"})
 
 
-def untuned(run, pairs, **settings):
+@pytest.fixture(scope="module")
+def with_noun_phrases(demo, pairs):
+    return untuned(demo, pairs, knowledge=True, noun_phrases=True)
+
+
+def untuned(run, pairs, **chosen):
     return somagent.train_system(
-        run, pairs[::6], settings={"knowledge": False, "rounds": 0} | settings
+        run, pairs[::6], settings={"knowledge": False, "rounds": 0} | chosen
     )
 
 
@@ -119,9 +126,8 @@ def test_catenae_give_a_particle_verb_a_phrase_of_its_own(demo, pairs, how):
     assert ("catena" in best.features) == (how == "table")
 
 
-def test_noun_phrases_are_options_and_no_cuts(demo, pairs, command, demo_folder):
-    system = untuned(demo, pairs, noun_phrases=True)
-    listed = next(system.n_best(["Anna liest ein neues Buch im Garten."], 3000))
+def test_noun_phrases_are_options_and_no_cuts(with_noun_phrases, command, demo_folder):
+    listed = next(with_noun_phrases.n_best(["Anna liest ein neues Buch im Garten."], 3000))
     assert {"noun-phrase" in own.features for own in listed} == {True, False}
     done = command("translate", "noun-phrases", demo_folder)
     assert "Die Kinder\tLos niños" in done.stdout.splitlines()
@@ -203,12 +209,12 @@ def test_more_text_or_a_given_model_changes_the_choice(fast_folder, pairs, write
 
 
 def test_what_cannot_be_built_or_opened_is_refused(fast_folder, pairs, system, tmp_path):
-    for settings, cause in (
+    for chosen, cause in (
         ({"system": "samt"}, "Align with `default`"),
         ({"sense": True}, "Did you mean 'senses'"),
     ):
         with pytest.raises(ConfigError, match=cause):
-            somagent.train_system(fast_folder, pairs[:5], settings=settings)
+            somagent.train_system(fast_folder, pairs[:5], settings=chosen)
     with pytest.raises(InputError, match="tuning text is empty"):
         somagent.train_system(fast_folder, [("a", " ")])
     with pytest.raises(RunError, match="not a translation system"):
@@ -291,3 +297,37 @@ variants:
 def test_the_shipped_experiments_find_their_data(name, data):
     read = plan.read_plan(ROOT / "config" / "experiments" / f"{name}.yaml", data)
     assert all(len(task.train) > 10_000 and len(task.test) > 500 for task in read.tasks)
+
+
+WORDS = st.sampled_from(
+    [
+        *[
+            "Den",
+            "Plan",
+            "lehnt",
+            "die",
+            "Regierung",
+            "ab",
+            ",",
+            ".",
+            "„",
+            "“",
+            "?",
+            "EU-Haus",
+            "7",
+            "漢字",
+            "|||",
+        ],
+        "<s>",
+        "\u200b",
+        "",
+    ]
+)
+
+
+@settings(max_examples=25)
+@given(st.lists(st.lists(WORDS, max_size=9).map(" ".join), max_size=3))
+def test_any_line_gets_one_line(system, samt, with_noun_phrases, lines):
+    for own in (system, samt, with_noun_phrases):
+        translations = own.translate(lines)
+        assert [bool(line) for line in translations] == [bool(line.split()) for line in lines]

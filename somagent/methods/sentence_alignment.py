@@ -27,20 +27,36 @@ _SAME = 0.5  # the chance that a word which both documents have is carried over
 
 class Path(NamedTuple):
     ends: Ints  # (beads + 1, 2): the boundaries that it passes
-    confidence: Floats  # of each bead
+    odds: Floats  # of each bead against its sentences being unrelated, as logarithms
+
+    @property
+    def confidence(self) -> Floats:
+        shares: Floats = (1 + np.tanh(self.odds / 2)) / 2
+        return shares
 
 
 _Words = tuple[Ints, Keys, Keys, Floats, Floats]  # starts, keys, stems, scales, rarity
 
 
 def by_length(source: Side, target: Side) -> Path:
+    """Merged sentences distort the ratio of the mean lengths, and omitted ones that of the totals.
+    So where they differ, both are tried."""
+    totals = float(_lengths(source)[-1] / _lengths(target)[-1])
+    means = totals * len(target.text) / len(source.text)
+    ratios = [totals] if abs(means / totals - 1) < 0.03 else [totals, means]
+    return max(
+        (_by_length(source, target, own) for own in ratios), key=lambda path: path.odds.sum()
+    )
+
+
+def _by_length(source: Side, target: Side, ratio: float) -> Path:
     """The band around the diagonal widens until the path keeps away from its edges."""
     rows, columns = len(source.text), len(target.text)
     diagonal = np.arange(rows + 1) * columns // rows
     width = _FIRST_BAND + abs(rows - columns)
     while True:
         low, high = np.maximum(diagonal - width, 0), np.minimum(diagonal + width, columns)
-        path = _search(source, target, low, high, np.zeros(0, np.float32))
+        path = _search(source, target, ratio, (low, high), np.zeros(0, np.float32))
         strays = abs(path.ends[:, 1] - diagonal[path.ends[:, 0]]).max() > 0.7 * width
         if not strays or width >= columns or 4 * width * rows > _MOST_CELLS:
             return path
@@ -61,7 +77,7 @@ def by_words(source: Side, target: Side, near: Path, model: LexicalModel, stem: 
         low = np.minimum.accumulate(np.maximum(first - width, 0)[::-1])[::-1]
         high = np.maximum.accumulate(np.minimum(last + width, columns))
         scores = _word_scores(*sides, model.pairs.slots, low, high, linked)
-        near = _search(source, target, low, high, scores)
+        near = _search(source, target, _ratio(source, target, near), (low, high), scores)
         i, j = near.ends.T
         close = ((j <= low[i] + 1) & (low[i] > 0)) | ((j >= high[i] - 1) & (high[i] < columns))
         if not close.any():
@@ -82,11 +98,25 @@ def _words(side: Side, salt: int, model: LexicalModel, stem: int) -> _Words:
     return side.starts, units.keys[-1].copy(), stems, scales[units.ids].astype(np.float32), rarity
 
 
-def _search(source: Side, target: Side, low: Ints, high: Ints, words: Floats) -> Path:
-    own, other = (np.cumsum([0.0, *(len(text) for text in side.text)]) for side in (source, target))
-    # The ratio of the usual sentences, which an omitted chapter does not change.
-    ratio = own[-1] / len(source.text) / (other[-1] / len(target.text))
-    return Path(*_decode(own, other * ratio, low, high, words.reshape(-1, len(_SHAPES))))
+def _search(
+    source: Side, target: Side, ratio: float, band: tuple[Ints, Ints], words: Floats
+) -> Path:
+    own, other = _lengths(source), _lengths(target) * ratio
+    return Path(*_decode(own, other, *band, words.reshape(-1, len(_SHAPES))))
+
+
+def _lengths(side: Side) -> Floats:
+    """The characters before each sentence, with one between every two."""
+    return np.cumsum([0.0, *(len(text) + 1 for text in side.text)])
+
+
+def _ratio(source: Side, target: Side, path: Path) -> float:
+    """Of the lengths of what the path pairs."""
+    paired = np.diff(path.ends, axis=0).all(axis=1)
+    own, other = (
+        np.diff(_lengths(s)[path.ends[:, n]]) @ paired for n, s in enumerate((source, target))
+    )
+    return float((own + 1) / (other + 1))
 
 
 @kernel
@@ -170,7 +200,7 @@ def _bead(source: Floats, target: Floats, i: int, j: int, shape: int) -> float:
 def _decode(
     source: Floats, target: Floats, low: Ints, high: Ints, words: Floats
 ) -> tuple[Ints, Floats]:
-    """The best path, and each bead's probability against its sentences being unrelated."""
+    """The best path, and the score of each of its beads."""
     rows, starts = len(low) - 1, np.append(0, np.cumsum(high - low + 1))
     best, shapes = np.full(starts[-1], -np.inf), np.zeros(starts[-1], np.int8)
     best[0] = 0
@@ -196,4 +226,4 @@ def _decode(
         a, b = i - _SHAPES[shapes[cell], 0], j - _SHAPES[shapes[cell], 1]
         odds.append(best[cell] - best[starts[a] + b - low[a]])
         ends.append((a, b))
-    return np.array(ends[::-1]), 1 / (1 + np.exp(-np.array(odds[::-1])))
+    return np.array(ends[::-1]), np.array(odds[::-1])

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from somagent.corpus.columns import Array, Ints
-from somagent.corpus.formats import fields
+from somagent.corpus.formats import fields, moses
 from somagent.corpus.lines import name_of, read_lines
 from somagent.errors import InputError
 from somagent.translation.language_model import MARKS, NEVER, LanguageModel
@@ -45,7 +45,7 @@ def read(path: Path, encoding: str) -> tuple[LanguageModel, tuple[str, ...]]:
         try:
             if line.startswith("\\"):
                 if cells == ["\\end\\"] and sections:
-                    return _model(sections, len(index), file), tuple(index)
+                    return _model(sections, len(index), file), moses.unescaped(list(index))
                 if cells != ["\\data\\"]:
                     if not re.fullmatch(rf"\\{order + 1}-grams:", cells[0]) or order == MAX_ORDER:
                         raise ValueError

@@ -7,6 +7,7 @@
 | `lex.f2e`; `lex.e2f` | `e f p(e|f)`; `f e p(f|e)` |
 """
 
+import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -22,10 +23,18 @@ _ENTITIES = dict(
     zip("&|<>'\"[]", ("amp", "#124", "lt", "gt", "apos", "quot", "#91", "#93"), strict=True)
 )
 _ESCAPES = str.maketrans({mark: f"&{name};" for mark, name in _ENTITIES.items()})
+_MARKS = {name: mark for mark, name in _ENTITIES.items()}
+_ENTITY = re.compile(f"&({'|'.join(_MARKS)});")
 
 
 def escaped(names: Sequence[str]) -> list[str]:
     return [name.translate(_ESCAPES) for name in names]
+
+
+def unescaped(names: Sequence[str]) -> tuple[str, ...]:
+    """The words of a model that was made for Moses, unless it has both spellings of one."""
+    plain = tuple(_ENTITY.sub(lambda found: _MARKS[found[1]], name) for name in names)
+    return plain if len(set(plain)) == len(plain) else tuple(names)
 
 
 def lexicon(names: Sequence[Sequence[str]], words: Sequence[Ints], values: Floats) -> bytes:
