@@ -126,6 +126,18 @@ def test_segments_of_xliff_1_2_are_pairs(write):
     assert units[3][1].tags == (Tag(0, 0, "x", "alone"),)
 
 
+def test_a_line_break_divides_fine_tokens_only(write):
+    run = somagent.align_files(
+        write("a.tmx", TMX.replace("Nur deutsch", "a<ph/>b<ph/>c d")), society="fast"
+    )
+    assert [(t.text, t.start, t.index) for t in run[1].source.tokens] == [
+        ("a", 0, 0),
+        ("b", 1, 0),
+        ("c", 2, 0),
+        ("d", 4, 1),
+    ]
+
+
 def test_a_plural_is_a_pair_of_its_own(write):
     entry = 'msgid "file"\nmsgid_plural "files"\nmsgstr[0] "Datei"\nmsgstr[1] "Datei\u2028en"\n'
     assert read(write("a.po", entry))[0] == [

@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 from lxml import etree
 
 import somagent
-from somagent.corpus.formats import iob
+from somagent.corpus.formats import inline, iob
 from somagent.corpus.reading import Reader
+from somagent.corpus.segments import Tag
 from somagent.corpus.sentences import split_sentences
 from somagent.methods.projection import Wanted, project
 
@@ -33,6 +34,16 @@ READS = "Peter lee un libro viejo."
             'Peter <ph id="1"/>liest ein <sc id="2"/>altes<ec startRef="2"/> Buch.',
             READS,
             'Peter <ph id="1"/>lee un libro <sc id="2"/>viejo<ec startRef="2"/>.',
+        ),
+        (
+            '<pc id="1">Peter liest</pc> ein Buch.<cp hex="0002"/>',
+            'Peter <mrk id="m" type="comment">lee un</mrk> libro<cp hex="0001"/>.',
+            '<pc id="1">Peter <mrk id="m" type="comment">lee</mrk></pc> un libro<cp hex="0001"/>.',
+        ),
+        (
+            'Peter liest<ph id="1"/>ein Buch.',
+            "Peter lee un libro.",
+            'Peter lee<ph id="1"/> un libro.',
         ),
         ('Peter trinkt H<pc id="1">2</pc>O.', "Peter bebe H2O.", 'Peter bebe H<pc id="1">2</pc>O.'),
         ('<pc id="1">Peter liest.</pc>', "&lt;Peter&gt;", '<pc id="1">&lt;Peter&gt;</pc>'),
@@ -113,6 +124,36 @@ def test_filter_writes_what_align_reads(command, pairs, tmp_path, write, names):
         "filter", write("a.tsv", lines), "--src-lang=de", "--tgt-lang=es", "--threshold=.2", *outs
     )
     assert list(Reader().pairs(*(tmp_path / name for name in names.split()))) == pairs[:60]
+
+
+def test_filter_keeps_ids_regions_and_text(command, write, tmp_path, fast_folder):
+    write("a.csv", "key,de_at,es-mx\nk1,=Peter liest.,=Peter lee.\n")
+    for name in ("b.csv", "b.xlsx", "b.tmx"):
+        command("filter", "a.csv", "--model", fast_folder, "--out", name)
+        [(source, target)] = (reader := Reader()).pairs(tmp_path / name)
+        assert (source.id, source, target) == ("k1", "=Peter liest.", "=Peter lee.")
+        assert reader.languages == ("de-at", "es-mx")
+    for mistake, cause in (
+        (("--columns", 2, 9), "no column '9'"),
+        (("--out", "c") * 2, "two parallel files"),
+    ):
+        assert cause in command("filter", "a.csv", *mistake, status=1).stderr
+
+
+@given(st.integers(0, 10_000))
+def test_a_translations_own_tags_fit_among_the_placed_ones(seed):
+    chance, holder = (
+        random.Random(seed),
+        etree.fromstring('<t>a<g id="1"><g id="2">bc</g><x/>d</g><g id="3">e</g>f</t>'),
+    )
+    text, codes = inline.take_apart(holder, "")
+    for n in range(3):
+        start, end = sorted(chance.choices(range(7), k=2))
+        own = inline.Code(Tag(start, end, f"mrk {n}", "pair"), (etree.Element("mrk", id=str(n)),))
+        codes.append(inline.fitted(own, codes))
+    inline.put_together(holder, text, codes)
+    again, found = inline.take_apart(holder, "")
+    assert (again, sorted(code.tag for code in found)) == (text, sorted(code.tag for code in codes))
 
 
 def test_a_filtered_memory_keeps_its_markup(command, write, tmp_path, fast_folder):

@@ -148,6 +148,12 @@ def test_moses_markup(name, request):
             system.translate(["", broken], xml="inclusive")
 
 
+def test_what_is_not_language_comes_through_in_one_piece(system):
+    for piece in ("info@firma.de", "config.yaml", "%s", "{0}", "%{name}", "iPhone"):
+        assert system.translate([f"{piece} liest."]) == [f"{piece} lee."]
+    assert system.translate(['<a href="x">Peter</a> liest.']) == ['<a href="x">Peter</a> lee.']
+
+
 def test_n_best_lists_are_in_moses_format(command, system_folder):
     done = command(
         "translate", "run", system_folder, "--n-best", 50, input="Peter liest.\nAnna spielt.\n"
@@ -217,6 +223,8 @@ def test_what_cannot_be_built_or_opened_is_refused(fast_folder, pairs, system, t
             somagent.train_system(fast_folder, pairs[:5], settings=chosen)
     with pytest.raises(InputError, match="tuning text is empty"):
         somagent.train_system(fast_folder, [("a", " ")])
+    with pytest.raises(InputError, match="wrong way round"):
+        somagent.train_system(fast_folder, [pair[::-1] for pair in pairs])
     with pytest.raises(RunError, match="not a translation system"):
         somagent.load_system(fast_folder)
     with pytest.raises(InputError, match="Line 2: 5,000 tokens, over the limit"):

@@ -35,9 +35,7 @@ def align(
     ] = "mesa",
     assignments: options.Assignments = None,
     workers: Annotated[int | None, Option(min=1, metavar="N", help="Default: all cores.")] = None,
-    skip_bad: Annotated[
-        bool, Option("--skip-bad", help="Give a line that cannot be read an empty output line.")
-    ] = False,
+    skip_bad: options.SkipBad = False,
     encoding: options.Encoding = "utf-8-sig",
     columns: options.Columns = None,
     sheet: options.Sheet = None,

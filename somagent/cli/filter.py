@@ -25,6 +25,7 @@ def filter(
     src_lang: options.SourceLanguage = None,
     tgt_lang: options.TargetLanguage = None,
     tokenized: options.Tokenized = False,
+    skip_bad: options.SkipBad = False,
     encoding: options.Encoding = "utf-8-sig",
     columns: options.Columns = None,
     sheet: options.Sheet = None,
@@ -45,7 +46,7 @@ def filter(
     if memory := same_kind and found.memory(corpus, encoding):
         write_files(paths, [[memory]], force=force)
     elif paths or not scores:
-        terminal.write_pairs(found.kept(), paths, found.run.summary.languages, force)
+        terminal.write_pairs(found.kept(), paths, found.run.summary.codes, force)
     dropped = ", ".join(f"{count:,} {fault}" for fault, count in faults.most_common() if fault)
     terminal.say(
         f"Kept {faults[None]:,} of {faults.total():,} pairs, at a score of {found.threshold} or "

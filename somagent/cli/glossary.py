@@ -24,6 +24,7 @@ def glossary(
     src_lang: options.SourceLanguage = None,
     tgt_lang: options.TargetLanguage = None,
     tokenized: options.Tokenized = False,
+    skip_bad: options.SkipBad = False,
     encoding: options.Encoding = "utf-8-sig",
     columns: options.Columns = None,
     sheet: options.Sheet = None,

@@ -54,3 +54,6 @@ PairFiles = Annotated[
 Monolingual = Annotated[
     list[Path] | None, Option(metavar="FILE", help="More target text for the language model.")
 ]
+SkipBad = Annotated[
+    bool, Option("--skip-bad", help="Take a malformed or overlong line for an empty pair.")
+]

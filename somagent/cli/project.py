@@ -45,6 +45,8 @@ def project(
             summary = f"Placed {done.tags:,} tags in {done.segments:,} segments."
             if done.left:
                 summary += f" Left {done.left:,} that had tags; --replace-tags places those anew."
+            if done.untranslated:
+                summary += f" {done.untranslated:,} with tags have no translation."
     if out:
         write_files([out], [[content]], force=force)
     else:

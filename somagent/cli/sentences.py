@@ -2,7 +2,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 import somagent
 from somagent.cli import options, terminal
@@ -29,8 +29,11 @@ def sentences(
 ) -> None:
     """Split a document and its translation into sentences, and pair them."""
     from somagent.corpus.lines import read_lines
+    from somagent.corpus.sources import holds_both_sides
 
     terminal.check_pair_files(out or (), force)
+    if both := next(filter(holds_both_sides, (source, target)), None):
+        raise BadParameter(f"{both} is paired already. Give two documents of plain text.")
     lines = [list(read_lines(path, encoding)) for path in (source, target)]
     documents = [own if presplit else "\n".join(own) for own in lines]
     beads = somagent.align_sentences(documents[0], documents[1], model=model)

@@ -73,6 +73,7 @@ def aligning(arguments: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
         "encoding",
         "columns",
         "sheet",
+        "skip_bad",
     )
     with progress() as show:
         given = {name: arguments[name] for name in names if arguments.get(name)}

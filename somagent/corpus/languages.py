@@ -19,6 +19,16 @@ def primary(code: str) -> str:
     return re.split("[-_@]", code)[0].lower()
 
 
+def in_full(code: str | None) -> str | None:
+    """`zh-Hant-TW` for `zh_hant_tw`; None for a code that names a language only."""
+    first, *rest = re.split("[-_]", (code or "").lower())
+    return (
+        "-".join([first, *(own.upper() if len(own) == 2 else own.title() for own in rest)])
+        if rest
+        else None
+    )
+
+
 def language(code: str) -> str:
     if not is_code(code):
         raise ConfigError(f"'{code}' is not a language code. Give one such as de, es or pt-BR.")

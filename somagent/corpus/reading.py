@@ -1,7 +1,7 @@
 """Files, or pairs from Python, as a stream of tokenised shards."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from io import BufferedReader
 from itertools import zip_longest
 from pathlib import Path
@@ -14,8 +14,8 @@ from somagent.corpus.languages import Languages, is_code
 from somagent.corpus.lines import MAX_LINE, STDIN, UTF_8, name_of, opened, read_lines
 from somagent.corpus.segments import Choice, Marked, Unit
 from somagent.corpus.sources import Lines, Source, holds_both_sides
-from somagent.corpus.text import MAX_TOKENS, Bitext, Markup, Side
-from somagent.corpus.tokenise import tokenise
+from somagent.corpus.text import MAX_TOKENS, Bitext, Side
+from somagent.corpus.tokenise import tokenise, tokenise_marked
 from somagent.corpus.trees import Parse, Trees
 from somagent.errors import InputError
 
@@ -150,9 +150,7 @@ class Reader:
             return conllu.to_columns(cast(Sequence[conllu.Sentence], segments))
         if not isinstance(segments[0], Marked):
             return tokenise(cast(Sequence[str], segments), tokenized=self.tokenized), None
-        side = tokenise(list(map(str, segments)), tokenized=self.tokenized)
-        tags = [getattr(segment, "tags", ()) for segment in segments]
-        return replace(side, markup=Markup.of(tags) if any(tags) else None), None
+        return tokenise_marked(cast(Sequence[Marked], segments), tokenized=self.tokenized), None
 
 
 def _emptied(segment: Segment) -> Segment:

@@ -1,7 +1,7 @@
 """Translation units, as CAT tools and spreadsheets hold them, and the choice of two languages."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Literal, NamedTuple, Self
 
 from somagent.corpus.languages import Languages, primary
@@ -29,6 +29,16 @@ class Marked(str):
         segment = super().__new__(cls, text)
         segment.id, segment.tags = id, tuple(tags)
         return segment
+
+
+def breaks_in(text: str, tags: Iterable[Tag]) -> list[int]:
+    """Where only a tag, such as a line break, stands between two words."""
+    places = {tag.start for tag in tags if tag.kind != "pair" and 0 < tag.start < len(text)}
+    return sorted(at for at in places if text[at - 1].isalnum() and text[at].isalnum())
+
+
+def spaced(text: str, breaks: Sequence[int]) -> str:
+    return " ".join(text[begin:end] for begin, end in pairwise([0, *breaks, len(text)]))
 
 
 class Unit(NamedTuple):
@@ -97,7 +107,9 @@ class Choice:
             fitting = [c for c in unit.codes if own and c != other and self._fits(c, own)]
             fitting = [own] if own in fitting else list(dict.fromkeys(fitting))
             if len(fitting) > 1:
-                raise InputError(f"{where} has {' and '.join(fitting)}. Name one, with its region.")
+                raise InputError(
+                    f"{where} has {' and '.join(fitting)}, not '{own}'. Name one of them."
+                )
             places.append(unit.codes.index(fitting[0]) if fitting else None)
         strangers = (code for code in unit.codes if code and code not in self._seen)
         if not self._chosen and any(unit.codes.index(code) not in places for code in strangers):

@@ -8,7 +8,8 @@ import numpy as np
 import regex
 
 from somagent.corpus.columns import Ints, gather_runs, owners_of, starts_of
-from somagent.corpus.text import Labels, Side, code_points, intern
+from somagent.corpus.segments import Marked, breaks_in, spaced
+from somagent.corpus.text import Labels, Markup, Side, code_points, intern
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
 _LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}_\u00ad\u200c\u200d]--[{_UNSPACED}]]"
@@ -73,6 +74,41 @@ def tokenise(segments: Sequence[str], *, tokenized: bool = False) -> Side:
         user_index = np.repeat(user_index, counts)
     spans = np.stack([begins, begins + _lengths(names)[ids]], axis=1).astype(np.int32)
     return Side(tuple(segments), starts, Labels(names, ids), spans, user_index)
+
+
+def tokenise_marked(segments: Sequence[Marked], *, tokenized: bool) -> Side:
+    """A tag that stands alone divides fine tokens, though not the user's own."""
+    tags = [segment.tags for segment in segments]
+    if not any(tags):
+        return tokenise(list(map(str, segments)), tokenized=tokenized)
+    breaks = [[] if tokenized else breaks_in(own, own.tags) for own in segments]
+    side = tokenise(list(map(spaced, segments, breaks)), tokenized=tokenized)
+    added = np.zeros(side.size, np.int32)
+    for sentence, own in enumerate(breaks):
+        if own:
+            tokens = slice(*side.starts[sentence : sentence + 2])
+            added[tokens] = np.searchsorted(own + np.arange(len(own)), side.spans[tokens, 0])
+    text, spans = tuple(map(str, segments)), side.spans - added[:, None]
+    return Side(text, side.starts, side.words, spans, side.user_index - added, Markup.of(tags))
+
+
+def merge(side: Side, pattern: regex.Pattern[str]) -> Side:
+    """With each match of the pattern as one token."""
+    keep, spans, names = np.ones(side.size, np.bool_), side.spans.copy(), list(side.words.names)
+    ids = side.words.ids.copy()
+    for sentence, text in enumerate(side.text):
+        begins = side.spans[side.starts[sentence] : side.starts[sentence + 1], 0]
+        for match in pattern.finditer(text):
+            first, end = side.starts[sentence] + begins.searchsorted(match.span())
+            if end - first > 1 and spans[first, 0] == match.start():
+                keep[first + 1 : end], spans[first, 1], ids[first] = (
+                    False,
+                    spans[end - 1, 1],
+                    len(names),
+                )
+                names.append(" ".join(text[spans[first, 0] : spans[first, 1]].split()))
+    starts, words = starts_of(keep.astype(np.int32))[side.starts], Labels(tuple(names), ids[keep])
+    return Side(side.text, starts, words, spans[keep], side.user_index[keep])
 
 
 def _lengths(names: Sequence[str]) -> Ints:

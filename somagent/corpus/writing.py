@@ -25,14 +25,13 @@ def contents(
     pairs: Iterable[tuple[str, str]], paths: Sequence[Path], languages: Languages
 ) -> list[Iterable[bytes]]:
     """For two parallel files, or for one whose suffix says its format. Without a path: `|||`."""
-    if len(paths) > 2:
+    if len(paths) > 2 or len({path.resolve() for path in paths}) < len(paths):
         raise ConfigError(
-            "Give --out once for a file with both sides, or twice for parallel files."
+            "Give --out once for a file with both sides, or twice for two parallel files."
         )
     if len(paths) == 2:
         return [_lines(map(itemgetter(side), own)) for side, own in enumerate(tee(pairs))]
     suffix = suffix_of(paths[0]) if paths else ""
-    header = languages if all(languages) and len(set(languages)) == 2 else ("source", "target")
     if suffix == ".tmx":
         from somagent.corpus.formats import tmx
 
@@ -40,9 +39,12 @@ def contents(
     if suffix == ".xlsx":
         from somagent.corpus.formats import xlsx
 
-        return [[xlsx.write(list(map(str, header)), pairs, (70, 70))]]
+        header, *rows = _table(pairs, languages)
+        return [[xlsx.write(header, rows, (70, 70, 20))]]
     if suffix == ".csv":
-        csv.writer(text := io.StringIO()).writerows([header, *(map(table.inert, p) for p in pairs)])
+        csv.writer(text := io.StringIO()).writerows(
+            map(table.inert, row) for row in _table(pairs, languages)
+        )
         return [[text.getvalue().encode("utf-8-sig")]]
     if suffix in (".po", ".xlf", ".xliff", ".sdlxliff"):
         raise ConfigError(
@@ -51,6 +53,16 @@ def contents(
     if suffix == ".tsv":
         return [_lines("\t".join(side.replace("\t", " ") for side in pair) for pair in pairs)]
     return [_lines(" ||| ".join(side.replace("|||", "¦¦¦") for side in pair) for pair in pairs)]
+
+
+def _table(pairs: Iterable[tuple[str, str]], languages: Languages) -> list[Sequence[str]]:
+    """With a header, and a column of ids if the segments have any."""
+    header = map(
+        str, languages if all(languages) and len(set(languages)) == 2 else ("source", "target")
+    )
+    rows = [(*header, "id"), *((*pair, getattr(pair[0], "id", "")) for pair in pairs)]
+    width = 2 + any(row[2] for row in rows[1:])
+    return [row[:width] for row in rows]
 
 
 def _lines(texts: Iterable[str]) -> Iterator[bytes]:

@@ -42,6 +42,8 @@ def pair_scores(text: Bitext, links: Cells, confidence: Floats, grounds: Floats)
     copies, words = (np.bincount(pair, flags, len(text)) for flags in (copied, lettered))
     doubt = np.bincount(pair, np.maximum(1 - grounds / _GROUNDED, 0), len(text))
     grounded = 1 - _BY_PLACE * doubt / np.maximum(lengths_of(links.starts), 1)
+    names = np.bincount(pair, copied & shape.capital[src_words], len(text))
+    copies = np.where(copies < words, copies - names / 2, copies)  # names are rightly copied
     translated = np.clip((0.9 - copies / (words + 0.5)) / 0.4, 0.05, 1)
     closed = [_ends_in_a_mark(side) for side in text.sides]
     whole = np.where(closed[0] == closed[1], 1, _CUT_SHORT)

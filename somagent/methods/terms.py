@@ -1,5 +1,6 @@
 """Where a shard has candidate terms, and their translations."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -13,13 +14,14 @@ from somagent.corpus.evidence import Verdict
 from somagent.corpus.links import largest
 from somagent.corpus.text import Bitext, Side, fold
 from somagent.corpus.trees import Parse, Trees
-from somagent.methods.keys import combine, name_keys, token_keys
+from somagent.methods.keys import combine, name_keys, string_keys, token_keys
 from somagent.methods.phrase_pairs import consistent, span_keys
 from somagent.methods.shapes import shapes
 from somagent.methods.spelling import sounds
 
 _STEM = 5  # letters that the forms of a word are taken to share, where there is no parse
 _NOUNS = ("NOUN", "PROPN")
+_FREQUENT, _NOUN_LIKE = 0.001, 0.15  # shares: of all tokens, and of a word's own
 _LONGER = 3  # tokens that a translation may have more than the longest term
 
 
@@ -44,6 +46,10 @@ def occurrences(
     spans = consistent(*starts, verdict.links.arrays, longest + _LONGER, False)
     sides = zip(text.sides, parse.sides, function_words, strict=True)
     content, marks = zip(*(_kinds(*side) for side in sides), strict=True)
+    linked, sure = verdict.links.tokens(text), verdict.confidence[verdict.accepted]
+    if not parse.target:  # what alone translates a content word is one too
+        alone = content[0][linked[0]] & (np.bincount(linked[0])[linked[0]] == 1)
+        content[1][linked[1][alone]] |= ~marks[1][linked[1][alone]]
     for side, (begin, end) in enumerate(((1, 2), (3, 4))):
         words = np.concatenate([[-1], np.flatnonzero(content[side]), [len(content[side])]])
         spans[:, begin] = words[np.searchsorted(words, spans[:, begin])]
@@ -59,8 +65,7 @@ def occurrences(
         keep &= np.where(ends - begins == 1, nouns + verbs > 0, (nouns > 0) & (verbs == 0))
         keep &= _count(~inner, begins, ends) == 0
     begins, ends, first, stop = np.ascontiguousarray((spans := spans[keep])[:, 1:].T)
-    linked = verdict.links.tokens(text)[0]
-    sure = largest(verdict.confidence[verdict.accepted], linked, text.source.size)
+    sure = largest(sure, linked[0], text.source.size)
     lemmas = parse.source.lemma if parse.source else text.source.words
     stems = token_keys(parse.target.lemma) if parse.target else token_keys(text.target.words, _STEM)
     sums = np.append(np.uint64(0), np.cumsum(stems * content[1]))  # so order does not matter
@@ -70,6 +75,31 @@ def occurrences(
         sums[stop] - sums[first],
         (_count(sure * content[0], begins, ends) / _count(content[0], begins, ends)).astype("f"),
     )
+
+
+def noun_like(side: Side) -> Counter[tuple[str, bool]]:
+    """Folded words, by whether they come last, before punctuation, or inside with a capital."""
+    shape, ids = shapes(side.words), side.words.ids
+    last = np.append(shape.punctuation[ids][1:] | (side.position[1:] == 0), True)[: side.size]
+    kinds = 2 * ids + (last | (shape.capital[ids] & (side.position > 0)))
+    counts: Counter[tuple[str, bool]] = Counter()
+    for kind, count in zip(
+        *(own.tolist() for own in np.unique(kinds, return_counts=True)), strict=True
+    ):
+        counts[fold(side.words.names[kind // 2]), bool(kind % 2)] += count
+    return counts
+
+
+def function_words(counts: Counter[tuple[str, bool]]) -> Keys:
+    """Without a parse: the shortest words, and frequent ones that are seldom `noun_like`."""
+    frequent, found = max(_FREQUENT * counts.total(), 8), []
+    for word in {
+        word for word, _ in counts if len(word) < 6 and max(word) < "\u2e80"
+    }:  # no ideographs
+        total = counts[word, True] + counts[word, False]
+        if len(word) < 3 or (total > frequent and counts[word, True] < _NOUN_LIKE * total):
+            found.append(word)
+    return string_keys(found)
 
 
 def _kinds(side: Side, trees: Trees | None, function_words: Keys) -> tuple[Flags, Flags]:
@@ -113,14 +143,14 @@ def rank(
     free = np.concatenate(list(map(_freedom, shards, by_shard)))
     lengths = np.concatenate([shard.spans[:, 2] - shard.spans[:, 1] for shard in shards])
     scores = np.bincount(term, np.log2(1 + lengths) ** 2 * (1 - np.sqrt(1 - free)) * confidence)
-    support = np.bincount(pair, free)  # inside a fixed phrase, links are often crossed
+    support = np.bincount(pair, free**8)  # inside a fixed phrase, links are often crossed
     certain = np.bincount(pair, confidence) >= np.where(pair_counts > 1, 0.6 * pair_counts, sure)
     found: dict[int, Ranked] = {}
     rows = np.flatnonzero(certain & (counts[term[first]] >= least_count))
     for row in rows[np.argsort(-support[rows], kind="stable")].tolist():
         own, count = int(term[first[row]]), int(pair_counts[row])
         ranked = found.setdefault(own, Ranked(int(counts[own]), float(scores[own]), []))
-        other = count >= least_share * ranked.occurrences and support[row] >= min(2, 0.85 * count)
+        other = count >= least_share * ranked.occurrences and support[row] >= max(0.25 * count, 0.5)
         if other or not ranked.translations:
             ranked.translations.append((int(keys[row]), count))
     return sorted(found.values(), key=lambda ranked: -ranked.score)

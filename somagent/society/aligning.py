@@ -50,8 +50,8 @@ class Options:
     notify: Callable[[str], None] = lambda notice: warnings.warn(notice, stacklevel=4)
 
     def reader(self, model: Run | None = None) -> Reader:
-        if len(self.columns) not in (0, 2):
-            raise ConfigError("`columns` takes two names or numbers: source, then target.")
+        if self.columns and not len(self.columns) == len(set(self.columns)) == 2:
+            raise ConfigError("`columns` takes two different names or numbers, source first.")
         language_pair(self.src_lang, self.tgt_lang)  # refuses what is no code
         known = (None, None) if model is None else model.summary.languages
         return Reader(

@@ -8,6 +8,7 @@ import numpy as np
 from somagent.blackboard import topics
 from somagent.blackboard.store import Handle
 from somagent.corpus.columns import Floats, Ints
+from somagent.corpus.languages import in_full
 from somagent.corpus.reading import Reader
 from somagent.methods.slips import find_slip
 from somagent.society.member import Timing, resources_of
@@ -46,6 +47,7 @@ def as_run(society: Society, reader: Reader, notices: list[str]) -> Run:
     starts = np.cumsum([0, *map(len, counts)]).tolist()
     summary = replace(
         summarise(config, society.situation.languages, resources_of(reports), notices),
+        regions=(in_full(reader.languages[0]), in_full(reader.languages[1])),
         tokenized=reader.tokenized,
         pairs=starts[-1],
         links=sum(int(links.sum()) for links in counts),

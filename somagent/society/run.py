@@ -40,6 +40,11 @@ class Summary:
     unaligned: int = 0  # pairs without a link
     skipped: tuple[int, ...] = ()  # lines that could not be read
     shard_starts: tuple[int, ...] = ()
+    regions: Languages = (None, None)  # the languages in full, such as pt-BR, where they were given
+
+    @property
+    def codes(self) -> Languages:
+        return self.regions[0] or self.languages[0], self.regions[1] or self.languages[1]
 
     @property
     def signature(self) -> str:

@@ -68,7 +68,8 @@ class Orthography(Columns):
                 spacing = _LEFT if token in opened else _RIGHT
                 opened ^= {token}
             if token[0].isalnum():
-                token, capital = token[0].title() + token[1:] if capital else token, False
+                plain = token.islower() and set(token).isdisjoint(".@")  # not iPhone, nor a.txt
+                token, capital = token[0].title() + token[1:] if capital and plain else token, False
             elif token in _ENDERS:  # after a short word, a full stop may be an abbreviation's
                 capital = token != "." or len(last) > 3
             joined = held or spacing & _LEFT or (is_unspaced(token) and is_unspaced(last))
@@ -112,6 +113,10 @@ def _spacing(mark: str, seen: Counter[tuple[str, int, bool]]) -> int:
 
 def _usual_spacing(token: str) -> int:
     kind = unicodedata.category(token[0])
+    if token[0] + token[-1] == "<>":
+        return _LEFT if token[1] == "/" else _RIGHT
+    if token[0] in "%{$" and len(token) > 1:  # a placeholder
+        return 0
     if token in ('"', "'"):
         return _PAIRED
     if token in ("¿", "¡") or kind in ("Ps", "Pi") or (kind[0] == "L" and token[-1] in "'’"):

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 import orjson
+import regex
 
 from somagent.corpus import columns
 from somagent.corpus.aligned import Sentences
 from somagent.corpus.columns import Floats
 from somagent.corpus.text import MAX_TOKENS, Side
-from somagent.corpus.tokenise import tokenise
+from somagent.corpus.tokenise import merge, tokenise
 from somagent.errors import ConfigError, InputError, RunError
 from somagent.society import folders
 from somagent.society.config import parse_society
@@ -36,6 +37,11 @@ FORMAT = 1
 _MANIFEST, _MODEL, _SOCIETY = "system.json", "model.npz", "society.yaml"
 KIND = folders.Kind((_MANIFEST, _MODEL, _SOCIETY))
 CHUNK = 64  # sentences that are prepared and decoded together
+# What has to come through in one piece: tags, placeholders, e-mail addresses, file and host names.
+_LITERAL = regex.compile(
+    r"</?[a-zA-Z][^<>]{0,200}>|%(\d\$)?[sdif]\b|[%$]?\{\w{0,40}\}"
+    r"|\b[\w.+-]{1,64}@[\w.-]{0,64}\w|\b[\w-]{2,64}(\.[a-z]{2,4}){1,3}\b"
+)
 Xml = Literal["exclusive", "inclusive"] | None
 
 
@@ -121,6 +127,7 @@ class System:
     def read(self, numbered: Sequence[tuple[int, str]], xml: Xml = None) -> Chunk:
         parsed = [markup.parse(line, number) if xml else (line, []) for number, line in numbered]
         side = tokenise([text for text, _ in parsed], tokenized=self.run.tokenized)
+        side = merge(side, _LITERAL)
         for row in np.flatnonzero(side.lengths > MAX_TOKENS).tolist():
             raise InputError(
                 f"Line {numbered[row][0]}: {side.lengths[row]:,} tokens, over the limit of "

@@ -119,6 +119,19 @@ def tuned(system: System, tune: HeldOut, seeds: Sequence[int], workers: Workers)
     return found
 
 
+def _check_direction(pairs: Text, material: Material) -> None:
+    known = [set(own.forms) for own in material.orthographies]
+    words = [[word for pair in pairs for word in pair[side].split()] for side in (0, 1)]
+    right, swapped = (
+        sum(word in own for own, side in zip(known, sides, strict=True) for word in side)
+        for sides in (words, words[::-1])
+    )
+    if swapped > 2 * right:
+        raise InputError(
+            "The tuning text is the wrong way round for this run. Give the source first."
+        )
+
+
 def train_system(
     run: Run | PathLike,
     tune: Text | tuple[PathLike, PathLike],
@@ -154,6 +167,7 @@ def train_system(
         texts = [list(map(Path, own)) for own in (monolingual, ngram_text)]
         builder = Builder(run, texts[0], Path(lm) if lm else None, texts[1], encoding)
         cells = builder.material.read_links(Path(links)) if links else None
+        _check_direction(pairs, builder.material)
         held_out = HeldOut(pairs, run)
         system = untuned(builder, chosen, held_out, cells, Path(links).name if links else "own")
         (system,) = tuned(system, held_out, [chosen.seed], pool)

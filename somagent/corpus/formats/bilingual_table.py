@@ -13,9 +13,10 @@ from somagent.corpus.segments import Marked, Unit, codes_of
 from somagent.errors import InputError, suggest
 
 _KINDS = r"([ _-]?(text|segment|sentence|string))?"
+_TRANSLATION = "ziel|zieltext|übersetzung|destino|traducción|cible|traduction|traduzione"
 _ROLES = (
-    re.compile(rf"(source|src|original|msgid){_KINDS}( ?[(\[].*)?"),
-    re.compile(rf"(target|tgt|trg|translation|msgstr){_KINDS}( ?[(\[].*)?"),
+    re.compile(rf"(source|src|original|msgid|quelle|quelltext|origen|origine){_KINDS}( ?[(\[].*)?"),
+    re.compile(rf"(target|tgt|trg|translation|msgstr|{_TRANSLATION}){_KINDS}( ?[(\[].*)?"),
 )
 _ID = re.compile(r"((segment|string|unit)[ _-]?)?(id|key|nr|number|#)\.?|no\.|tuid")
 
@@ -68,19 +69,22 @@ def _as_header(row: Row, headings: list[str], names: Sequence[str]) -> Layout | 
 def without_header(head: Sequence[Row], names: Sequence[str] = ()) -> Layout | None:
     """Columns by their numbers, counted from 1, or else the only two that are filled."""
     if names:
-        if not all(name.isascii() and name.isdecimal() and int(name) for name in names):
+        numbers = [str(n) for n in range(1, max((len(cells) for _, cells in head), default=0) + 1)]
+        if not set(names) <= set(numbers):
             return None
         header = with_header(head)
         return Layout(header.header if header else (0, []), [int(name) - 1 for name in names])
     filled = sorted({n for _, cells in head for n, cell in enumerate(cells) if cell.strip()})
-    return Layout((0, []), filled) if len(filled) == 2 else None
+    has_ids = any(_ID.fullmatch(cell.strip().lower()) for _, cells in head[:1] for cell in cells)
+    return Layout((0, []), filled) if len(filled) == 2 and not has_ids else None
 
 
 def not_found(head: Sequence[Row], names: Sequence[str], file: str) -> InputError:
     line, cells = max(head, key=lambda row: sum(map(bool, row[1])), default=(1, []))
     headings = [cell.strip()[:30].lower() for cell in cells if cell.strip()]
-    if missing := [name for name in names if name.lower() not in headings]:
-        cause = f"no column '{missing[0]}'. {suggest(missing[0], headings)}"
+    choices = [*headings, *map(str, range(1, len(cells) + 1))]
+    if missing := [name for name in names if name.lower() not in choices]:
+        cause = f"no column '{missing[0]}'. {suggest(missing[0], choices)}"
     else:
         cause = (
             f"cannot tell source and target among its columns ({', '.join(headings[:12])}). "
@@ -119,4 +123,4 @@ def units(rows: Iterable[Row], layout: Layout, file: str, width: int | None) -> 
             )
         cells += [""] * (needed - len(cells))
         id = str(line) if layout.id is None else cells[layout.id].strip()
-        yield Unit(line, layout.codes, [Marked(cells[n], id) for n in layout.columns])
+        yield Unit(line, layout.codes, [Marked(table.plain(cells[n]), id) for n in layout.columns])

@@ -22,7 +22,12 @@ class Code(NamedTuple):
 
     tag: Tag
     elements: tuple[Element, ...]
-    order: tuple[int, int] = (0, 0)  # of its two ends among all the ends in its segment
+    order: tuple[float, float] = (0, 0)  # of its two ends among all the ends in its segment
+
+    @property
+    def is_character(self) -> bool:
+        """One that XML cannot hold as text."""
+        return xml.name(self.elements[0]) == "cp"
 
 
 class XmlUnit(NamedTuple):
@@ -92,6 +97,29 @@ def _role(element: Element) -> tuple[str, str]:
     if native := _NATIVE.fullmatch((element.text or "").strip()):
         return "closing" if native[1] else "opening", f"<{native[2]}"
     return "alone", ""
+
+
+def fitted(code: Code, others: Sequence[Code]) -> Code:
+    """With an order among the `others`, and cut short where it would cross one."""
+    start, end = code.tag[:2]
+    for other in sorted(others, key=lambda own: -own.tag.start):
+        if start < other.tag.start < end < other.tag.end:
+            end = other.tag.start
+    end = min([end, *(own.tag.end for own in others if own.tag.start < start < own.tag.end)])
+    ends = [(own.tag[:2][n], own.order[n], own.tag) for own in others for n in (0, 1)]
+
+    def around(tag: Tag) -> bool:
+        return tag.start <= start and end <= tag.end and start < tag.end
+
+    # It opens after what closes there or holds it, and closes after what it holds.
+    opens = max(
+        (order for at, order, tag in ends if at == start and (tag.end == start or around(tag))),
+        default=-1.0,
+    )
+    held = (order for at, order, tag in ends if at == end and tag.start < end and not around(tag))
+    step = 0.5 ** min(len(others) + 1, 40)
+    closes = max([opens + step / 2, *held]) + step if end > start else opens + step * 1.25
+    return Code(code.tag._replace(end=end), code.elements, (opens + step, closes))
 
 
 def put_together(holder: Element, text: str, codes: Iterable[Code]) -> None:

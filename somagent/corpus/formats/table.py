@@ -65,6 +65,11 @@ def inert(cell: object) -> object:
     return f"'{cell}" if risky else cell
 
 
+def plain(cell: str) -> str:
+    """Undoes `inert`."""
+    return cell[1:] if cell[:1] == "'" and inert(cell[1:]) == cell else cell
+
+
 def line_of(cells: Iterable[object]) -> str:
     """A row of TSV that a spreadsheet opens as it stands."""
     texts = (" ".join(str(inert(cell)).split()) for cell in cells)

@@ -37,6 +37,8 @@ def write(pairs: Iterable[tuple[str, str]], languages: tuple[str, str]) -> bytes
     body = xml.child(root, "body")
     for pair in pairs:
         unit = xml.child(body, "tu")
+        if id := getattr(pair[0], "id", ""):
+            unit.set("tuid", "_".join(xml.writable(id).split()))
         for language, text in zip(languages, pair, strict=True):
             xml.child(xml.child(unit, "tuv", lang=language), "seg", text)
     return xml.to_bytes(root, indent=True)

@@ -10,5 +10,6 @@ def split(line: str) -> tuple[str, str]:
     """Raises ValueError with the cause."""
     source, *rest = line.split(SEPARATOR)
     if not rest or not _LINKS.fullmatch(" ".join(rest[1:])):
-        raise ValueError(f"{len(rest)} tabs where one is needed, between source and target")
+        choice = " (--columns chooses two of several)" * bool(rest)
+        raise ValueError(f"{len(rest)} tabs where one is needed, between source and target{choice}")
     return source, rest[0]

@@ -11,12 +11,15 @@ from somagent.blackboard import topics
 from somagent.blackboard.board import View
 from somagent.corpus.formats import xml
 from somagent.corpus.lines import UTF_8, opened
+from somagent.corpus.segments import Marked, breaks_in, spaced
 from somagent.corpus.sources import Source
+from somagent.corpus.text import Side
 from somagent.errors import ConfigError
 from somagent.society.aligning import PathLike, run_of
 from somagent.society.run import Run
 
 _OF_USUAL = 0.55  # the share of a good pair's usual score that a pair needs
+_SHORT = 7  # tokens
 
 
 class Judgement(NamedTuple):
@@ -32,13 +35,19 @@ class Filtered:
 
     run: Run
     threshold: float
+    lenient: bool  # with very short pairs, whose scores one missed link halves
 
     def __iter__(self) -> Iterator[Judgement]:
         for view in self.run.views():
-            source, target = (side.text for side in view.text.sides)
-            for pair, score in enumerate(view[topics.LINKS].scores.tolist()):
-                fault = None if score >= self.threshold and score else _fault(view, pair)
-                yield Judgement(source[pair], target[pair], score, fault)
+            source, target = map(_texts, view.text.sides)
+            words = np.minimum(*(side.lengths for side in view.text.sides))
+            needed = self.threshold * (np.minimum((words + 1) / _SHORT, 1) if self.lenient else 1)
+            scores = view[topics.LINKS].scores
+            for pair, kept in enumerate(((scores >= needed) & (scores > 0)).tolist()):
+                own = Marked(source[pair], view.text.ids[pair] if view.text.ids else "")
+                yield Judgement(
+                    own, target[pair], float(scores[pair]), None if kept else _fault(view, pair)
+                )
 
     def kept(self) -> Iterator[tuple[str, str]]:
         return ((pair.source, pair.target) for pair in self if not pair.fault)
@@ -68,11 +77,18 @@ def filter_pairs(
     if threshold is not None and not 0 <= threshold <= 1:
         raise ConfigError(f"A threshold is from 0 to 1, as scores are; {threshold} is not.")
     run = run_of(corpus, target, usual="fast", **options)
-    if threshold is None:
+    if lenient := threshold is None:
         scores = np.concatenate([[1], *(view[topics.LINKS].scores for view in run.views())])
         good = scores[scores >= 0.5 * np.quantile(scores, 0.95)]
         threshold = round(_OF_USUAL * float(np.median(good)), 2)
-    return Filtered(run, threshold)
+    return Filtered(run, threshold or 0.0, lenient)
+
+
+def _texts(side: Side) -> Sequence[str]:
+    """Without their tags, but with a space where one kept two words apart."""
+    if not (markup := side.markup):
+        return side.text
+    return [spaced(text, breaks_in(text, markup.tags(n))) for n, text in enumerate(side.text)]
 
 
 def _fault(view: View, pair: int) -> str:
@@ -84,4 +100,5 @@ def _fault(view: View, pair: int) -> str:
         return "untranslated"
     links = view[topics.LINKS].links.links(pair)
     shares = [len({link[n] for link in links}) / len(side) for n, side in enumerate(sides)]
-    return "truncated" if max(shares) > max(0.6, 1.4 * min(shares)) else "misaligned"
+    lopsided = max(map(len, sides)) > min(map(len, sides)) + 2
+    return "truncated" if lopsided and max(shares) > max(0.6, 1.4 * min(shares)) else "misaligned"

@@ -13,12 +13,11 @@ from somagent.blackboard.board import View
 from somagent.corpus.columns import Ints, Keys
 from somagent.corpus.formats import table
 from somagent.corpus.lines import suffix_of
-from somagent.corpus.text import Side, fold
+from somagent.corpus.text import Side
 from somagent.corpus.trees import Parse
 from somagent.corpus.writing import named
 from somagent.errors import ConfigError
 from somagent.methods import terms
-from somagent.methods.keys import string_keys
 from somagent.society import folders
 from somagent.society.aligning import PathLike, run_of
 from somagent.society.run import Run
@@ -31,7 +30,6 @@ FORMATS = (".tsv", ".txt", ".xlsx", ".tbx")
 _LEAST_SHARE = 0.1  # of a term's occurrences, that another translation needs
 _SURE = 0.9  # the confidence from which a single occurrence shows another translation
 _SAMPLED = 30  # occurrences that a translation's spelling, sense and example are chosen from
-_FUNCTION_WORDS, _FUNCTION_SHARE = 60, 0.002
 
 
 class Translation(NamedTuple):
@@ -95,7 +93,7 @@ class Glossary:
             for term in self.terms
         )
         summary = self.run.summary
-        return tbx.write(entries, named(summary.languages, "TBX"), summary.signature)
+        return tbx.write(entries, named(summary.codes, "TBX"), summary.signature)
 
 
 @dataclass
@@ -158,28 +156,11 @@ def glossary(
 
 
 def _function_words(run: Run) -> tuple[Keys, Keys]:
-    """For a side without a parse: short words that are frequent, or of two letters."""
-    counts: tuple[Counter[str], Counter[str]] = Counter(), Counter()
+    counts: tuple[Counter[tuple[str, bool]], ...] = Counter(), Counter()
     for view in run.views():
         for own, side in zip(counts, view.text.sides, strict=True):
-            for word, count in zip(
-                side.words.names, np.bincount(side.words.ids).tolist(), strict=True
-            ):
-                own[fold(word)] += count
-    source, target = (
-        string_keys(
-            [
-                word
-                for rank, (word, count) in enumerate(own.most_common())
-                if max(word) < "\u2e80"  # an ideograph is a word in itself
-                and len(word)
-                <= (2, 3)[rank < _FUNCTION_WORDS or count > least] + (count > max(least, 200))
-            ]
-        )
-        for own in counts
-        for least in [_FUNCTION_SHARE * own.total()]
-    )
-    return source, target
+            own.update(terms.noun_like(side))
+    return terms.function_words(counts[0]), terms.function_words(counts[1])
 
 
 def _observe(sample: _Sample, view: View, span: Ints, confidence: float) -> None:

@@ -29,7 +29,8 @@ class Tagged:
     content: bytes
     segments: int  # that were given tags
     tags: int
-    left: int  # segments whose target had tags of its own
+    left: int  # segments whose target had some of them already
+    untranslated: int  # segments with tags and no target
     run: Run
 
 
@@ -78,7 +79,7 @@ def project_conll(
 
 def project_tags(path: PathLike, *, replace_tags: bool = False, **options: Any) -> Tagged:
     """Gives each translation in a TMX or XLIFF file the inline tags of its source. One that has
-    tags already is left alone, unless `replace_tags`. The rest of the file stays as it is."""
+    some of them is left alone, unless `replace_tags`. Its other tags, such as comments, stay."""
     given, path = Options(**options), Path(path)
     model = None if given.model is None else run_folder.opened(given.model)
     given, reader = replace(given, model=model), given.reader(model)
@@ -89,20 +90,28 @@ def project_tags(path: PathLike, *, replace_tags: bool = False, **options: Any) 
     choice = reader.choose(iter([own.unit for own in units]), path)
     with Sitting(lambda _: choice.pairs(), given, reader) as sitting:
         run = sitting.finish()
-    segments = tags = left = 0
+    segments = tags = left = untranslated = 0
     for (view, pair), (unit, holders, _) in zip(_pairs(run), units, strict=True):
         source_place, target_place = choice.places(unit)
-        if source_place is None or target_place is None or not view.text.target.tokens(pair):
+        if source_place is None or not unit.segments[source_place].tags:
             continue
-        if not unit.segments[source_place].tags:
+        if target_place is None or not view.text.target.tokens(pair):
+            untranslated += 1
             continue
-        if unit.segments[target_place].tags and not replace_tags:
+        given_codes, own = (
+            inline.take_apart(holders[n], source.name)[1] for n in (source_place, target_place)
+        )
+        codes = [code for code in given_codes if not code.is_character]
+        names = {code.tag.name for code in codes}
+        if not replace_tags and not names.isdisjoint(code.tag.name for code in own):
             left += 1
             continue
-        codes = _placed(view, pair, inline.take_apart(holders[source_place], source.name)[1])
-        inline.put_together(holders[target_place], unit.segments[target_place], codes)
-        segments, tags = segments + 1, tags + len(codes)
-    return Tagged(xml.to_bytes(units[0].element), segments, tags, left, run)
+        placed = _placed(view, pair, codes)
+        for code in (code for code in own if code.tag.name not in names):
+            placed.append(inline.fitted(code, placed))
+        inline.put_together(holders[target_place], unit.segments[target_place], placed)
+        segments, tags = segments + bool(codes), tags + len(codes)
+    return Tagged(xml.to_bytes(units[0].element), segments, tags, left, untranslated, run)
 
 
 def _pairs(run: Run) -> Iterator[tuple[View, int]]:
