@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from somagent.errors import SomagentError
+from somagent.version import __version__
 
 if TYPE_CHECKING:
     from somagent.society.aligning import align, align_files, convene
@@ -26,13 +27,13 @@ if TYPE_CHECKING:
     from somagent.translation.system import System, load_system
     from somagent.translation.training import train_system
 
-__version__ = "0.1.0"
 __all__ = [
     "AlignedPair",
     "Run",
     "SenseTagger",
     "SomagentError",
     "System",
+    "__version__",
     "align",
     "align_files",
     "align_sentences",

@@ -9,7 +9,6 @@ from typing import Annotated
 
 import typer
 
-from somagent import __version__
 from somagent.cli import (
     agent,
     align,
@@ -38,6 +37,7 @@ from somagent.cli import (
 )
 from somagent.cli.terminal import say
 from somagent.errors import SomagentError
+from somagent.version import __version__
 
 app = typer.Typer(
     no_args_is_help=True,

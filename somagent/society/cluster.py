@@ -9,10 +9,10 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
-from somagent import __version__
 from somagent.errors import AgentError, ConfigError
 from somagent.society.config import USER_MODULES
 from somagent.society.workers import Item, Progress, Result, Workers
+from somagent.version import __version__
 
 try:
     import cloudpickle

@@ -7,7 +7,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, overload
 
-from somagent import __version__
 from somagent.blackboard import topics
 from somagent.blackboard.board import Board, View
 from somagent.blackboard.message import Envelope, Message, loaded
@@ -20,6 +19,7 @@ from somagent.corpus.links import Cells, Link
 from somagent.errors import InputError
 from somagent.society import enriched, explain
 from somagent.society.pairs import AlignedPair
+from somagent.version import __version__
 
 if TYPE_CHECKING:
     from somagent.society.config import SocietyConfig

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Self
 
-from somagent import __version__
 from somagent.agents.base import Behaviour, Situation
 from somagent.blackboard import topics
 from somagent.blackboard.board import Board
@@ -22,6 +21,7 @@ from somagent.society.conversation import Conversation, inputs, readers
 from somagent.society.member import resources_of
 from somagent.society.runtime import Runtime, Setting
 from somagent.society.workers import Workers
+from somagent.version import __version__
 
 MEMORY_BUDGET = 1 << 30  # bytes of messages held in memory; the rest spill to disk
 

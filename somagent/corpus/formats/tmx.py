@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 from typing import IO
 
-from somagent import __version__
 from somagent.corpus.formats import inline, xml
 from somagent.corpus.formats.inline import XmlUnit
 from somagent.corpus.languages import primary
 from somagent.corpus.segments import Unit, codes_of
+from somagent.version import __version__
 
 
 def read(file: IO[bytes], place: str, encoding: str, *, keep: bool = False) -> Iterator[XmlUnit]:

@@ -11,7 +11,6 @@ from typing import Any
 
 import orjson
 
-from somagent import __version__
 from somagent.blackboard import topics
 from somagent.corpus.evidence import Verdict
 from somagent.corpus.formats import gold as gold_format
@@ -30,6 +29,7 @@ from somagent.society.society import Society
 from somagent.society.sweeps import plots
 from somagent.society.sweeps.plan import Plan, Trial
 from somagent.society.workers import Workers
+from somagent.version import __version__
 
 Row = dict[str, Any]
 COLUMNS = (
