@@ -2,6 +2,7 @@
 
 import compileall
 import gzip
+import json
 import os
 import statistics
 import subprocess
@@ -35,6 +36,16 @@ for side, name in enumerate(("de_core_news_md", "es_core_news_md")):
     for doc in nlp.pipe((Doc(nlp.vocab, row[side].split()) for row in rows), batch_size=64):
         pass
 """
+# A child's peak memory starts at its parent's size, so commands are started from a small process.
+_LAUNCHER = """
+import json, os, subprocess, sys, time
+began = time.perf_counter()
+processes = [subprocess.Popen(own, stderr=subprocess.DEVNULL) for own in json.loads(sys.argv[1])]
+ends = [os.wait4(process.pid, 0) for process in processes]
+cost = time.perf_counter() - began, sum(usage.ru_maxrss for *_, usage in ends) / 1024
+print(json.dumps(cost), file=sys.stderr)
+sys.exit(any(status for _, status, _ in ends))
+"""
 
 
 class Cost(NamedTuple):
@@ -44,17 +55,15 @@ class Cost(NamedTuple):
 
 def measure(*commands: tuple, times: int = 1, output: Path = Path(os.devnull)) -> Cost:
     """The commands side by side, as whole processes. The median of `times` runs."""
+    listed = json.dumps([list(map(str, command)) for command in commands])
     costs = []
     for _ in range(times):
         with output.open("wb") as file:
-            began, quiet = time.perf_counter(), {"stdout": file, "stderr": subprocess.DEVNULL}
-            processes = [subprocess.Popen(command, **quiet) for command in commands]
-        ends = [os.wait4(process.pid, 0) for process in processes]
-        if any(status for _, status, _ in ends):
+            pipes = {"stdout": file, "stderr": subprocess.PIPE}
+            done = subprocess.run((sys.executable, "-c", _LAUNCHER, listed), check=False, **pipes)
+        if done.returncode:
             sys.exit(f"Failed: {commands}")
-        costs.append(
-            (time.perf_counter() - began, sum(usage.ru_maxrss for *_, usage in ends) / 1024)
-        )
+        costs.append(json.loads(done.stderr))
     return Cost(*map(statistics.median, zip(*costs, strict=True)))
 
 
