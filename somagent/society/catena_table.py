@@ -68,7 +68,7 @@ def _found(view: View, run: Run) -> tuple[tuple[Trees, Trees], Groups]:
 
 
 def occurrences(run: Run) -> Iterator[Occurrence]:
-    """Those that the Catena agent posted."""
+    """Those of more than two tokens in all that the Catena agent posted."""
     for view in run.views():
         yield from _occurrences(view, *_found(view, run))
 
@@ -84,6 +84,8 @@ def _occurrences(view: View, trees: tuple[Trees, Trees], groups: Groups) -> Iter
         linked = links.links(pair)
         for row in range(first, end):
             own, other = groups.members(row)
+            if len(own) + len(other) == 2:  # a word link
+                continue
             inside = tuple((own.index(i), other.index(j)) for i, j in linked if i in own)
             sides = _catena(source[pair], own), _catena(target[pair], other)
             phrases = _phrase(sides[0], own), _phrase(sides[1], other)
@@ -135,14 +137,9 @@ def pairs(run: Run) -> Iterator[CatenaPair]:
     """Every distinct pair of more than two tokens in all, most frequent first."""
     found: dict[tuple[str, str], tuple[int, float, bool, tuple[str, ...]]] = {}
     for one in occurrences(run):
-        if len(one.source) + len(one.target) > 2:
-            count, total, minimal, shifted = found.get(one.phrases) or (
-                0,
-                0.0,
-                False,
-                shifts.shifts(*one[:3]),
-            )
-            found[one.phrases] = count + 1, total + one.confidence, minimal or one.minimal, shifted
+        seen = found.get(one.phrases) or (0, 0.0, False, shifts.shifts(*one[:3]))
+        count, total, minimal, shifted = seen
+        found[one.phrases] = count + 1, total + one.confidence, minimal or one.minimal, shifted
     for phrases, (count, total, minimal, shifted) in sorted(
         found.items(), key=lambda entry: -entry[1][1]
     ):

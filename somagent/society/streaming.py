@@ -11,8 +11,10 @@ from typing import Any, TypeVar
 from somagent.corpus.lines import STDIN
 from somagent.corpus.reading import Reader, Segment
 from somagent.society import run_folder
-from somagent.society.aligning import Options, PathLike, Sitting, checked
+from somagent.society.aligning import checked
+from somagent.society.options import Options, PathLike
 from somagent.society.run import Run
+from somagent.society.sitting import Sitting
 
 _Pair = tuple[Segment, Segment]
 Item = TypeVar("Item")

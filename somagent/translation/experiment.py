@@ -12,7 +12,8 @@ import numpy as np
 from somagent.corpus.formats.table import line_of
 from somagent.corpus.links import Cells
 from somagent.society import folders
-from somagent.society.aligning import PathLike, align
+from somagent.society.aligning import align
+from somagent.society.options import PathLike
 from somagent.society.workers import Progress, Workers
 from somagent.translation.building import Builder
 from somagent.translation.decoding import Batch

@@ -13,7 +13,7 @@ from somagent.corpus.text import Labels
 from somagent.errors import ConfigError
 from somagent.methods.phrase_scores import Phrases
 from somagent.society import folders, run_folder
-from somagent.society.aligning import PathLike
+from somagent.society.options import PathLike
 from somagent.society.run import Run
 from somagent.translation import arpa, features, language_model
 from somagent.translation.building import monolingual_text, with_marks

@@ -17,7 +17,8 @@ from somagent.corpus.reading import Reader
 from somagent.corpus.tokenise import tokenise
 from somagent.errors import InputError
 from somagent.society import folders, run_folder, yaml_file
-from somagent.society.aligning import PathLike, align, checked
+from somagent.society.aligning import align, checked
+from somagent.society.options import PathLike
 from somagent.society.run import Run
 from somagent.society.workers import Progress, Workers
 from somagent.translation import features, mert

@@ -15,7 +15,8 @@ from somagent.corpus.segments import Marked, breaks_in, spaced
 from somagent.corpus.sources import Source
 from somagent.corpus.text import Side
 from somagent.errors import ConfigError
-from somagent.society.aligning import PathLike, run_of
+from somagent.society.aligning import run_of
+from somagent.society.options import PathLike
 from somagent.society.run import Run
 
 _OF_USUAL = 0.55  # the share of a good pair's usual score that a pair needs

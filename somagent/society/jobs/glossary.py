@@ -19,7 +19,8 @@ from somagent.corpus.writing import named
 from somagent.errors import ConfigError
 from somagent.methods import terms
 from somagent.society import folders
-from somagent.society.aligning import PathLike, run_of
+from somagent.society.aligning import run_of
+from somagent.society.options import PathLike
 from somagent.society.run import Run
 
 HEADER = (

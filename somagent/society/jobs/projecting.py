@@ -18,8 +18,10 @@ from somagent.corpus.text import Side
 from somagent.errors import InputError
 from somagent.methods.projection import Wanted, affinities, project
 from somagent.society import run_folder
-from somagent.society.aligning import Options, PathLike, Sitting, align
+from somagent.society.aligning import align
+from somagent.society.options import Options, PathLike
 from somagent.society.run import Run
+from somagent.society.sitting import Sitting
 
 
 @dataclass(frozen=True)

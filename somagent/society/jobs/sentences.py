@@ -11,14 +11,15 @@ from somagent.corpus.sentences import split_sentences
 from somagent.corpus.tokenise import tokenise
 from somagent.errors import InputError
 from somagent.methods.sentence_alignment import by_length, by_words
-from somagent.society.aligning import PathLike, align
+from somagent.society.aligning import align
+from somagent.society.options import PathLike
 from somagent.society.run import Run
 from somagent.society.run_folder import opened
 
 MAX_SENTENCES = 200_000  # a document
 _LONGEST = 150  # tokens in a sentence that the lexicon learns from
 _MOST_TAUGHT = 20_000  # pairs
-_LESSONS = 2
+_LESSONS, _PLENTY = 2, 3000  # a first lesson of so many pairs needs no second
 
 
 class Bead(NamedTuple):
@@ -64,6 +65,8 @@ def align_sentences(
             raise InputError("That model has no lexicon. Give a run of a society with Lexical.")
         stem = cast(LexicalSettings, run.config.seats["lexical"].settings).stem_length
         path = by_words(*sides, path, cast(LexicalMemory, run.learned["lexical"]).first, stem)
+        if len(ends) > _PLENTY:
+            break
     beads = []
     for (begin, end), confidence in zip(
         pairwise(path.ends.tolist()), path.confidence.tolist(), strict=True
