@@ -22,8 +22,11 @@ class MemberAgent(mesa.Agent):  # type: ignore[misc]
 
 
 class SocietyModel(mesa.Model):  # type: ignore[misc]
-    def step(self, conversation: Conversation) -> None:
+    conversation: Conversation  # not an argument of `step`, which takes none from Mesa 3.5 on
+
+    def step(self) -> None:
         """Agents act on the board as it stood when the round began; then their posts go up."""
+        conversation = self.conversation
         turns, said = conversation.next_round(), list[Speech]()
         self.agents.do("step", conversation, turns, said)
         conversation.deliver(said)
@@ -52,7 +55,9 @@ class MesaRuntime:
         return self._model
 
     def play_round(self, conversation: Conversation) -> bool:
-        self._seated().step(conversation)
+        self._seated().conversation = conversation
+        self._model.step()
+        del self._model.conversation  # a model is part of a cycle, and would keep the board alive
         return self._model.running
 
     def revise(self, conversation: Conversation) -> None:
