@@ -4,7 +4,7 @@ import re
 import numpy as np
 import openpyxl
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from lxml import etree
 
@@ -140,6 +140,7 @@ def test_filter_keeps_ids_regions_and_text(command, write, tmp_path, fast_folder
         assert cause in command("filter", "a.csv", *mistake, status=1).stderr
 
 
+@settings(max_examples=500)
 @given(st.integers(0, 10_000))
 def test_a_translations_own_tags_fit_among_the_placed_ones(seed):
     chance, holder = (
@@ -150,7 +151,7 @@ def test_a_translations_own_tags_fit_among_the_placed_ones(seed):
     for n in range(3):
         start, end = sorted(chance.choices(range(7), k=2))
         own = inline.Code(Tag(start, end, f"mrk {n}", "pair"), (etree.Element("mrk", id=str(n)),))
-        codes.append(inline.fitted(own, codes))
+        codes = inline.fitted(own, codes)
     inline.put_together(holder, text, codes)
     again, found = inline.take_apart(holder, "")
     assert (again, sorted(code.tag for code in found)) == (text, sorted(code.tag for code in codes))

@@ -1,6 +1,7 @@
 """The inline markup of TMX and XLIFF: taking it out of a segment, and putting it back in."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
@@ -22,7 +23,7 @@ class Code(NamedTuple):
 
     tag: Tag
     elements: tuple[Element, ...]
-    order: tuple[float, float] = (0, 0)  # of its two ends among all the ends in its segment
+    order: tuple[int, int] = (0, 0)  # of its two ends among all the ends in its segment
 
     @property
     def is_character(self) -> bool:
@@ -99,27 +100,25 @@ def _role(element: Element) -> tuple[str, str]:
     return "alone", ""
 
 
-def fitted(code: Code, others: Sequence[Code]) -> Code:
-    """With an order among the `others`, and cut short where it would cross one."""
+def fitted(code: Code, others: Sequence[Code]) -> list[Code]:
+    """All the codes, with this one in their order, and cut short where it would cross another."""
     start, end = code.tag[:2]
-    for other in sorted(others, key=lambda own: -own.tag.start):
-        if start < other.tag.start < end < other.tag.end:
-            end = other.tag.start
-    end = min([end, *(own.tag.end for own in others if own.tag.start < start < own.tag.end)])
-    ends = [(own.tag[:2][n], own.order[n], own.tag) for own in others for n in (0, 1)]
-
-    def around(tag: Tag) -> bool:
-        return tag.start <= start and end <= tag.end and start < tag.end
-
-    # It opens after what closes there or holds it, and closes after what it holds.
-    opens = max(
-        (order for at, order, tag in ends if at == start and (tag.end == start or around(tag))),
-        default=-1.0,
+    ends = sorted((own.order[n], n, own.tag[:2][n]) for own in others for n in (0, 1))
+    offsets, best = [at for _, _, at in ends] + [end], (-1, 0, 0)
+    for first in range(
+        bisect_left(offsets, start, hi=len(ends)), bisect_right(offsets, start, hi=len(ends)) + 1
+    ):
+        depth, last = 0, first
+        while depth >= 0 and (last == first or offsets[last - 1] <= end):
+            if not depth and min(offsets[last], end) > best[0]:
+                best = min(offsets[last], end), first, last
+            depth, last = depth + 1 - 2 * ends[last][1] if last < len(ends) else -1, last + 1
+    (end, first, last), ranks = (
+        best,
+        {(order, n): 3 * k + 2 for k, (order, n, _) in enumerate(ends)},
     )
-    held = (order for at, order, tag in ends if at == end and tag.start < end and not around(tag))
-    step = 0.5 ** min(len(others) + 1, 40)
-    closes = max([opens + step / 2, *held]) + step if end > start else opens + step * 1.25
-    return Code(code.tag._replace(end=end), code.elements, (opens + step, closes))
+    moved = (own._replace(order=(ranks[own.order[0], 0], ranks[own.order[1], 1])) for own in others)
+    return [*moved, Code(code.tag._replace(end=end), code.elements, (3 * first, 3 * last + 1))]
 
 
 def put_together(holder: Element, text: str, codes: Iterable[Code]) -> None:

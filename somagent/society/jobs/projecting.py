@@ -110,7 +110,7 @@ def project_tags(path: PathLike, *, replace_tags: bool = False, **options: Any) 
             continue
         placed = _placed(view, pair, codes)
         for code in (code for code in own if code.tag.name not in names):
-            placed.append(inline.fitted(code, placed))
+            placed = inline.fitted(code, placed)
         inline.put_together(holders[target_place], unit.segments[target_place], placed)
         segments, tags = segments + bool(codes), tags + len(codes)
     return Tagged(xml.to_bytes(units[0].element), segments, tags, left, untranslated, run)
