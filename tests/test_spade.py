@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import secrets
 import socket
 import subprocess
@@ -85,7 +86,9 @@ def test_a_killed_process_ends_the_run_cleanly(write, tmp_path, request, victim)
     errors = run.communicate(timeout=30)[1]
     assert run.returncode != 0
     assert "Traceback" not in errors
-    assert "Nothing was saved" in errors or victim == "the run itself"
+    assert (
+        re.search("in the middle of the run|server was lost", errors) or victim == "the run itself"
+    )
     wait_until(lambda: all(map(is_gone, family)), 10)
     assert not folder.exists()
     assert not (tmp_path / "run").exists()
