@@ -1,4 +1,4 @@
-"""Catena pairs as a small corpus of their own (Sanguinetti 2016)."""
+"""Catena pairs as a small corpus of their own (Sanguinetti 2015)."""
 
 import numpy as np
 
