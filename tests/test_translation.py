@@ -339,3 +339,12 @@ def test_any_line_gets_one_line(system, samt, with_noun_phrases, lines):
     for own in (system, samt, with_noun_phrases):
         translations = own.translate(lines)
         assert [bool(line) for line in translations] == [bool(line.split()) for line in lines]
+
+
+def test_words_that_conllu_keeps_apart_are_joined_again(write):
+    row = "{}\t{}" + "\t_" * 8 + "\n"
+    words = [(1, "Voy"), ("2-3", "al"), (2, "a"), (3, "el"), (4, "mar")]
+    target = write("es.conllu", ("".join(row.format(*word) for word in words) + "\n") * 3)
+    run = somagent.align_files(write("de.txt", "Gehe an das Meer\n" * 3), target)
+    system = somagent.train_system(run, [("Gehe", "Voy")], settings={"rounds": 0})
+    assert system.translate(["Gehe an das Meer"]) == ["Voy al mar"]

@@ -218,7 +218,8 @@ def _literalness(
 def export(run: Run, folder: str | Path, *, force: bool = False) -> tuple[int, int]:
     """Sanguinetti's two sets: `train.src` and `train.tgt` to append to the training text, and the
     contiguous pairs of up to seven tokens as a Moses `phrase-table`. Returns their sizes."""
-    shards = [_large_pairs(view, run) for view in run.views()]
+    if not (shards := [_large_pairs(view, run) for view in run.views()]):
+        raise InputError("This run has no pairs, so no catenae. Align some text first.")
     corpus, pairs = run.corpus(), Pairs.join(shards)
     sizes = [np.diff(starts) for starts, _ in (pairs.source, pairs.target)]
     (begin, end), (first, stop) = (

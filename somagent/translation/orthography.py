@@ -25,6 +25,7 @@ class Orthography(Columns):
     forms: tuple[str, ...]  # of all words, the commonest inside sentences first
     marks: tuple[str, ...]
     spacing: Ints  # of the marks
+    contractions: tuple[str, ...] = ()  # `de el del`, where the run's CoNLL-U had them apart
 
     @classmethod
     def learn(cls, text: Sentences, sides: Iterable[Side]) -> "Orthography":
@@ -32,10 +33,22 @@ class Orthography(Columns):
         counts = np.bincount(text.words.ids, weights, len(text.words.names))
         forms = tuple(text.words.names[n] for n in np.argsort(-counts, kind="stable").tolist())
         seen: Counter[tuple[str, int, bool]] = Counter()
+        joined: Counter[tuple[str, str, str]] = Counter()
         for side in sides:
             seen.update(_neighbours(side))
+            joined.update(_contracted(side))
+        usual = [
+            " ".join(own)
+            for own, count in joined.most_common()[::-1]
+            if own[2] and count > joined[*own[:2], ""]
+        ]
         marks = sorted({mark for mark, _, _ in seen})
-        return cls(forms, tuple(marks), np.array([_spacing(mark, seen) for mark in marks], np.int8))
+        return cls(
+            forms,
+            tuple(marks),
+            np.array([_spacing(mark, seen) for mark in marks], np.int8),
+            tuple(usual),
+        )
 
     @cached_property
     def _usual(self) -> tuple[dict[str, str], frozenset[str]]:
@@ -56,10 +69,23 @@ class Orthography(Columns):
     def _spacings(self) -> dict[str, int]:
         return dict(zip(self.marks, self.spacing.tolist(), strict=True))
 
+    @cached_property
+    def _contractions(self) -> dict[tuple[str, str], str]:
+        return {(a, b): joined for a, b, joined in map(str.split, self.contractions)}
+
+    def _contract(self, tokens: Iterable[str]) -> list[str]:
+        words = [""]
+        for token in tokens:
+            if joined := self._contractions.get((words[-1], token)):
+                words[-1] = joined
+            else:
+                words.append(token)
+        return words[1:]
+
     def write(self, tokens: Sequence[str], *, capital: bool) -> str:
         """Tokens as a text. Each sentence gets a capital; the first only if `capital`."""
         text, held, opened, last = "", True, set[str](), ""
-        for token, following in pairwise([*tokens, ""]):
+        for token, following in pairwise([*self._contract(tokens), ""]):
             if token == "," and following in (",", *_ENDERS):  # left there by reordering
                 continue
             spacing = self._spacings.get(token)
@@ -101,6 +127,16 @@ def _neighbours(side: Side) -> Iterable[tuple[str, int, bool]]:
             side.words.at(rows + own).tolist(), touches[rows].tolist(), strict=True
         ):
             yield mark, way, touching
+
+
+def _contracted(side: Side) -> Iterable[tuple[str, str, str]]:
+    """Every two adjacent words, with the token that they make or none, if any two make one."""
+    shared = (side.spans[1:] == side.spans[:-1]).all(axis=1) & (side.position[1:] > 0)
+    words = side.words.unspaced().folded_at(np.arange(side.size)) if shared.any() else []
+    for n, pair in enumerate(pairwise(words)):
+        token = side.text[side.sentence_of[n]][slice(*side.spans[n])].lower() if shared[n] else ""
+        if len(token.split()) < 2:
+            yield *pair, token
 
 
 def _spacing(mark: str, seen: Counter[tuple[str, int, bool]]) -> int:
