@@ -13,6 +13,7 @@ from contextlib import ExitStack, closing
 import psutil
 import pytest
 from conftest import SAMPLE
+from spade.container import Container
 
 import somagent
 from somagent.errors import AgentError
@@ -104,6 +105,7 @@ def test_big_payloads_arrive_whole_and_strangers_are_ignored():
             return stack.enter_context(closing(Wire(account, {"friend@localhost"}, "run")))
 
         own, friend, stranger = map(wire, ("own", "friend", "stranger"))
+        Container().unregister("own@localhost")  # or SPADE would deliver without the server
         payload = random.Random(0).randbytes(2_000_000)
         stranger.send("own@localhost", "run", "inform", {"from": "a stranger"})
         friend.send("own@localhost", "another run", "inform", {})
@@ -111,6 +113,23 @@ def test_big_payloads_arrive_whole_and_strangers_are_ignored():
         packet = own.inbox.get(timeout=30)
         assert (packet.header, packet.body) == ({"text": "\x00</body>"}, payload)
         assert own.inbox.empty()
+
+
+def test_what_was_sent_before_closing_arrives():
+    """A served agent that missed its run's last word would turn the next run away."""
+    with closing(PrivateServer()) as server:
+        port, certificate = server.wait_for_port(), str(server.certificate)
+
+        def wire(name):
+            account = Account(f"{name}@localhost", secrets.token_hex(), port, certificate, True)
+            return closing(Wire(account, {"friend@localhost"}, "run"))
+
+        with wire("own") as own:
+            Container().unregister("own@localhost")  # or SPADE would deliver without the server
+            with wire("friend") as friend:
+                for number in range(50):
+                    friend.send("own@localhost", "run", "inform", {"number": number})
+            assert [own.inbox.get(timeout=10).header["number"] for _ in range(50)] == [*range(50)]
 
 
 @pytest.fixture(scope="module")

@@ -10,6 +10,7 @@ import time
 import zlib
 from collections.abc import Collection, Coroutine
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
@@ -27,6 +28,7 @@ Result = TypeVar("Result")
 _CHUNK = 96_000  # bytes; Prosody drops a client whose stanza passes 256 kB
 _BUFFERED = 1 << 20  # bytes that may wait to be sent
 _CONNECTING = 20  # seconds; SPADE itself would retry for ever
+_DRAINING = 2  # seconds that closing waits for packets not yet sent
 _ONTOLOGY = "somagent"
 
 
@@ -165,7 +167,14 @@ class Wire:
                     await asyncio.sleep(0.005)
 
     def close(self) -> None:
+        """What was sent goes out first, unless the connection has stalled."""
+        with suppress(TimeoutError):
+            _submit(asyncio.wait_for(self._drain(), _DRAINING)).result()
         _submit(self._disconnect()).result()
+
+    async def _drain(self) -> None:
+        async with self._sending:  # a lock is granted in the order asked
+            pass
 
     async def _disconnect(self) -> None:
         self._listener.kill()
