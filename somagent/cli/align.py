@@ -34,7 +34,7 @@ def align(
         Literal["mesa", "spade"], Option(help="spade: a process an agent, talking over XMPP.")
     ] = "mesa",
     assignments: options.Assignments = None,
-    workers: Annotated[int | None, Option(min=1, metavar="N", help="Default: all cores.")] = None,
+    workers: options.Workers = None,
     skip_bad: options.SkipBad = False,
     encoding: options.Encoding = "utf-8-sig",
     columns: options.Columns = None,

@@ -57,3 +57,4 @@ Monolingual = Annotated[
 SkipBad = Annotated[
     bool, Option("--skip-bad", help="Take a malformed or overlong line for an empty pair.")
 ]
+Workers = Annotated[int | None, Option(min=1, metavar="N", help="Default: all cores.")]

@@ -13,7 +13,6 @@ SystemFolder = Annotated[Path, Argument(metavar="SYSTEM", help="From `translate 
 Input = Annotated[
     Path, Argument(metavar="[FILE]", help="Raw text. Default: standard input.", show_default=False)
 ]
-Workers = Annotated[int | None, Option(min=1, metavar="N", help="Default: all cores.")]
 
 
 @app.command()
@@ -44,7 +43,7 @@ def train(
         list[str] | None,
         Option("--set", metavar="KEY=VALUE", help="A setting or a switch, as in compounds=false."),
     ] = None,
-    workers: Workers = None,
+    workers: options.Workers = None,
     encoding: options.Encoding = "utf-8-sig",
 ) -> None:
     """Build a translation system from a run, and tune it."""
@@ -86,7 +85,7 @@ def run(
         Literal["exclusive", "inclusive"] | None,
         Option(help="Read Moses's XML markup; its translations replace or join the system's."),
     ] = None,
-    workers: Workers = None,
+    workers: options.Workers = None,
     encoding: options.Encoding = "utf-8-sig",
 ) -> None:
     """Translate raw text, a line for a line, as it comes."""

@@ -72,6 +72,11 @@ class Aligned(Columns):
         """Each link's two tokens."""
         return self.links.indices(self.source.starts, self.target.starts)
 
+    @property
+    def link_starts(self) -> Ints:
+        """Source token n has the links link_starts[n]:link_starts[n + 1]."""
+        return starts_of(np.bincount(self.ends[0], minlength=len(self.source.words.ids)))
+
     def whole_spans(self, first: int = 0) -> Ints:
         """The sentence pairs from `first` on, as phrase pairs."""
         source, target = self.source.starts[first:], self.target.starts[first:]
@@ -82,7 +87,7 @@ class Aligned(Columns):
 
     def excerpts(self, source: Runs, target: Runs) -> "Aligned":
         """A corpus of groups of tokens, each in ascending order, with the links inside them."""
-        by_token = starts_of(np.bincount(self.ends[0], minlength=len(self.source.words.ids)))
+        by_token = self.link_starts
         i = np.arange(len(source[1])).repeat(lengths_of(by_token)[source[1]])
         wanted = owners_of(source[0])[i].astype(np.int64) << 32
         wanted |= self.ends[1][gather_runs(by_token, source[1])]

@@ -44,7 +44,7 @@ class Sitting:
             raise ConfigError("--cluster spreads shards, and spade spreads agents. Choose one.")
         model = None if options.model is None else run_folder.opened(options.model)
         self._options, self._reader = options, reader or options.reader(model)
-        self._finished, self._notices = False, list[str]()
+        self._finished = False
         pairs = iter(read(self._reader))
         first = list(islice(pairs, 1))  # with it, the file's own languages are known
         config, languages = _society(options, model, self._reader, parsed)

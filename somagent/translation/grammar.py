@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from somagent.corpus.aligned import Aligned, Runs, Sentences
-from somagent.corpus.columns import Columns, Ints, Keys, starts_of
+from somagent.corpus.columns import Columns, Ints, Keys
 from somagent.corpus.compiled import kernel
 from somagent.corpus.trees import Trees
 from somagent.methods import phrase_scores
@@ -40,8 +40,7 @@ def learn(corpus: Aligned, trees: Trees, limit: int) -> Grammar:
     starts, pairs = (corpus.source.starts, corpus.target.starts), len(corpus.source)
     spans = consistent(*starts, corpus.links.arrays, SPAN, False)
     source = string_keys(corpus.source.words.names)[corpus.source.words.ids]
-    linked = starts_of(np.bincount(corpus.ends[0], minlength=len(source)))
-    found = _extract(spans, linked)  # (rules, 3): the pair and its gaps; -1 for none
+    found = _extract(spans, corpus.link_starts)  # (rules, 3): the pair and its gaps; -1 for none
     target = corpus.target.words.ids
     keys = [_keys(found, spans, source, 1), _keys(found, spans, target.astype(np.uint64), 3)]
     kept = phrase_scores.occurrences(keys[0] + keys[1]) >= (_LEAST_SEEN if pairs > _SMALL else 1)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from somagent.corpus.columns import Floats, Ints, join_starts, lengths_of, owners_of, starts_of
+from somagent.corpus.columns import Floats, Ints, join_starts, owners_of, starts_of
 from somagent.translation import features
 
 # The columns of a match. Places count from the sentence's start; a gap that is absent is 0:0.
@@ -74,7 +74,7 @@ class Offer(NamedTuple):
 
     @property
     def group_of(self) -> Ints:
-        return np.arange(len(self.group_starts) - 1).repeat(lengths_of(self.group_starts))
+        return owners_of(self.group_starts)
 
 
 class Vocabulary:

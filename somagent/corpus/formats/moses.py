@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from somagent.corpus.aligned import Aligned, ranges
-from somagent.corpus.columns import Floats, Ints, starts_of
+from somagent.corpus.columns import Floats, Ints
 from somagent.corpus.formats import fields, pharaoh
 from somagent.corpus.formats.fields import Field
 from somagent.corpus.links import Cells
@@ -67,7 +67,7 @@ class Phrases:
 
     def phrase_table(self, scores: Floats, counts: Ints) -> Iterator[bytes]:
         corpus = self._corpus
-        by_token = starts_of(np.bincount(corpus.ends[0], minlength=len(corpus.source.words.ids)))
+        by_token = corpus.link_starts
         for rows, columns in self._chunks(scores):
             _, begin, end, first, _ = self._spans[rows].T
             starts, links = ranges(by_token[begin], by_token[end])

@@ -69,11 +69,9 @@ class CognateFinder(Columns):
         respelled = edit_model.rewrite(unknown, rules)
         found = dict(zip(unknown, self._candidates(unknown, respelled), strict=True))
         trees, entries = source.analysis.trees, []
+        proper = trees.tagged(("PROPN",))[source.origin] if trees else None
         for token, place in zip(tokens, source.places(np.array(tokens)).tolist(), strict=True):
-            capital = words[token][0].isupper()
-            is_name = (
-                trees.tagged(("PROPN",))[source.origin[token]] if trees and capital else capital
-            )
+            is_name = words[token][0].isupper() and (proper is None or proper[token])
             values = {"copied": 1, "cognate": 1, "name-changed": float(is_name)}
             choices = [
                 Choice(

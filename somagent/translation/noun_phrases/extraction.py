@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from somagent.corpus.aligned import Aligned, Runs, ranges
-from somagent.corpus.columns import Ints, starts_of
+from somagent.corpus.columns import Ints, owners_of, starts_of
 from somagent.corpus.trees import Trees
 from somagent.methods.phrases import climb
 
@@ -59,7 +59,7 @@ def find(trees: Trees) -> NounPhrases:
     whole = whole[np.argsort(begins[whole])]
     found = NounPhrases(begins[whole], ends[whole], np.full(len(top), -1))
     starts, members = found.groups()
-    found.of_token[members] = np.arange(len(whole)).repeat(np.diff(starts))
+    found.of_token[members] = owners_of(starts)
     return found
 
 
