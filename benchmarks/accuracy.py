@@ -8,7 +8,7 @@ import somagent
 from benchmarks import data, peers
 from benchmarks.weights import FOLDS
 from somagent.blackboard import topics
-from somagent.methods.metrics import score
+from somagent.experiments.metrics import score
 
 CLASSIC = ("de-en", "en-cs", "en-es", "en-fr", "ja-en", "zh-en")
 _BINS = 10

@@ -9,7 +9,7 @@ from benchmarks.data import Task
 from somagent.corpus.formats.conllu import Sentence
 from somagent.corpus.tokenise import tokenise
 from somagent.corpus.trees import ROOT, UPOS, Word
-from somagent.methods import parsing, pipelines
+from somagent.methods.syntax import parsing, pipelines
 
 _DISPLACED = ("aux", "expl", "compound:prt")
 _ENDING = 3  # letters

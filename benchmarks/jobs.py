@@ -14,7 +14,7 @@ import somagent
 from benchmarks import data, peers
 from benchmarks.weights import FOLDS
 from somagent.corpus.tokenise import tokenise
-from somagent.methods.sentence_alignment import by_length
+from somagent.jobs.sentence_alignment import by_length
 
 
 def _news(folder: Path, dev: bool) -> data.Pairs:

@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks.data import Pairs
 from somagent.corpus.formats import pharaoh
 from somagent.corpus.links import Cells, Link
-from somagent.methods.symmetrise import symmetrise
+from somagent.methods.arbiter.symmetrise import symmetrise
 
 # fast_align's recommended `-d -o -v`.
 FAST_ALIGN = {"favor_diagonal": True, "optimize_tension": True, "variational_bayes": True}

@@ -13,11 +13,11 @@ from somagent.agents.syntactic import Syntactic
 from somagent.blackboard import topics
 from somagent.corpus.formats import table
 from somagent.corpus.reading import Reader, Shard
-from somagent.methods import sense_links
-from somagent.methods.contexts import Reading
-from somagent.methods.parsing import parse
-from somagent.society.config import load_society
-from somagent.society.society import Society
+from somagent.methods.senses import sense_links
+from somagent.methods.senses.contexts import Reading
+from somagent.methods.syntax.parsing import parse
+from somagent.runtime.config import load_society
+from somagent.runtime.scheduler import Society
 
 FOLDS = 5
 LOPEZ = Path("config/lopez.yaml")
@@ -72,7 +72,7 @@ def tatoeba(folder: Path) -> None:
             )
 
     config = load_society("default", {"lessons": 1})
-    config.seats["syntactic"] = replace(config.seats["syntactic"], agent_class=Parsed)
+    config.agents["syntactic"] = replace(config.agents["syntactic"], agent_class=Parsed)
     counts = Counter()
     for held in folds:
         shards = [Shard(text, None) for fold in folds if fold is not held for text in fold]

@@ -17,7 +17,7 @@ from urllib.request import ProxyHandler, build_opener
 import somagent
 from benchmarks import data, peers
 from somagent.corpus.reading import Reader
-from somagent.society.workers import cores
+from somagent.runtime.workers import cores
 
 SOMAGENT = (sys.executable, "-m", "somagent")
 SYSTRAN = f"""

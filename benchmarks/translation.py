@@ -11,7 +11,7 @@ from benchmarks.speed import SOMAGENT, measure, report
 from somagent.corpus.aligned import Sentences
 from somagent.corpus.formats import pharaoh
 from somagent.corpus.tokenise import tokenise
-from somagent.society.workers import Workers
+from somagent.runtime.workers import Workers
 from somagent.translation.building import Builder
 from somagent.translation.experiment import translate_with
 from somagent.translation.scoring import References, p_value

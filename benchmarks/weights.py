@@ -17,11 +17,11 @@ from benchmarks import data, distortions
 from somagent.agents.arbiter import SHIPPED_WEIGHTS
 from somagent.corpus import columns
 from somagent.corpus.tokenise import tokenise
-from somagent.methods.bench import EXPERT
-from somagent.methods.fitting import Regime
-from somagent.society.config import load_society
-from somagent.society.training import Course, Seat, train
-from somagent.society.workers import cores
+from somagent.experiments.training import Course, Seat, train
+from somagent.methods.arbiter.weights import EXPERT
+from somagent.methods.kernels.fitting import Regime
+from somagent.runtime.config import load_society
+from somagent.runtime.workers import cores
 
 FOLDS = Path("build/folds")
 SEATS = (

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from conftest import ROOT
 
-from somagent.society.config import SHIPPED_AGENTS, Outline, Xmpp, shipped_class
+from somagent.runtime.config import SHIPPED_AGENTS, Outline, Xmpp, shipped_class
 from somagent.translation.settings import Settings
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -19,13 +19,13 @@ from somagent.corpus.columns import Columns, Floats
 from somagent.corpus.evidence import Evidence, Verdict
 from somagent.corpus.findings import Selection
 from somagent.errors import ConfigError
-from somagent.methods import pupil
-from somagent.methods.bench import Bench
-from somagent.methods.decision import pair_scores, thresholds
-from somagent.methods.doubt import doubt, threshold_for
-from somagent.methods.fitting import Cases
-from somagent.methods.hearing import Hearing
-from somagent.methods.symmetrise import Heuristic
+from somagent.methods.arbiter import distillation
+from somagent.methods.arbiter.decision import pair_scores, thresholds
+from somagent.methods.arbiter.doubt import doubt, threshold_for
+from somagent.methods.arbiter.hearing import Hearing
+from somagent.methods.arbiter.symmetrise import Heuristic
+from somagent.methods.arbiter.weights import Bench
+from somagent.methods.kernels.fitting import Cases
 
 SHIPPED_WEIGHTS = Path(__file__).with_name("arbiter.npz")
 _VOTES = {"lexical": 1.0, "cognate": 0.1, "syntactic": 0.4, "semantic": 0.1}
@@ -121,7 +121,7 @@ class Arbiter(Agent[ArbiterSettings, ArbiterMemory]):
         if not memory or not memory.bench or memory.adapted or not 0 < self.settings.budget < 1:
             return memory
         shards = corpus.map(_lessons, int(_LESSON_PAIRS / self.settings.budget))
-        bench = pupil.adapt(memory.bench, chain.from_iterable(shards), self.situation.seed)
+        bench = distillation.adapt(memory.bench, chain.from_iterable(shards), self.situation.seed)
         return replace(memory, bench=bench, adapted=True)
 
     def study(self, corpus: Corpus) -> ArbiterMemory | None:
@@ -141,7 +141,7 @@ def _lessons(view: View) -> list[Cases]:
     decisions = [n for n, message in enumerate(view.history) if message.envelope.topic in decided]
     if len(decisions) < 2 or not (escalated := view.get(topics.ESCALATIONS)):
         return []
-    return pupil.lessons(
+    return distillation.lessons(
         hear(View(view.history[: decisions[1]])), view[topics.LINKS], escalated.chosen
     )
 

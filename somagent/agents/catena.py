@@ -8,9 +8,9 @@ from somagent.agents.base import Agent, Behaviour, Corpus, Settings
 from somagent.blackboard import topics
 from somagent.blackboard.board import View
 from somagent.blackboard.message import Post
-from somagent.methods import catena_links
-from somagent.methods.catena_pairs import aligned_catenae
-from somagent.methods.tables import Table, Tally, total
+from somagent.methods.catenae import catena_links
+from somagent.methods.catenae.catena_pairs import aligned_catenae
+from somagent.methods.kernels.tables import Table, Tally, total
 
 
 class CatenaSettings(Settings):

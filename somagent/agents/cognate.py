@@ -11,9 +11,9 @@ from somagent.blackboard.board import View
 from somagent.blackboard.message import Post
 from somagent.blackboard.topics import DISPUTES, EVIDENCE, LINKS, PRIORS
 from somagent.corpus.evidence import Evidence
-from somagent.methods import cognate_links, edit_model
-from somagent.methods.edit_model import EditModel
-from somagent.methods.spelling import similar_cells
+from somagent.methods.cognates import cognate_links, edit_model
+from somagent.methods.cognates.edit_model import EditModel
+from somagent.methods.cognates.spelling import similar_cells
 
 _TELLING_LENGTH = 6  # shorter words resemble each other by chance
 _SAMPLE, _MOST_PAIRS = 8000, 20_000  # sentence and word pairs that correspondences are learned from

@@ -16,11 +16,17 @@ from somagent.corpus.columns import Columns, Flags
 from somagent.corpus.findings import Vectors
 from somagent.corpus.text import Side
 from somagent.errors import ConfigError
-from somagent.methods.contexts import content_words
-from somagent.methods.similarity import Encoded, TokenVectors, as_evidence, compare, glance
+from somagent.methods.contextual.similarity import (
+    Encoded,
+    TokenVectors,
+    as_evidence,
+    compare,
+    glance,
+)
+from somagent.methods.senses.contexts import content_words
 
 if TYPE_CHECKING:
-    from somagent.methods.encoder import Encoder
+    from somagent.methods.contextual.encoder import Encoder
 
 _GROUP = 8192  # subwords whose vectors are held at a time
 
@@ -61,7 +67,7 @@ class Contextual(Agent[ContextualSettings, Columns]):
     @property
     def _encoder(self) -> "Encoder":
         """Loaded once a process, so the agent itself can travel to a cluster's workers."""
-        from somagent.methods.encoder import load_encoder
+        from somagent.methods.contextual.encoder import load_encoder
 
         own = self.settings
         int8 = own.precision == "int8"

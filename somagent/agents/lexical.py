@@ -14,10 +14,10 @@ from somagent.corpus.columns import Columns, Floats
 from somagent.corpus.findings import Tags
 from somagent.corpus.links import Cells
 from somagent.corpus.trees import Parse
-from somagent.methods import lexical
-from somagent.methods.lexical import Counts, LexicalModel, Sample
-from somagent.methods.lexical_evidence import posterior_evidence
-from somagent.methods.units import lemma_units, to_units, word_units
+from somagent.methods.lexical import lexical_model
+from somagent.methods.lexical.lexical_model import Counts, LexicalModel, Sample
+from somagent.methods.lexical.posteriors import posterior_evidence
+from somagent.methods.lexical.units import lemma_units, to_units, word_units
 
 _PRIOR_POWER = 4  # support counts as this power of an occurrence
 _ANALYSES = (topics.PARSE, topics.COMPOUNDS, topics.PRIORS)
@@ -58,7 +58,7 @@ class Lexical(Agent[LexicalSettings, LexicalMemory]):
         )
 
     def study(self, corpus: Corpus) -> LexicalMemory:
-        model = lexical.train(
+        model = lexical_model.train(
             lambda work, most: corpus.map(lambda view: work(self._sample(view)), most),
             self.settings.ibm1_passes,
             self.settings.hmm_passes,
@@ -75,7 +75,7 @@ class Lexical(Agent[LexicalSettings, LexicalMemory]):
         if not self.memory:
             return None
         first = self.memory.first
-        taught = lexical.re_estimate(first, corpus.map(self._count_decided), _LESSON_DISCOUNT)
+        taught = lexical_model.re_estimate(first, corpus.map(self._count_decided), _LESSON_DISCOUNT)
         return LexicalMemory(first, replace(taught, jumps=first.jumps))
 
     def reconsider(self, view: View) -> Iterator[Post]:
@@ -91,7 +91,7 @@ class Lexical(Agent[LexicalSettings, LexicalMemory]):
             extra = (self.settings.expert_weight - 1) * escalated.chosen[verdict.cells.pair]
             weights = weights * (1 + extra)
         cells, rows = to_units(verdict.cells, view.text, sample.source, sample.target)
-        return lexical.count_links(sample, cells, weights[rows])
+        return lexical_model.count_links(sample, cells, weights[rows])
 
     def _sample(self, view: View, *, with_senses: bool = False) -> Sample:
         text, stem = view.text, self.settings.stem_length

@@ -21,10 +21,10 @@ from somagent.corpus.findings import Senses
 from somagent.corpus.text import Labels
 from somagent.corpus.trees import Parse
 from somagent.errors import ConfigError
-from somagent.methods import sense_links
-from somagent.methods.contexts import Reading
-from somagent.methods.inventory import Inventory, find_senses, read_inventory
-from somagent.methods.sense_memory import (
+from somagent.methods.senses import sense_links
+from somagent.methods.senses.contexts import Reading
+from somagent.methods.senses.inventory import Inventory, find_senses, read_inventory
+from somagent.methods.senses.sense_memory import (
     Example,
     Method,
     Recipe,

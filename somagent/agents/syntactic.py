@@ -15,8 +15,8 @@ from somagent.corpus.findings import Tags, Vectors
 from somagent.corpus.text import Labels, Side
 from somagent.corpus.trees import Parse, Trees
 from somagent.errors import ConfigError
-from somagent.methods import compounds, parallelism, parsing, phrases, pipelines
-from somagent.methods.compounds import WordCounts
+from somagent.methods.syntax import chunking, compounds, parallelism, parsing, pipelines
+from somagent.methods.syntax.compounds import WordCounts
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -128,10 +128,10 @@ class Syntactic(Agent[SyntacticSettings, WordCounts]):
         return parsing.parse(side, pipeline, with_vectors)
 
     def chunker(self, view: View) -> Iterator[Post]:
-        yield Post(topics.CHUNKS, _tag(view, phrases.chunks))
+        yield Post(topics.CHUNKS, _tag(view, chunking.chunks))
 
     def role_finder(self, view: View) -> Iterator[Post]:
-        yield Post(topics.ROLES, _tag(view, phrases.roles))
+        yield Post(topics.ROLES, _tag(view, chunking.roles))
 
     def study(self, corpus: Corpus) -> WordCounts:
         counter: Counter[tuple[int, str]] = Counter()

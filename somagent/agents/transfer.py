@@ -6,9 +6,9 @@ from somagent.agents.base import Agent, Behaviour, Corpus, Settings
 from somagent.blackboard import topics
 from somagent.blackboard.board import View
 from somagent.blackboard.message import Post
-from somagent.methods import rule_links
-from somagent.methods.predicates import Graphs, derive
-from somagent.methods.tables import Table, total
+from somagent.methods.kernels.tables import Table, total
+from somagent.methods.transfer import rule_links
+from somagent.methods.transfer.predicates import Graphs, derive
 
 
 class Transfer(Agent[Settings, Table]):

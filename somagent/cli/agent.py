@@ -13,7 +13,7 @@ def serve(
     society: Annotated[str, Option(metavar="FILE.yaml", help="It must name an XMPP server.")],
 ) -> None:
     """Log in to the society's XMPP server, and work for its runs until stopped."""
-    from somagent.society.config import load_society
-    from somagent.society.xmpp import host
+    from somagent.runtime.config import load_society
+    from somagent.runtime.xmpp import host
 
     host.serve(name, load_society(society), lambda address: say(f"Serving as {address}."))

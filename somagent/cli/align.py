@@ -9,7 +9,7 @@ import somagent
 from somagent.cli import options, terminal
 
 if TYPE_CHECKING:
-    from somagent.society.run import Run, Summary
+    from somagent.runs.run import Run, Summary
 
 
 def align(
@@ -44,7 +44,7 @@ def align(
     ] = None,
 ) -> None:
     """Align a parallel corpus, and print Pharaoh links: a line a pair, 0-based, source first."""
-    from somagent.society.yaml_file import assigned
+    from somagent.runtime.yaml_file import assigned
 
     began = time.perf_counter()
     given = {"src_lang": src_lang, "tgt_lang": tgt_lang, "society": society, "tokenized": tokenized}

@@ -111,13 +111,13 @@ def cognates(
 def _of_run(
     folder: Path, least_score: float, *, false_friends: bool, correspondences: bool
 ) -> None:
-    from somagent.society import lexicon
+    from somagent.society import run_cognates
 
     if folder.is_file():
         raise BadParameter("give the target language's list after the source's.")
     run = somagent.load(folder)
     if correspondences:
-        print_rows(lexicon.correspondences(run))
+        print_rows(run_cognates.correspondences(run))
     else:
-        listing = lexicon.false_friends if false_friends else lexicon.cognates
+        listing = run_cognates.false_friends if false_friends else run_cognates.cognates
         print_rows(row for row in listing(run) if row[2] >= least_score)

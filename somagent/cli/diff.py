@@ -18,7 +18,7 @@ def diff(
     """Show the links and senses that changed, and whose evidence differs."""
     import orjson
 
-    from somagent.society import inquiry
+    from somagent.runs import inquiry
 
     runs, counts, agents, shown = (
         (somagent.load(first), somagent.load(second)),

@@ -16,7 +16,7 @@ def explain(
 ) -> None:
     """Print the agents' conversation about one pair, or about one link."""
     if link:
-        from somagent.society.inquiry import why
+        from somagent.runs.inquiry import why
 
         print(why(somagent.load(run), pair, link))
         return

@@ -32,7 +32,7 @@ def filter(
 ) -> None:
     """Score sentence pairs, and drop the misaligned, untranslated and truncated."""
     from somagent.corpus.lines import suffix_of
-    from somagent.society.folders import write_files
+    from somagent.output import write_files
 
     terminal.check_pair_files(paths := out or list[Path](), force)
     with terminal.aligning(locals()) as chosen:

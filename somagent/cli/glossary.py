@@ -30,7 +30,7 @@ def glossary(
     sheet: options.Sheet = None,
 ) -> None:
     """List a translation memory's terms, and flag those that were translated inconsistently."""
-    from somagent.society.jobs.glossary import format_of
+    from somagent.jobs.glossary import format_of
 
     terminal.check_free([out], force)
     if out:

@@ -11,7 +11,7 @@ def pipelines(
 ) -> None:
     """Install spaCy's pipelines for some languages."""
     from somagent.corpus.languages import language
-    from somagent.methods.pipelines import install
+    from somagent.methods.syntax.pipelines import install
 
     for code in map(language, languages):
         say(f"Getting the pipeline for {code} …")

@@ -30,7 +30,7 @@ def project(
 ) -> None:
     """Carry labelled spans or inline tags from the source to its translation."""
     from somagent.corpus.formats import iob
-    from somagent.society.folders import write_files
+    from somagent.output import write_files
 
     terminal.check_free([out], force)
     with terminal.aligning(locals()) as chosen:

@@ -34,9 +34,10 @@ def learn(
     force: options.Force = False,
 ) -> None:
     """Learn rules from aligned predicate-argument graphs, and write them as TDL."""
-    from somagent.society import folders, rules
+    from somagent import output
+    from somagent.society import rules
 
-    folders.check_free(out, rules.RULES_FILE, force=force)
+    output.check_free(out, rules.RULES_FILE, force=force)
     if target:
         learned = rules.learn_rules(
             source, target, partial=partial, dictionary=dictionary or (), least_count=least_count

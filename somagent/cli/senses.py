@@ -62,7 +62,7 @@ def show(
     force: options.Force = False,
 ) -> None:
     """List a word's senses with examples, and draw its labelled map and U-matrix."""
-    from somagent.society.folders import Kind, whole
+    from somagent.output import Kind, whole
     from somagent.society.map_picture import MapPicture
 
     tagger = somagent.SenseTagger(memory)

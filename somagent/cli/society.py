@@ -14,18 +14,18 @@ Name = Annotated[str, Argument(metavar="NAME|FILE.yaml")]
 @app.command("list")
 def list_shipped() -> None:
     """List the shipped societies."""
-    from somagent.society.config import load_society, shipped
+    from somagent.runtime.config import load_society, shipped
 
-    for config in sorted(map(load_society, shipped()), key=lambda own: len(own.seats)):
+    for config in sorted(map(load_society, shipped()), key=lambda own: len(own.agents)):
         print(f"{config.outline.name:<12}{config.outline.description}")
-        print(f"{'':<12}{', '.join(config.seats)}")
+        print(f"{'':<12}{', '.join(config.agents)}")
 
 
 @app.command()
 def show(society: Name, assignments: options.Assignments = None) -> None:
     """Print a society with every setting spelled out."""
-    from somagent.society.config import load_society
-    from somagent.society.yaml_file import assigned
+    from somagent.runtime.config import load_society
+    from somagent.runtime.yaml_file import assigned
 
     print(load_society(society, assigned(assignments or ())).yaml, end="")
 
@@ -39,14 +39,14 @@ def check(
 ) -> None:
     """Start a society on no text, which tests its settings, files, models and needs."""
     import somagent
-    from somagent.society.yaml_file import assigned
+    from somagent.runtime.yaml_file import assigned
 
     settings = assigned(assignments or ())
     told = notify if src_lang or tgt_lang else lambda notice: None
     with somagent.convene(
         [], society=society, settings=settings, src_lang=src_lang, tgt_lang=tgt_lang, notify=told
-    ) as sitting:
-        say(f"{society} is sound: {', '.join(sitting.society.config.seats)}.")
+    ) as live_run:
+        say(f"{society} is sound: {', '.join(live_run.society.config.agents)}.")
 
 
 @app.command()
@@ -55,7 +55,7 @@ def new(
     extends: Annotated[str, Option(metavar="NAME|FILE.yaml")] = "default",
 ) -> None:
     """Write a society file with every setting as a comment, and its schema beside it."""
-    from somagent.society.schema import write_template
+    from somagent.runtime.schema import write_template
 
     if file.exists():
         raise ConfigError(f"{file} exists. Choose another name.")
@@ -66,6 +66,6 @@ def new(
 @app.command()
 def schema() -> None:
     """Print the JSON Schema of society files, for editors."""
-    from somagent.society.schema import schema_text
+    from somagent.runtime.schema import schema_text
 
     print(schema_text(), end="")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from somagent.corpus.languages import Languages
-    from somagent.society.run import Summary
+    from somagent.runs.run import Summary
 
 _LOG_EVERY = 10.0  # seconds, where standard error is not a terminal
 
@@ -91,7 +91,7 @@ def write_pairs(
     pairs: Iterable[tuple[str, str]], paths: Sequence[Path], languages: "Languages", force: bool
 ) -> None:
     from somagent.corpus.writing import contents
-    from somagent.society.folders import write_files
+    from somagent.output import write_files
 
     if paths:
         write_files(paths, contents(pairs, paths, languages), force=force)
@@ -101,10 +101,10 @@ def write_pairs(
 
 def check_free(paths: Iterable[Path | None], force: bool) -> None:
     """Before the work, so that none is wasted."""
-    from somagent.society import folders
+    from somagent import output
 
     for path in filter(None, paths):
-        folders.check_free(path, folders.Kind(), force=force)
+        output.check_free(path, output.Kind(), force=force)
 
 
 def summarise(parts: Sequence["Summary"], seconds: float) -> None:

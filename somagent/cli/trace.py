@@ -34,7 +34,7 @@ def trace(
     """Search the recorded messages. Without --pair or --word, it lists their envelopes."""
     import orjson
 
-    from somagent.society import explain, tracing
+    from somagent.runs import explain, tracing
 
     found = tracing.search(
         somagent.load(run),

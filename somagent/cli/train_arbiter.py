@@ -30,7 +30,7 @@ def train_arbiter(
     encoding: options.Encoding = "utf-8-sig",
 ) -> None:
     """Adapt the Arbiter to your own gold links and your own agents."""
-    from somagent.society.adapting import train_arbiter
+    from somagent.experiments.adapting import train_arbiter
 
     with terminal.progress() as progress:
         report = train_arbiter(

@@ -47,7 +47,7 @@ def train(
     encoding: options.Encoding = "utf-8-sig",
 ) -> None:
     """Build a translation system from a run, and tune it."""
-    from somagent.society.yaml_file import assigned
+    from somagent.runtime.yaml_file import assigned
 
     began, given = (
         time.perf_counter(),

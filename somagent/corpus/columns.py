@@ -128,6 +128,11 @@ def _build(node: Any, arrays: Any) -> Any:
     return Columns.kinds[node["kind"]](**values)
 
 
+def with_tuples(record: dict[str, Any]) -> dict[str, Any]:
+    """A JSON object with its lists as tuples, which is how immutable records hold them."""
+    return {key: tuple(v) if isinstance(v, list) else v for key, v in record.items()}
+
+
 def starts_of(lengths: Ints | list[int]) -> Ints:
     """Offsets of consecutive runs: run `n` is `starts[n]:starts[n + 1]`."""
     starts = np.zeros(len(lengths) + 1, np.int32)

@@ -1,1 +1,1 @@
-"""Societies: their YAML, the runtime that runs them, and the runs that they leave."""
+"""The front door for aligning, and the task that each agent also does on its own."""

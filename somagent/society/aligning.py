@@ -8,24 +8,26 @@ from typing import Any, cast
 from somagent.corpus.languages import language_pair
 from somagent.corpus.reading import is_conllu
 from somagent.errors import ConfigError, InputError
-from somagent.society import run_folder
+from somagent.runs import run_folder
+from somagent.runs.run import Run
+from somagent.society.live_run import LiveRun, agreed
 from somagent.society.options import Options, PathLike
-from somagent.society.run import Run
-from somagent.society.sitting import Sitting, agreed
 
 
 def align(pairs: Iterable[tuple[str, str]], **options: Any) -> Run:
     """Align (source, target) strings. See `Options` for the keywords."""
-    with convene(pairs, **options) as sitting:
-        return sitting.finish()
+    with convene(pairs, **options) as live_run:
+        return live_run.finish()
 
 
 def align_files(corpus: PathLike, target: PathLike | None = None, **options: Any) -> Run:
     """Align one file that holds both sides, or two parallel files. See `Options`."""
     paths = Path(corpus), Path(target) if target else None
     parsed = all(path and is_conllu(path) for path in paths)
-    with Sitting(lambda reader: reader.pairs(*paths), Options(**options), parsed=parsed) as sitting:
-        return sitting.finish()
+    with LiveRun(
+        lambda reader: reader.pairs(*paths), Options(**options), parsed=parsed
+    ) as live_run:
+        return live_run.finish()
 
 
 def run_of(
@@ -51,9 +53,9 @@ def run_of(
     return align(corpus, **options)
 
 
-def convene(pairs: Iterable[tuple[str, str]], **options: Any) -> Sitting:
+def convene(pairs: Iterable[tuple[str, str]], **options: Any) -> LiveRun:
     """Like `align`, but the caller steps the society round by round."""
-    return Sitting(lambda reader: checked(pairs), Options(**options))
+    return LiveRun(lambda reader: checked(pairs), Options(**options))
 
 
 def checked(pairs: Iterable[Any]) -> Iterator[tuple[str, str]]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from somagent import output
 from somagent.blackboard import topics
 from somagent.blackboard.board import View
 from somagent.corpus.aligned import Pairs
@@ -18,18 +19,19 @@ from somagent.corpus.links import Link
 from somagent.corpus.text import Side, fold
 from somagent.corpus.trees import ROOT, UPOS, Trees
 from somagent.errors import InputError
-from somagent.methods import phrase_scores, shifts
-from somagent.methods.catena_pairs import aligned_catenae
-from somagent.methods.predicates import passives
-from somagent.methods.shifts import Catena, Member
-from somagent.society import folders, lexicon
-from somagent.society.run import Run
+from somagent.methods.catenae import shifts
+from somagent.methods.catenae.catena_pairs import aligned_catenae
+from somagent.methods.catenae.shifts import Catena, Member
+from somagent.methods.phrases import phrase_scores
+from somagent.methods.transfer.predicates import passives
+from somagent.runs import lexicon
+from somagent.runs.run import Run
 
 GAP = "…"
 _TRAINING_SIZE, _PHRASE_SIZE = 20, 7  # tokens: the paper's sets A and B
 _MOST_CONTENT = 3  # words a side of an expression
 _TABLE = "phrase-table"
-_EXPORT = folders.Kind((_TABLE, "train.src", "train.tgt"))
+_EXPORT = output.Kind((_TABLE, "train.src", "train.tgt"))
 
 
 class Occurrence(NamedTuple):
@@ -133,7 +135,7 @@ def _pair(seen: Sequence[Occurrence], kind: str, score: float) -> CatenaPair:
     return CatenaPair(*phrases, len(seen), score, kind, found)
 
 
-def pairs(run: Run) -> Iterator[CatenaPair]:
+def catena_pairs(run: Run) -> Iterator[CatenaPair]:
     """Every distinct pair of more than two tokens in all, most frequent first."""
     found: dict[tuple[str, str], tuple[int, float, bool, tuple[str, ...]]] = {}
     for one in occurrences(run):
@@ -148,7 +150,7 @@ def pairs(run: Run) -> Iterator[CatenaPair]:
         )
 
 
-def non_literal(run: Run, least_count: int = 2) -> list[CatenaPair]:
+def non_literal_catenae(run: Run, least_count: int = 2) -> list[CatenaPair]:
     """Expressions that word links miss, best first; `confidence` is their score.
 
     Such a pair goes together regularly, while elsewhere one of its words is translated otherwise.
@@ -215,7 +217,7 @@ def _literalness(
     return (max(together - inside, 0) + 0.5) / (max(totals[side, word] - inside, 0) + 1)
 
 
-def export(run: Run, folder: str | Path, *, force: bool = False) -> tuple[int, int]:
+def export_catenae(run: Run, folder: str | Path, *, force: bool = False) -> tuple[int, int]:
     """Sanguinetti's two sets: `train.src` and `train.tgt` to append to the training text, and the
     contiguous pairs of up to seven tokens as a Moses `phrase-table`. Returns their sizes."""
     if not (shards := [_large_pairs(view, run) for view in run.views()]):
@@ -234,7 +236,7 @@ def export(run: Run, folder: str | Path, *, force: bool = False) -> tuple[int, i
     )
     phrases = phrase_scores.Phrases(corpus, phrase_scores.lexicon(corpus), spans[short])
     scored, several = phrases.scored, sizes[0] + sizes[1] > 2
-    with folders.whole(Path(folder), _EXPORT, force=force) as out:
+    with output.whole(Path(folder), _EXPORT, force=force) as out:
         for name, side, (starts, tokens) in (
             ("src", corpus.source, pairs.source),
             ("tgt", corpus.target, pairs.target),
@@ -250,7 +252,11 @@ def export(run: Run, folder: str | Path, *, force: bool = False) -> tuple[int, i
 
 def _large_pairs(view: View, run: Run) -> Pairs:
     """Found anew, up to the size of the training set's."""
-    trees, limits = _found(view, run)[0], run.config.seats["catena"].settings.model_dump()
+    trees, limits = _found(view, run)[0], run.config.agents["catena"].settings.model_dump()
     floors, most = (limits["least_confidence"], limits["least_composed"]), 2 * limits["composed"]
     groups = aligned_catenae(view.text, trees, view[topics.LINKS], _TRAINING_SIZE, most, floors)
     return Pairs.of(view.text, groups)
+
+
+# With this module's name before them, the short names say as much.
+pairs, non_literal, export = catena_pairs, non_literal_catenae, export_catenae

@@ -15,12 +15,13 @@ from somagent.corpus.columns import Floats, Ints
 from somagent.corpus.formats import word_lists
 from somagent.corpus.text import Labels, fold
 from somagent.errors import ConfigError, InputError, suggest
-from somagent.methods import cognate_measures, cognate_ranking, cognate_search, edit_model
-from somagent.methods.cognate_ranking import Pairs, Shortlists, WordList
-from somagent.methods.edit_model import Correspondence
-from somagent.methods.keys import name_keys
-from somagent.methods.spelling import sounds
-from somagent.society.workers import Workers
+from somagent.methods.cognates import cognate_ranking, cognate_search, edit_model, measures
+from somagent.methods.cognates.cognate_ranking import Pairs, Shortlists, WordList
+from somagent.methods.cognates.edit_model import Correspondence
+from somagent.methods.cognates.spelling import sounds
+from somagent.methods.kernels.keys import name_keys
+from somagent.runs import lexicon, run_folder
+from somagent.runtime.workers import Workers
 
 Counts = Mapping[str, float] | str | Path
 Seeds = Pairs | str | Path
@@ -180,8 +181,6 @@ def _seeds(seeds: Seeds, encoding: str) -> Pairs:
         return [(fold(source), fold(target)) for source, target in seeds]
     if not Path(seeds).is_dir():
         return word_lists.read_pairs(Path(seeds), encoding)
-    from somagent.society import lexicon, run_folder
-
     return lexicon.best_translations(run_folder.load(seeds))
 
 
@@ -266,11 +265,9 @@ def _search(
 
 def _measure(lists: Shortlists, measure: str) -> Floats:
     if measure != "L-R":
-        return lists.measure(cognate_measures.levenshtein)
-    source, target = (
-        cognate_measures.roots_and_endings(s.compared) for s in (lists.source, lists.target)
-    )
-    return cognate_measures.root_and_ending(
+        return lists.measure(measures.levenshtein)
+    source, target = (measures.roots_and_endings(s.compared) for s in (lists.source, lists.target))
+    return measures.root_and_ending(
         (source[0][lists.i], source[1][lists.i]), (target[0][lists.j], target[1][lists.j])
     )
 

@@ -6,8 +6,8 @@ from html import escape
 import numpy as np
 
 from somagent.corpus.columns import Floats, Ints
-from somagent.methods.sense_memory import Sense, SenseMemory
-from somagent.methods.som import u_matrix
+from somagent.methods.senses.sense_memory import Sense, SenseMemory
+from somagent.methods.senses.som import u_matrix
 
 _SHADES = " ░▒▓█"
 _COLOURS = ("#3d8fb3", "#e08a3c", "#5aa469", "#c8556d", "#8d72b8", "#b5a23a")

@@ -10,8 +10,8 @@ from somagent.corpus.languages import language_pair
 from somagent.corpus.lines import UTF_8
 from somagent.corpus.reading import Reader
 from somagent.errors import ConfigError
-from somagent.society.run import Run
-from somagent.society.workers import Progress
+from somagent.runs.run import Run
+from somagent.runtime.workers import Progress
 
 PathLike = str | Path
 

@@ -6,21 +6,22 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from somagent import output
 from somagent.blackboard import topics
 from somagent.corpus.formats import mrs, tdl, word_lists
 from somagent.corpus.graphs import INTRINSIC, Graph, Node, Rule, RuleSet
 from somagent.corpus.text import fold
 from somagent.errors import InputError
-from somagent.methods import dependency_graphs
-from somagent.methods.graph_alignment import align_graphs, lemma
-from somagent.methods.rule_application import Translator
-from somagent.methods.rule_learning import Learner
-from somagent.society import folders, run_folder
-from somagent.society.run import Run
+from somagent.methods.transfer import dependency_graphs
+from somagent.methods.transfer.graph_alignment import align_graphs, lemma
+from somagent.methods.transfer.rule_application import Translator
+from somagent.methods.transfer.rule_learning import Learner
+from somagent.runs import run_folder
+from somagent.runs.run import Run
 
 Graphs = Mapping[str, Graph] | str | Path  # by id, or a file of id, sentence and SimpleMRS
 Dictionary = Sequence[tuple[str, str]] | str | Path
-RULES_FILE = folders.Kind(opening=tdl.OPENING.encode())
+RULES_FILE = output.Kind(opening=tdl.OPENING.encode())
 _TRIED = 20  # covers, for each result wanted; many give the same graph
 _CLASS_ROLES, _CLASS_SHARE = ("ARG1", "ARG2"), 0.8
 
@@ -34,7 +35,7 @@ class Learned:
 
     def save(self, path: str | Path, *, force: bool = False) -> None:
         with (
-            folders.whole(Path(path), RULES_FILE, force=force) as new,
+            output.whole(Path(path), RULES_FILE, force=force) as new,
             new.open("w", encoding="utf-8") as file,
         ):
             file.writelines(tdl.write(self.rules))

@@ -18,11 +18,17 @@ from somagent.corpus.languages import language
 from somagent.corpus.text import Labels, Side, fold
 from somagent.corpus.tokenise import tokenise
 from somagent.errors import InputError, suggest
-from somagent.methods.sense_memory import Example, SenseMemory, make_examples, memorise, origins_for
-from somagent.society import run_folder
-from somagent.society.config import load_society
-from somagent.society.readers import Readers
-from somagent.society.run import Run, summarise
+from somagent.methods.senses.sense_memory import (
+    Example,
+    SenseMemory,
+    make_examples,
+    memorise,
+    origins_for,
+)
+from somagent.runs import run_folder
+from somagent.runs.run import Run, summarise
+from somagent.runtime.config import load_society
+from somagent.society.source_analysis import Readers
 
 Item = TypeVar("Item")
 _BATCH = 2000  # sentences

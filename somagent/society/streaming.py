@@ -10,11 +10,11 @@ from typing import Any, TypeVar
 
 from somagent.corpus.lines import STDIN
 from somagent.corpus.reading import Reader, Segment
-from somagent.society import run_folder
+from somagent.runs import run_folder
+from somagent.runs.run import Run
 from somagent.society.aligning import checked
+from somagent.society.live_run import LiveRun
 from somagent.society.options import Options, PathLike
-from somagent.society.run import Run
-from somagent.society.sitting import Sitting
 
 _Pair = tuple[Segment, Segment]
 Item = TypeVar("Item")
@@ -38,8 +38,8 @@ def stream(
     reader.live, done = True, 0
     source = reader.pairs(Path(STDIN)) if pairs is None else checked(pairs)
     for batch in chain([()], batches(source)):  # the first shows at once if the model is unfit
-        with Sitting(_given(batch), replace(given, notify=notify), reader, done) as sitting:
-            run = sitting.finish()
+        with LiveRun(_given(batch), replace(given, notify=notify), reader, done) as live_run:
+            run = live_run.finish()
         yield from [run] * bool(batch)
         done += len(batch)
 

@@ -9,7 +9,7 @@ from somagent.corpus.aligned import Runs, Sentences
 from somagent.corpus.columns import Flags, Ints, Keys, gather_runs, owners_of, starts_of
 from somagent.corpus.text import Labels
 from somagent.corpus.trees import Trees
-from somagent.methods.keys import combine, string_keys
+from somagent.methods.kernels.keys import combine, string_keys
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ import numpy as np
 
 from somagent.corpus.columns import Floats, Ints
 from somagent.corpus.compiled import inlined, kernel
-from somagent.methods.phrase_pairs import extended
-from somagent.methods.phrase_scores import DISCONTINUOUS, MONOTONE, SWAP
+from somagent.methods.phrases.phrase_pairs import extended
+from somagent.methods.phrases.phrase_scores import DISCONTINUOUS, MONOTONE, SWAP
 from somagent.translation import language_model
 from somagent.translation.features import DISTORTION, LANGUAGE_MODEL, ORIENTATION
 from somagent.translation.forest import (

@@ -18,10 +18,10 @@ from somagent.corpus.links import Cells
 from somagent.corpus.text import Labels
 from somagent.corpus.tokenise import tokenise
 from somagent.errors import ConfigError
-from somagent.methods.phrase_scores import Phrases
-from somagent.methods.tables import Table
-from somagent.society import lexicon
-from somagent.society.run import Run
+from somagent.methods.kernels.tables import Table
+from somagent.methods.phrases.phrase_scores import Phrases
+from somagent.runs import lexicon
+from somagent.runs.run import Run
 from somagent.translation import arpa, grammar, language_model
 from somagent.translation.analysis import Rewritten
 from somagent.translation.knowledge import catenae, compounds, transfer
@@ -83,7 +83,7 @@ class Builder:
             "senses": parsed and bool(material.source.senses),
             "compounds": parsed,
             "catenae": material.has(topics.CATENAE) and "table",
-            "cognates": "cognate" in material.run.config.seats,
+            "cognates": "cognate" in material.run.config.agents,
             "transfer": both and material.has(topics.RULES),
             "clauses": parsed,
         }
@@ -118,8 +118,12 @@ class Builder:
 
     @cached_property
     def _splitter(self) -> compounds.CompoundSplitter:
-        seats = self.material.run.config.seats.values()
-        own = (seat.settings for seat in seats if isinstance(seat.settings, SyntacticSettings))
+        agents = self.material.run.config.agents.values()
+        own = (
+            agent_config.settings
+            for agent_config in agents
+            if isinstance(agent_config.settings, SyntacticSettings)
+        )
         return compounds.CompoundSplitter.learn(self.material.source, next(own).fillers)
 
     @cached_property

@@ -7,7 +7,7 @@ import numpy as np
 
 from somagent.corpus.columns import Floats, Ints
 from somagent.corpus.compiled import kernel
-from somagent.methods.phrase_pairs import extended
+from somagent.methods.phrases.phrase_pairs import extended
 from somagent.translation import language_model
 from somagent.translation.arpa import MAX_ORDER
 from somagent.translation.features import GLUE, LANGUAGE_MODEL, MISMATCH

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
+from somagent import output
 from somagent.corpus.formats.table import line_of
 from somagent.corpus.links import Cells
-from somagent.society import folders
+from somagent.runtime.workers import Progress, Workers
 from somagent.society.aligning import align
 from somagent.society.options import PathLike
-from somagent.society.workers import Progress, Workers
 from somagent.translation.building import Builder
 from somagent.translation.decoding import Batch
 from somagent.translation.offers import BEGIN, END, GROUP, SENTENCE
@@ -24,7 +24,7 @@ from somagent.translation.settings import Settings
 from somagent.translation.system import Chunk, System
 from somagent.translation.training import HeldOut, tuned, untuned
 
-_OUTPUT = folders.Kind(("results.tsv", "translations"))
+_OUTPUT = output.Kind(("results.tsv", "translations"))
 HEADER = ("pair", "variant", "BLEU", "by seed", "p", "chrF", "NIST", "unknown %", "NP/PP right %")
 
 
@@ -84,7 +84,7 @@ def run_experiment(
 ) -> list[Outcome]:
     """`out` is a folder for the table and all the translations."""
     if out:
-        folders.check_free(Path(out), _OUTPUT, force=force)
+        output.check_free(Path(out), _OUTPUT, force=force)
     read = read_plan(Path(plan), Path(data) if data else None)
     with Workers(progress=progress) as workers:
         outcomes = [own for task in read.tasks for own in _outcomes(read, task, workers, notify)]
@@ -177,7 +177,7 @@ def _translatable(batch: Batch, vocabulary: int) -> set[str]:
 
 
 def _save(outcomes: Sequence[Outcome], out: Path, force: bool) -> None:
-    with folders.whole(out, _OUTPUT, force=force) as folder:
+    with output.whole(out, _OUTPUT, force=force) as folder:
         (folder / "translations").mkdir()
         rows = [
             (*HEADER, "signature", "row"),

@@ -6,22 +6,23 @@ from pathlib import Path
 
 import numpy as np
 
+from somagent import output
 from somagent.corpus.aligned import Sentences
 from somagent.corpus.formats import moses
 from somagent.corpus.lines import UTF_8
 from somagent.corpus.text import Labels
 from somagent.errors import ConfigError
-from somagent.methods.phrase_scores import Phrases
-from somagent.society import folders, run_folder
+from somagent.methods.phrases.phrase_scores import Phrases
+from somagent.runs import run_folder
+from somagent.runs.run import Run
 from somagent.society.options import PathLike
-from somagent.society.run import Run
 from somagent.translation import arpa, features, language_model
 from somagent.translation.building import monolingual_text, with_marks
 from somagent.translation.labels import name_of
 from somagent.translation.material import Material
 from somagent.translation.system import CHUNK, System
 
-_TABLES = folders.Kind(("lex.f2e", "lex.e2f", "phrase-table", "reordering-table", "lm.arpa"))
+_TABLES = output.Kind(("lex.f2e", "lex.e2f", "phrase-table", "reordering-table", "lm.arpa"))
 
 
 def export_tables(
@@ -35,7 +36,7 @@ def export_tables(
     encoding: str = UTF_8,
 ) -> int:
     """Over the run's fine tokens as they stand. Returns the number of phrase pairs."""
-    folders.check_free(Path(out), _TABLES, force=force)
+    output.check_free(Path(out), _TABLES, force=force)
     corpus = Material(run := run_folder.opened(run)).corpus
     more = monolingual_text(map(Path, monolingual), encoding, run.summary.tokenized)
     text, phrases = with_marks([corpus.target, *more]), Phrases.of(corpus, longest)
@@ -52,7 +53,7 @@ def export_tables(
             [*language_model.MARKS, *moses.escaped(text.words.names[len(language_model.MARKS) :])],
         ),
     )
-    with folders.whole(Path(out), _TABLES, force=force) as folder:
+    with output.whole(Path(out), _TABLES, force=force) as folder:
         for name, content in zip(_TABLES.entries, contents, strict=True):
             with (folder / name).open("wb") as file:
                 file.writelines(content)

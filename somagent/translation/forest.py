@@ -6,7 +6,7 @@ import numpy as np
 
 from somagent.corpus.columns import Array, Floats, Ints
 from somagent.corpus.compiled import inlined, kernel
-from somagent.methods.phrase_pairs import extended
+from somagent.methods.phrases.phrase_pairs import extended
 from somagent.translation import features
 from somagent.translation.offers import Offer
 

@@ -12,9 +12,9 @@ from somagent.corpus.aligned import Aligned, Runs, Sentences
 from somagent.corpus.columns import Columns, Ints, Keys
 from somagent.corpus.compiled import kernel
 from somagent.corpus.trees import Trees
-from somagent.methods import phrase_scores
-from somagent.methods.keys import string_keys
-from somagent.methods.phrase_pairs import consistent, extended
+from somagent.methods.kernels.keys import string_keys
+from somagent.methods.phrases import phrase_scores
+from somagent.methods.phrases.phrase_pairs import consistent, extended
 from somagent.translation.labels import label_spans
 from somagent.translation.offers import Offer
 from somagent.translation.tables import RuleTable, best_rows

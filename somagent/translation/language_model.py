@@ -9,8 +9,8 @@ import numpy as np
 from somagent.corpus.aligned import Sentences
 from somagent.corpus.columns import Array, Columns, Floats, Ints, lengths_of
 from somagent.corpus.compiled import inlined, kernel
-from somagent.methods.keys import combine, scramble
-from somagent.methods.phrase_scores import number
+from somagent.methods.kernels.keys import combine, scramble
+from somagent.methods.phrases.phrase_scores import number
 
 MARKS = ("<unk>", "<s>", "</s>")  # the first words of every vocabulary
 UNKNOWN, BEGIN, END = range(3)

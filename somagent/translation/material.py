@@ -14,7 +14,7 @@ from somagent.corpus.links import Cells
 from somagent.corpus.text import Labels
 from somagent.corpus.trees import Parse, Trees
 from somagent.errors import InputError
-from somagent.society.run import Run
+from somagent.runs.run import Run
 from somagent.translation.analysis import Analysis
 from somagent.translation.noun_phrases import extraction
 from somagent.translation.noun_phrases.extraction import Translatability

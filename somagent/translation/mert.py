@@ -12,8 +12,8 @@ import numpy as np
 
 from somagent.corpus.columns import Floats, Ints, starts_of
 from somagent.corpus.compiled import kernel
-from somagent.methods.phrase_pairs import extended
-from somagent.society.workers import Workers
+from somagent.methods.phrases.phrase_pairs import extended
+from somagent.runtime.workers import Workers
 from somagent.translation.forest import Derivations, node_for, table_size
 
 _ORDERS = 4

@@ -13,7 +13,7 @@ from somagent.corpus.aligned import Sentences
 from somagent.corpus.columns import Columns, Flags, Ints
 from somagent.corpus.text import Labels, Side
 from somagent.corpus.tokenise import is_unspaced
-from somagent.methods.shapes import shapes
+from somagent.methods.kernels.shapes import shapes
 
 _ENDERS = (".", "!", "?", "。")
 _LEFT, _RIGHT, _PAIRED = 1, 2, 4  # what a token sticks to; a paired one opens and closes in turn

@@ -10,9 +10,9 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from somagent.corpus.languages import is_code
 from somagent.corpus.reading import Reader
 from somagent.errors import InputError
-from somagent.society import yaml_file
+from somagent.runtime import yaml_file
+from somagent.runtime.config import load_society, shipped
 from somagent.society.aligning import checked
-from somagent.society.config import load_society, shipped
 from somagent.translation.settings import Settings
 
 _LANGUAGE = "{lang}"

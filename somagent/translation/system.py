@@ -11,17 +11,16 @@ import numpy as np
 import orjson
 import regex
 
+from somagent import output
 from somagent.corpus import columns
 from somagent.corpus.aligned import Sentences
-from somagent.corpus.columns import Floats
+from somagent.corpus.columns import Floats, with_tuples
 from somagent.corpus.text import MAX_TOKENS, Side
 from somagent.corpus.tokenise import merge, tokenise
 from somagent.errors import ConfigError, InputError, RunError
-from somagent.society import folders
-from somagent.society.config import parse_society
-from somagent.society.pairs import frozen
-from somagent.society.run import Summary
-from somagent.society.workers import Workers
+from somagent.runs.run import Summary
+from somagent.runtime.config import parse_society
+from somagent.runtime.workers import Workers
 from somagent.translation import features, markup
 from somagent.translation.analysis import Analysis
 from somagent.translation.decoding import Batch
@@ -31,11 +30,11 @@ from somagent.translation.offers import Vocabulary
 from somagent.translation.settings import SWITCHES, Settings
 
 if TYPE_CHECKING:
-    from somagent.society.readers import Readers
+    from somagent.society.source_analysis import Readers
 
 FORMAT = 1
 _MANIFEST, _MODEL, _SOCIETY = "system.json", "model.npz", "society.yaml"
-KIND = folders.Kind((_MANIFEST, _MODEL, _SOCIETY))
+KIND = output.Kind((_MANIFEST, _MODEL, _SOCIETY))
 CHUNK = 64  # sentences that are prepared and decoded together
 # What has to come through in one piece: tags, placeholders, e-mail addresses, file and host names.
 _LITERAL = regex.compile(
@@ -113,7 +112,7 @@ class System:
 
     @cached_property
     def _readers(self) -> "Readers":
-        from somagent.society.readers import Readers
+        from somagent.society.source_analysis import Readers
 
         config = parse_society(self.society_yaml, Path(_SOCIETY))
         return Readers(
@@ -190,7 +189,7 @@ class System:
             "links": self.links,
             "run": asdict(self.run),
         }
-        with folders.whole(Path(path), KIND, force=force) as folder:
+        with output.whole(Path(path), KIND, force=force) as folder:
             columns.save(self.model, folder / _MODEL)
             (folder / _SOCIETY).write_text(self.society_yaml, encoding="utf-8")
             (folder / _MANIFEST).write_bytes(orjson.dumps(manifest, option=orjson.OPT_INDENT_2))
@@ -217,7 +216,7 @@ def load_system(path: str | Path) -> System:
         weights = np.array([saved["weights"][name] for name in features.NAMES], np.float32)
         if not isinstance(model := columns.load(Path(path, _MODEL)), TranslationModel):
             raise ValueError(f"{_MODEL} holds no model")
-        society, run = Path(path, _SOCIETY).read_text("utf-8"), Summary(**frozen(saved["run"]))
+        society, run = Path(path, _SOCIETY).read_text("utf-8"), Summary(**with_tuples(saved["run"]))
         settings, tuning = Settings(**saved["settings"]), tuple(saved["tuning"])
         return System(model, settings, weights, run, society, saved["links"], tuning)
     except (OSError, ValueError, KeyError, TypeError) as error:

@@ -6,16 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from somagent.corpus.aligned import Runs, Sentences, ranges
-from somagent.corpus.columns import (
-    Array,
-    Columns,
-    Floats,
-    Ints,
-    Keys,
-)
+from somagent.corpus.columns import Array, Columns, Floats, Ints, Keys
 from somagent.corpus.links import largest
-from somagent.methods.phrase_pairs import span_keys
-from somagent.methods.phrase_scores import Phrases, Scored, commonest
+from somagent.methods.phrases.phrase_pairs import span_keys
+from somagent.methods.phrases.phrase_scores import Phrases, Scored, commonest
 from somagent.translation import features
 from somagent.translation.offers import GROUP, Offer
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from somagent import output
 from somagent.corpus.aligned import Sentences
 from somagent.corpus.columns import Floats, Ints
 from somagent.corpus.lines import UTF_8
@@ -16,11 +17,12 @@ from somagent.corpus.links import Cells
 from somagent.corpus.reading import Reader
 from somagent.corpus.tokenise import tokenise
 from somagent.errors import InputError
-from somagent.society import folders, run_folder, yaml_file
+from somagent.runs import run_folder
+from somagent.runs.run import Run
+from somagent.runtime import yaml_file
+from somagent.runtime.workers import Progress, Workers
 from somagent.society.aligning import align, checked
 from somagent.society.options import PathLike
-from somagent.society.run import Run
-from somagent.society.workers import Progress, Workers
 from somagent.translation import features, mert
 from somagent.translation.building import Builder
 from somagent.translation.decoding import Batch
@@ -153,7 +155,7 @@ def train_system(
     values = ({"knowledge": False} if links else {}) | dict(settings or {})
     chosen = yaml_file.from_values(values, "the options").validate(Settings, values)
     if out:
-        folders.check_free(Path(out), KIND, force=force)
+        output.check_free(Path(out), KIND, force=force)
     if len(tune) == 2 and isinstance(tune[0], PathLike) and isinstance(tune[1], PathLike):
         pairs = list(checked(Reader(encoding=encoding).pairs(Path(tune[0]), Path(tune[1]))))
     else:

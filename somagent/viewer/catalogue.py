@@ -17,9 +17,9 @@ from somagent.corpus.formats import gold as gold_format
 from somagent.corpus.formats.gold import GoldPair
 from somagent.corpus.text import Bitext, fold
 from somagent.errors import InputError
-from somagent.methods.doubt import doubt
-from somagent.society import enriched, explain, inquiry
-from somagent.society.run import Run
+from somagent.methods.arbiter.doubt import doubt
+from somagent.runs import enriched, explain, inquiry
+from somagent.runs.run import Run
 
 Answer = dict[str, Any]
 _PAGE, _LISTED = 50, 400
@@ -215,19 +215,19 @@ class Catalogue:
         return {"tables": listed, "pairs": len(self._sample)}
 
     def cognates(self, _: str) -> Answer:
-        from somagent.society import lexicon
+        from somagent.society import run_cognates
 
         return self._tables(
-            ("Cognates", ("Source", "Target", "Score"), lexicon.cognates(self._sample)),
+            ("Cognates", ("Source", "Target", "Score"), run_cognates.cognates(self._sample)),
             (
                 "False friends",
                 ("Source", "Look-alike", "Similarity", "Translation"),
-                lexicon.false_friends(self._sample),
+                run_cognates.false_friends(self._sample),
             ),
             (
                 "Correspondences",
                 ("Letters", "Become", "Word pairs", "Probability"),
-                lexicon.correspondences(self._sample),
+                run_cognates.correspondences(self._sample),
             ),
         )
 

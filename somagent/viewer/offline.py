@@ -8,7 +8,7 @@ from typing import Any
 
 import orjson
 
-from somagent.society import folders
+from somagent import output
 from somagent.viewer.catalogue import Catalogue
 
 _PARTS = Path(__file__).with_name("page")
@@ -48,5 +48,5 @@ def export(catalogue: Catalogue, pairs: Iterable[int], path: Path, *, force: boo
         "agents/": catalogue.agents(),
     }
     answers |= {f"pair/{number}": catalogue.pair(str(number)) for number in pairs}
-    with folders.whole(path, folders.Kind(opening=_OPENING), force=force) as new:
+    with output.whole(path, output.Kind(opening=_OPENING), force=force) as new:
         new.write_bytes(page(answers))

@@ -4,8 +4,8 @@ import numpy as np
 
 from somagent.corpus.aligned import Aligned, Pairs, Runs
 from somagent.corpus.columns import Ints, gather_runs, starts_of
-from somagent.methods import phrase_scores
-from somagent.methods.keys import combine
+from somagent.methods.kernels.keys import combine
+from somagent.methods.phrases import phrase_scores
 from somagent.translation.analysis import Rewritten
 
 

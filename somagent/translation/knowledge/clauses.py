@@ -13,9 +13,9 @@ from somagent.corpus.aligned import Aligned, Sentences
 from somagent.corpus.columns import Columns, Flags, Floats, Ints, Keys, owners_of
 from somagent.corpus.compiled import kernel
 from somagent.corpus.trees import ROOT, Trees
-from somagent.methods.keys import combine, string_keys, token_keys
-from somagent.methods.phrases import climb
-from somagent.methods.tables import Table, Tally
+from somagent.methods.kernels.keys import combine, string_keys, token_keys
+from somagent.methods.kernels.tables import Table, Tally
+from somagent.methods.syntax.chunking import climb
 from somagent.translation.analysis import Analysis
 from somagent.translation.knowledge.roles import CaseMarkers
 

@@ -9,8 +9,8 @@ import numpy as np
 from somagent.corpus.aligned import Sentences
 from somagent.corpus.columns import Columns, Ints
 from somagent.corpus.text import fold
-from somagent.methods import cognate_search, edit_model
-from somagent.methods.edit_model import Correspondence, EditModel
+from somagent.methods.cognates import cognate_search, edit_model
+from somagent.methods.cognates.edit_model import Correspondence, EditModel
 from somagent.translation.analysis import Rewritten
 from somagent.translation.offers import Choice, Offer, Vocabulary
 

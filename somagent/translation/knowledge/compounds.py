@@ -10,9 +10,9 @@ from somagent.corpus.aligned import Aligned, Sentences
 from somagent.corpus.columns import Columns, Ints, gather_runs, starts_of
 from somagent.corpus.links import largest
 from somagent.corpus.text import Labels, fold
-from somagent.methods import compounds
-from somagent.methods.keys import combine, token_keys
-from somagent.methods.tables import Tally
+from somagent.methods.kernels.keys import combine, token_keys
+from somagent.methods.kernels.tables import Tally
+from somagent.methods.syntax import compounds
 from somagent.translation.analysis import Analysis, Rewritten
 from somagent.translation.orthography import Orthography
 

@@ -7,8 +7,8 @@ import numpy as np
 from somagent.corpus.columns import Columns, Ints, Keys
 from somagent.corpus.text import Labels
 from somagent.corpus.trees import Trees
-from somagent.methods.keys import token_keys
-from somagent.methods.tables import Table, Tally
+from somagent.methods.kernels.keys import token_keys
+from somagent.methods.kernels.tables import Table, Tally
 
 _DECISIVE = 0.9  # the share of a marker's phrases that have one role
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from somagent.corpus.columns import Columns, Flags, Ints, Keys, starts_of
-from somagent.methods.keys import combine, token_keys
-from somagent.methods.phrase_pairs import span_keys
-from somagent.methods.tables import Table, Tally
+from somagent.methods.kernels.keys import combine, token_keys
+from somagent.methods.kernels.tables import Table, Tally
+from somagent.methods.phrases.phrase_pairs import span_keys
 from somagent.translation.analysis import Rewritten
 from somagent.translation.offers import BEGIN, END, SENTENCE, Offer
 

@@ -8,10 +8,10 @@ import numpy as np
 from somagent.corpus.aligned import Pairs, ranges
 from somagent.corpus.columns import Columns, Floats, Ints, Keys
 from somagent.corpus.text import Labels
-from somagent.methods import phrase_scores
-from somagent.methods.keys import combine, token_keys
-from somagent.methods.phrase_scores import Phrases
-from somagent.methods.tables import Tally
+from somagent.methods.kernels.keys import combine, token_keys
+from somagent.methods.kernels.tables import Tally
+from somagent.methods.phrases import phrase_scores
+from somagent.methods.phrases.phrase_scores import Phrases
 from somagent.translation.analysis import Rewritten
 from somagent.translation.offers import Offer
 from somagent.translation.tables import RuleTable, best_rows

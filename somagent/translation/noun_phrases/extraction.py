@@ -8,7 +8,7 @@ import numpy as np
 from somagent.corpus.aligned import Aligned, Runs, ranges
 from somagent.corpus.columns import Ints, owners_of, starts_of
 from somagent.corpus.trees import Trees
-from somagent.methods.phrases import climb
+from somagent.methods.syntax.chunking import climb
 
 MAX_WORDS = 15
 _INSIDE = ("det", "amod", "nummod", "compound", "flat", "fixed", "nmod", "case", "appos", "cc")

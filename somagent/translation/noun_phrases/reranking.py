@@ -8,10 +8,10 @@ from somagent.corpus.aligned import Aligned, Sentences
 from somagent.corpus.columns import Columns, Flags, Floats, Ints, Keys, owners_of
 from somagent.corpus.compiled import kernel
 from somagent.corpus.trees import Trees
-from somagent.methods.keys import combine
-from somagent.methods.phrase_pairs import extended, span_keys
-from somagent.methods.shapes import shapes
-from somagent.methods.tables import Table, Tally, look_up
+from somagent.methods.kernels.keys import combine
+from somagent.methods.kernels.shapes import shapes
+from somagent.methods.kernels.tables import Table, Tally, look_up
+from somagent.methods.phrases.phrase_pairs import extended, span_keys
 from somagent.translation.analysis import Rewritten
 
 _LONGEST, _OFTEN = 7, 10

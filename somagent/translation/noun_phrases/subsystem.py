@@ -8,7 +8,7 @@ import numpy as np
 
 from somagent.corpus.aligned import Runs, Sentences, ranges
 from somagent.corpus.columns import Columns, Floats, Ints, join_starts, owners_of, starts_of
-from somagent.methods.tables import Table
+from somagent.methods.kernels.tables import Table
 from somagent.translation import decoding, features
 from somagent.translation.analysis import Rewritten
 from somagent.translation.language_model import LanguageModel

@@ -1,0 +1,35 @@
+# The public names. `__init__.py` reads this list, and imports each name on its first use.
+
+from .errors import SomagentError as SomagentError
+from .experiments.evaluation import evaluate as evaluate
+from .experiments.sweeps.simulation import simulate as simulate
+from .jobs.filtering import filter_pairs as filter_pairs
+from .jobs.glossary import glossary as glossary
+from .jobs.projecting import project_conll as project_conll
+from .jobs.projecting import project_spans as project_spans
+from .jobs.projecting import project_tags as project_tags
+from .jobs.sentences import align_sentences as align_sentences
+from .runs.link_formats import format_links as format_links
+from .runs.pairs import AlignedPair as AlignedPair
+from .runs.run import Run as Run
+from .runs.run_folder import load as load
+from .society.aligning import align as align
+from .society.aligning import align_files as align_files
+from .society.aligning import convene as convene
+from .society.catena_table import catena_pairs as catena_pairs
+from .society.catena_table import export_catenae as export_catenae
+from .society.catena_table import non_literal_catenae as non_literal_catenae
+from .society.cognates import find_cognates as find_cognates
+from .society.rules import apply_rules as apply_rules
+from .society.rules import learn_rules as learn_rules
+from .society.rules import learn_rules_from_run as learn_rules_from_run
+from .society.senses import SenseTagger as SenseTagger
+from .society.senses import learn_senses as learn_senses
+from .society.streaming import stream as stream
+from .translation.experiment import run_experiment as run_experiment
+from .translation.export import export_tables as export_tables
+from .translation.scoring import score_translations as score_translations
+from .translation.system import System as System
+from .translation.system import load_system as load_system
+from .translation.training import train_system as train_system
+from .version import __version__ as __version__

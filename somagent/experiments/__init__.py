@@ -1,0 +1,1 @@
+"""Measuring and tuning societies: evaluation, training the Arbiter, and sweeps."""

@@ -1,0 +1,42 @@
+"""Agents that misbehave on purpose."""
+
+import zlib
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import wraps
+
+import numpy as np
+
+from somagent.agents.base import Behaviour
+from somagent.blackboard.board import View
+from somagent.blackboard.message import Post
+from somagent.corpus.evidence import Evidence
+from somagent.runtime.config import AgentConfig
+
+
+def faulty(agent_config: AgentConfig, noise: float | None) -> AgentConfig:
+    """An agent that replaces its evidence on a share of the cells by random numbers, or without
+    `noise` one that never posts."""
+
+    class Faulty(agent_config.agent_class):  # type: ignore[name-defined,misc]
+        def behaviours(self) -> Iterator[Behaviour]:
+            return (_spoiled(own, noise, self.situation.seed) for own in super().behaviours())
+
+    return replace(agent_config, agent_class=Faulty)
+
+
+def _spoiled(behaviour: Behaviour, noise: float | None, seed: int) -> Behaviour:
+    @wraps(behaviour.act)
+    def act(view: View) -> Iterator[Post]:
+        random = np.random.default_rng(
+            [seed, view.text.first_pair, zlib.crc32(behaviour.name.encode())]
+        )
+        for topic, payload in behaviour.act(view) if noise else ():
+            if isinstance(payload, Evidence):
+                hit, values = random.random(len(payload.cells)) < (noise or 0), payload.values
+                payload = replace(
+                    payload, values=np.where(hit, random.random(values.shape, np.float32), values)
+                )
+            yield Post(topic, payload)
+
+    return replace(behaviour, act=act, shareable=False)

@@ -1,0 +1,203 @@
+"""`somagent glossary`: the terms of a translation memory, with how they were translated."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from somagent import output
+from somagent.blackboard import topics
+from somagent.blackboard.board import View
+from somagent.corpus.columns import Ints, Keys
+from somagent.corpus.formats import table
+from somagent.corpus.lines import suffix_of
+from somagent.corpus.text import Side
+from somagent.corpus.trees import Parse
+from somagent.corpus.writing import named
+from somagent.errors import ConfigError
+from somagent.jobs import terms
+from somagent.runs.run import Run
+from somagent.society.aligning import run_of
+from somagent.society.options import PathLike
+
+HEADER = (
+    *("source", "target", "count", "share", "score", "inconsistent", "sense"),
+    *("source example", "target example", "id"),
+)
+FORMATS = (".tsv", ".txt", ".xlsx", ".tbx")
+_LEAST_SHARE = 0.1  # of a term's occurrences, that another translation needs
+_SURE = 0.9  # the confidence from which a single occurrence shows another translation
+_SAMPLED = 30  # occurrences that a translation's spelling, sense and example are chosen from
+
+
+class Translation(NamedTuple):
+    text: str
+    occurrences: int
+    sense: str  # as the Semantic agent names it, with the words that it stands near
+    example: tuple[str, str]
+    id: str  # of the example: its own, or its number
+
+
+@dataclass(frozen=True)
+class Term:
+    text: str
+    occurrences: int
+    score: float
+    translations: tuple[Translation, ...]  # the commonest first
+
+    @property
+    def inconsistent(self) -> bool:
+        return len(self.translations) > 1
+
+
+@dataclass(frozen=True)
+class Glossary:
+    terms: list[Term]  # best first
+    run: Run
+
+    def rows(self) -> Iterator[tuple[object, ...]]:
+        """Under `HEADER`: one for each translation."""
+        for term in self.terms:
+            rank = round(term.score, 2), "yes" * term.inconsistent
+            for text, count, sense, example, id in term.translations:
+                share = round(count / term.occurrences, 2)
+                yield term.text, text, count, share, *rank, sense, *example, id
+
+    def tsv(self) -> str:
+        return "".join(map(table.line_of, (HEADER, *self.rows())))
+
+    def write(self, path: PathLike, *, force: bool = False) -> None:
+        """As TSV, xlsx or TBX, by the suffix."""
+        if (suffix := format_of(Path(path))) == ".xlsx":
+            from somagent.corpus.formats import xlsx
+
+            content = xlsx.write(HEADER, self.rows(), (30, 30, 7, 7, 7, 12, 25, 70, 70, 12))
+        else:
+            content = self._tbx() if suffix == ".tbx" else self.tsv().encode()
+        output.write_files([Path(path)], [[content]], force=force)
+
+    def _tbx(self) -> bytes:
+        from somagent.corpus.formats import tbx
+
+        entries = (
+            tbx.Entry(
+                tbx.Term(term.text, term.translations[0].example[0]),
+                [
+                    tbx.Term(own.text, own.example[1], own.sense and f"Sense: {own.sense}")
+                    for own in term.translations
+                ],
+                "Translated inconsistently." * term.inconsistent,
+            )
+            for term in self.terms
+        )
+        summary = self.run.summary
+        return tbx.write(entries, named(summary.codes, "TBX"), summary.signature)
+
+
+@dataclass
+class _Sample:
+    spellings: tuple[Counter[str], Counter[str]] = field(
+        default_factory=lambda: (Counter(), Counter())
+    )
+    senses: Counter[str] = field(default_factory=Counter)
+    examples: list[tuple[float, tuple[str, str], str]] = field(default_factory=list)
+
+    def translation(self, count: int) -> Translation:
+        text = _usual(self.spellings[1])
+        _, example, id = max(self.examples, key=lambda own: (text in own[1][1], own[0]))
+        return Translation(text, count, _usual(self.senses), example, id)
+
+
+def format_of(path: Path) -> str:
+    if (suffix := suffix_of(path)) not in FORMATS:
+        raise ConfigError(f"{path}: a glossary is written as .tsv, .xlsx or .tbx. Name it so.")
+    return suffix
+
+
+def glossary(
+    corpus: Run | PathLike | Sequence[tuple[str, str]],
+    target: PathLike | None = None,
+    *,
+    least_count: int = 2,
+    longest: int = 4,
+    top: int | None = None,
+    **options: Any,
+) -> Glossary:
+    """Terms of up to `longest` words that are seen `least_count` times."""
+    run = run_of(corpus, target, **options)
+    function_words = _function_words(run)
+    shards = [
+        terms.occurrences(
+            view.text,
+            view.get(topics.PARSE) or Parse(None, None),
+            view[topics.LINKS],
+            function_words,
+            longest,
+        )
+        for view in run.views()
+    ]
+    chosen = terms.rank(shards, least_count, _LEAST_SHARE, _SURE)[:top]
+    samples: defaultdict[int, _Sample] = defaultdict(_Sample)
+    wanted = np.array([key for term in chosen for key, _ in term.translations], np.uint64)
+    for view, shard in zip(run.views(), shards, strict=True):
+        rows = np.flatnonzero(np.isin(keys := shard.pair_keys, wanted))
+        for row, key in zip(rows.tolist(), keys[rows].tolist(), strict=True):
+            if len(samples[key].examples) < _SAMPLED:
+                _observe(samples[key], view, shard.spans[row], float(shard.confidence[row]))
+    found = []
+    for term in chosen:
+        own = [(samples[key], count) for key, count in term.translations]
+        text = _usual(sum((sample.spellings[0] for sample, _ in own), Counter[str]()))
+        translations = (sample.translation(count) for sample, count in own)
+        found.append(Term(text, term.occurrences, term.score, _distinct(translations)))
+    return Glossary(found, run)
+
+
+def _function_words(run: Run) -> tuple[Keys, Keys]:
+    counts: tuple[Counter[tuple[str, bool]], ...] = Counter(), Counter()
+    for view in run.views():
+        for own, side in zip(counts, view.text.sides, strict=True):
+            own.update(terms.noun_like(side))
+    return terms.function_words(counts[0]), terms.function_words(counts[1])
+
+
+def _observe(sample: _Sample, view: View, span: Ints, confidence: float) -> None:
+    (pair, *bounds), text = span.tolist(), view.text
+    for side, spellings, begin, end in zip(
+        text.sides, sample.spellings, bounds[::2], bounds[1::2], strict=True
+    ):
+        spellings[_spelling(side, pair, begin, end)] += 1 if begin == side.starts[pair] else 2
+    senses = view.get(topics.SENSES) if bounds[1] - bounds[0] == 1 else None
+    if senses and (sense := senses.labels[bounds[0]]):
+        near = senses.near[np.searchsorted(senses.tokens, bounds[0])]
+        sample.senses[sense + f" (near {near})" * bool(near)] += 1
+    example = text.source.text[pair], text.target.text[pair]
+    fitness = confidence + float(view[topics.LINKS].scores[pair])
+    fitness -= abs(np.log(len(example[0]) / 70)) / 3  # a short sentence, but a sentence
+    id = (text.ids and text.ids[pair]) or str(text.first_pair + pair + 1)
+    sample.examples.append((fitness, example, id))
+
+
+def _spelling(side: Side, pair: int, begin: int, end: int) -> str:
+    return " ".join(side.text[pair][side.spans[begin, 0] : side.spans[end - 1, 1]].split())
+
+
+def _usual(counts: Counter[str]) -> str:
+    return counts.most_common(1)[0][0] if counts else ""
+
+
+def _distinct(translations: Iterator[Translation]) -> tuple[Translation, ...]:
+    """Merges what a lemmatiser took for different words, and a translation with its fragments."""
+    kept: list[Translation] = []
+    for new in translations:
+        row = next(
+            (n for n, own in enumerate(kept) if terms.are_variants(own.text, new.text)), None
+        )
+        if row is None:
+            kept.append(new)
+        else:
+            kept[row] = kept[row]._replace(occurrences=kept[row].occurrences + new.occurrences)
+    return tuple(kept)

@@ -1,0 +1,1 @@
+"""How the Arbiter turns evidence into links: candidates, features, weights and the vote."""

@@ -1,0 +1,1 @@
+"""Spelling similarity, learned sound correspondences, and the search for cognates."""

@@ -1,0 +1,1 @@
+"""Subword vectors from a multilingual encoder, and the link evidence that they give."""

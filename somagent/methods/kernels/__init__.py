@@ -1,0 +1,1 @@
+"""What the methods share: word keys, count tables, SIMD vectors and a small network."""

@@ -1,0 +1,1 @@
+"""Phrase pairs that agree with the links, and their scores."""

@@ -1,0 +1,1 @@
+"""Word senses: finding them in a bitext, and telling them apart on self-organising maps."""

@@ -1,0 +1,1 @@
+"""Parsing, chunking and compound splitting, and what trees say about a link."""

@@ -1,0 +1,1 @@
+"""Predicate-argument graphs, and the transfer rules that are learned from them."""

@@ -1,0 +1,1 @@
+"""A finished run, its folder, and the readers of its pairs, links and trace."""

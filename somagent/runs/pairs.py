@@ -1,0 +1,90 @@
+"""One aligned pair, as Python code sees it."""
+
+from dataclasses import astuple, dataclass
+
+from somagent.corpus.columns import with_tuples
+from somagent.corpus.segments import Tag
+from somagent.runs import pair_picture
+from somagent.runs.enriched import Record
+
+
+@dataclass(frozen=True)
+class Token:
+    """The linguistic fields are None where no agent filled them."""
+
+    text: str
+    start: int  # character offsets into the sentence
+    end: int
+    index: int  # the user's own token that this one is part of
+    lemma: str | None = None
+    upos: str | None = None
+    features: str | None = None
+    head: int | None = None  # -1 for a root
+    relation: str | None = None
+    chunk: str | None = None
+    role: str | None = None
+    parts: tuple[str, ...] | None = None
+    sense: str | None = None
+
+
+@dataclass(frozen=True)
+class Sentence:
+    text: str
+    tokens: tuple[Token, ...]
+    markup: tuple[Tag, ...] = ()
+
+
+@dataclass(frozen=True)
+class Link:
+    source: int  # into the sentence's `tokens`
+    target: int
+    confidence: float
+    agents: tuple[str, ...]  # those that argued for it
+
+
+@dataclass(frozen=True)
+class Group:
+    """Aligned catenae, or the tokens that a transfer rule covers."""
+
+    source: tuple[int, ...]
+    target: tuple[int, ...]
+    confidence: float
+    kind: str
+
+
+@dataclass(frozen=True)
+class AlignedPair:
+    pair: int  # counted from 1, as lines are
+    score: float
+    source: Sentence
+    target: Sentence
+    links: tuple[Link, ...]
+    catenae: tuple[Group, ...] = ()
+    rules: tuple[Group, ...] = ()
+    id: str | None = None
+
+    @classmethod
+    def from_record(cls, record: Record) -> "AlignedPair":
+        fields: Record = record | {side: _sentence(record[side]) for side in ("source", "target")}
+        for key, kind in (("links", Link), ("catenae", Group), ("rules", Group)):
+            fields[key] = tuple(kind(**with_tuples(item)) for item in record.get(key, ()))
+        return cls(**fields)
+
+    def _repr_html_(self) -> str:
+        source, target = ([token.text for token in s.tokens] for s in (self.source, self.target))
+        picture = pair_picture.svg(source, target, map(astuple, self.links))
+        return f'<div style="overflow-x: auto">{picture}</div>'
+
+    @property
+    def words(self) -> list[tuple[str, str]]:
+        """The two tokens of each link."""
+        source, target = self.source.tokens, self.target.tokens
+        return [(source[link.source].text, target[link.target].text) for link in self.links]
+
+
+def _sentence(record: Record) -> Sentence:
+    columns = {key: v.tolist() if hasattr(v, "tolist") else v for key, v in record.items()}
+    columns["text"] = columns.pop("tokens")
+    markup = tuple(Tag(**tag) for tag in columns.pop("markup", ()))
+    rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+    return Sentence(record["text"], tuple(Token(**with_tuples(row)) for row in rows), markup)

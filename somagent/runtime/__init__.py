@@ -1,0 +1,1 @@
+"""What runs a society: its YAML, turns and rounds, Mesa, XMPP, Dask and checkpoints."""

@@ -1,0 +1,40 @@
+"""What runs the agents. The rules of the conversation are the same under every runtime."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from somagent.agents.base import Behaviour, Situation
+from somagent.blackboard.store import Store
+from somagent.corpus.columns import Columns
+from somagent.runtime.checkpoint import Steps
+from somagent.runtime.config import SocietyConfig
+from somagent.runtime.conversation import Conversation
+from somagent.runtime.member import Report
+from somagent.runtime.workers import Workers
+
+
+@dataclass(frozen=True)
+class Setting:
+    """All that a runtime starts from."""
+
+    config: SocietyConfig
+    situation: Situation
+    workers: Workers
+    store: Store
+    memories: Mapping[str, Columns | None]  # from a saved run
+    steps: Steps | None = None  # where finished steps are kept
+
+
+class Runtime(Protocol):
+    @property
+    def cast(self) -> Mapping[str, Sequence[Behaviour]]: ...
+
+    def play_round(self, conversation: Conversation) -> bool:
+        """False if nobody had a turn."""
+
+    def revise(self, conversation: Conversation) -> None: ...
+
+    def reports(self) -> dict[str, Report]: ...
+
+    def close(self) -> None: ...

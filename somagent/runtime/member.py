@@ -1,0 +1,167 @@
+"""An agent at work in a society: its turns, its lessons, and what they cost."""
+
+import itertools
+import math
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
+
+from somagent.agents.base import AnyAgent, Behaviour, Corpus, Result
+from somagent.blackboard.board import Board, View
+from somagent.blackboard.message import Post
+from somagent.blackboard.store import Handle, Store
+from somagent.blackboard.topics import Topic
+from somagent.corpus import columns
+from somagent.corpus.columns import Columns
+from somagent.corpus.evidence import Evidence
+from somagent.errors import ConfigError
+from somagent.runtime.checkpoint import Learned, Steps
+from somagent.runtime.conversation import Moment, Speech, Turn
+from somagent.runtime.workers import Workers
+
+_Occasion = tuple[str, bool, tuple[Handle, ...]]  # a behaviour, and all that it saw
+Shared = dict[object, list[Post]]  # the work that several runs on one corpus have in common
+_Act = Callable[[View], list[Post]]
+_Said = Sequence[tuple[Topic[Columns], Handle]]
+
+
+class Timing(NamedTuple):
+    conversation: int
+    round: int
+    agent: str
+    step: str
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Shards:
+    """The `Corpus` that agents learn from."""
+
+    board: Board
+    workers: Workers
+    label: str  # for the progress bar
+    shard_size: int
+    steps: Steps | None
+    occasion: str  # names the step among all those of a run
+    _numbers: Iterator[int] = field(default_factory=itertools.count)
+
+    def map(self, work: Callable[[View], Result], most: int | None = None) -> Iterator[Result]:
+        count = len(self.board.shards)
+        taken = min(count, math.ceil(most / self.shard_size)) if most else count
+        chosen = [n * count // taken for n in range(taken)]
+        do = self.workers.anywhere(work)
+        return self.workers.map(self.label, lambda shard: do(self.board.view(shard)), chosen)
+
+    def step(self, learn: Callable[[], Learned]) -> Learned:
+        if not self.steps:
+            return learn()
+        return self.steps.learned(f"{self.occasion}.{next(self._numbers)}", learn)
+
+
+class Report(NamedTuple):
+    notices: list[str]
+    resources: dict[str, str]
+    timings: list[Timing]
+    memory: Columns | None
+
+
+def resources_of(reports: Mapping[str, Report]) -> dict[str, str]:
+    return {key: value for own in reports.values() for key, value in own.resources.items()}
+
+
+class Member:
+    def __init__(
+        self,
+        name: str,
+        agent: AnyAgent,
+        workers: Workers,
+        store: Store,
+        steps: Steps | None = None,
+        shared: Shared | None = None,
+    ) -> None:
+        self.name, self.agent, self.behaviours = name, agent, list(agent.behaviours())
+        self._workers, self._store, self._steps, self._shared = workers, store, steps, shared
+        self._timings: list[Timing] = []
+        self._studied, self._conversation = agent.situation.frozen, 0
+        # What lasting behaviours said in this conversation and the one before, to be reused.
+        self._said: dict[_Occasion, _Said] = {}
+        self._said_before = dict(self._said)
+
+    def take_turns(self, turns: Sequence[Turn], moment: Moment) -> Iterator[Speech]:
+        if moment.conversation != self._conversation:
+            self._conversation, self._said_before, self._said = moment.conversation, self._said, {}
+        for behaviour in self.behaviours:
+            if not (own := [turn for turn in turns if turn.behaviour is behaviour]):
+                continue
+            if behaviour.studies and not self._studied:
+                self._learn(moment, self.agent.study)
+                self._studied = True
+            new = [turn for turn in own if _occasion(turn) not in self._said_before]
+            with self._timed(moment, behaviour.name) as corpus:
+                act = self._workers.anywhere(partial(_act, self.name, behaviour))
+                work = partial(self._act_or_resume, act, corpus.occasion)
+                posts = self._workers.map(corpus.label, work, new)
+                for turn in own:
+                    said = self._said_before.get(occasion := _occasion(turn))
+                    said = next(posts) if said is None else said
+                    if behaviour.lasting:
+                        self._said[occasion] = said
+                    yield Speech(turn, said)
+
+    def revise(self, moment: Moment) -> None:
+        self._learn(moment, self.agent.revise)
+
+    def forget(self) -> None:
+        self._said = {}
+
+    def report(self) -> Report:
+        return Report(self.agent.notices, self.agent.resources, self._timings, self.agent.memory)
+
+    def _learn(self, moment: Moment, learn: Callable[[Corpus], Columns | None]) -> None:
+        with self._timed(moment, learn.__name__) as corpus:
+            self.agent.memory = corpus.step(partial(learn, corpus))
+
+    def _act_or_resume(self, act: _Act, occasion: str, turn: Turn) -> _Said:
+        if not self._steps:
+            return [(topic, self._store.put(own)) for topic, own in self._act_or_share(act, turn)]
+        if (recalled := self._steps.recall(step := f"{occasion}.{turn.shard}")) is not None:
+            topics = {topic.name: topic for topic in turn.behaviour.posts}
+            return [(topics[name], Handle(path)) for name, path in recalled]
+        paths = self._steps.record(step, posts := act(turn.view()))
+        saved = zip(posts, paths, strict=True)
+        return [(topic, self._store.put(payload, path)) for (topic, payload), path in saved]
+
+    def _act_or_share(self, act: _Act, turn: Turn) -> list[Post]:
+        if self._shared is None or not turn.behaviour.shareable:
+            return act(turn.view())
+        seen = tuple(columns.digest(message.handle.get()) for message in turn.messages)
+        key = type(self.agent), turn.behaviour.name, self.agent.settings.model_dump_json(), seen
+        if key not in self._shared:
+            self._shared[key] = act(turn.view())
+        return self._shared[key]
+
+    @contextmanager
+    def _timed(self, moment: Moment, step: str) -> Iterator[Shards]:
+        began, occasion = time.perf_counter(), (moment.conversation, moment.round, self.name, step)
+        size, name = self.agent.situation.shard_size, "{}.{}.{}.{}".format(*occasion)
+        yield Shards(moment.board, self._workers, f"{self.name}: {step}", size, self._steps, name)
+        self._timings.append(Timing(*occasion, round(time.perf_counter() - began, 4)))
+
+
+def _act(agent: str, behaviour: Behaviour, view: View) -> list[Post]:
+    who, posts = f"The agent '{agent}' ({behaviour.name})", list(behaviour.act(view))
+    for topic, payload in posts:
+        if topic not in behaviour.posts:
+            raise ConfigError(f"{who} posted on '{topic.name}', which is not among its `posts`.")
+        if not isinstance(payload, topic.payload):
+            raise ConfigError(f"{who} must post {topic.payload.__name__} on '{topic.name}'.")
+        if isinstance(payload, Evidence) and (fault := payload.fault(view.text)):
+            raise ConfigError(f"{who} posted evidence with {fault}.")
+    return posts
+
+
+def _occasion(turn: Turn) -> _Occasion:
+    return turn.behaviour.name, turn.last_round, tuple(m.handle for m in turn.messages)

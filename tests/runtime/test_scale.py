@@ -1,0 +1,191 @@
+import resource
+import signal
+import subprocess
+import sys
+
+import psutil
+import pytest
+from conftest import ROOT
+
+import somagent
+from somagent.errors import AgentError, RunError
+from somagent.runtime import scheduler as scheduling
+
+SMALL = {"shard_size": 40}
+
+
+def contents(folder):
+    files = (path for path in folder.rglob("*") if path.is_file() and path.name != "timings.csv")
+    return {path.relative_to(folder): path.read_bytes() for path in files}
+
+
+def stop_at(step, shard):
+    def progress(now, done, total):
+        if (now, done) == (step, shard):
+            raise KeyboardInterrupt
+
+    return progress
+
+
+def test_a_killed_run_resumes_to_the_same_bytes(command, pairs, write, tmp_path):
+    corpus = write("a.tsv", "".join(f"{s}\t{t}\n" for s, t in pairs))
+    arguments = ["align", str(corpus), "--set=shard_size=20", "--set=lessons=2", "--out"]
+    whole = command(*arguments, "whole")
+    killing = (
+        "import os, sys; from somagent.cli.main import main; from somagent.society import checkpoint\n"
+        "record = checkpoint.Steps.record\n"
+        "checkpoint.Steps.record = lambda self, step, posts: (\n"
+        "    os.kill(os.getpid(), 9) if step.startswith('2.') and step.endswith('decide.5')\n"
+        "    else record(self, step, posts))\n"
+        "main(sys.argv[1:])"
+    )
+    killed = subprocess.run(
+        [sys.executable, "-c", killing, *arguments, tmp_path / "run"], check=False
+    )
+    assert killed.returncode == -signal.SIGKILL
+    assert not (tmp_path / "run").exists()
+    resumed = command(*arguments, "run")
+    assert "Resuming from" in resumed.stderr
+    assert resumed.stdout == whole.stdout
+    assert contents(tmp_path / "run") == contents(tmp_path / "whole")
+    assert {path.name for path in tmp_path.iterdir()} == {"a.tsv", "run", "whole"}
+
+
+def test_finished_steps_are_not_done_again_and_serve_no_other_corpus(pairs, tmp_path, monkeypatch):
+    options = {"out": tmp_path / "run", "settings": SMALL, "force": True, "notify": print}
+    for corpus, trains in ((pairs[::-1], True), (pairs, False)):
+        with pytest.raises(KeyboardInterrupt):
+            somagent.align(pairs, progress=stop_at("arbiter: decide", 3), **options)
+        expected, steps = somagent.align(corpus, settings=SMALL).links(), set()
+        run = somagent.align(corpus, progress=lambda step, *_: steps.add(step), **options)  # noqa: B023
+        assert run.links() == expected
+        assert ("lexical: study" in steps) == trains
+
+
+def test_a_full_disk_keeps_the_finished_steps(command, pairs, write, tmp_path):
+    def small_disk():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+
+    corpus = write("a.tsv", "".join(f"{s}\t{t}\n" for s, t in pairs))
+    arguments = ["align", corpus, "--set=shard_size=40", "--out"]
+    failed = command(*arguments, "run", preexec_fn=small_disk, status=1)
+    assert "File too large" in failed.stderr
+    assert "The same command resumes from" in failed.stderr
+    assert "Resuming from" in command(*arguments, "run").stderr
+    command(*arguments, "whole")
+    assert contents(tmp_path / "run") == contents(tmp_path / "whole")
+
+
+def test_a_strangers_folder_is_not_taken_for_a_checkpoint(tmp_path, write):
+    (tmp_path / "run.checkpoint").mkdir()
+    notes = write("run.checkpoint/notes", "mine")
+    with pytest.raises(RunError, match="is not SOMAgent's"):
+        somagent.align([("a", "b")], out=tmp_path / "run")
+    assert notes.exists()
+
+
+def test_a_run_that_spilled_is_usable_after_saving(pairs, tmp_path, monkeypatch):
+    expected = list(somagent.align(pairs, settings=SMALL))
+    monkeypatch.setattr(scheduling, "MEMORY_BUDGET", 0)
+    assert list(somagent.align(pairs, settings=SMALL, out=tmp_path / "run")) == expected
+
+
+def test_a_model_answers_each_line_as_it_comes(fast_folder, pairs):
+    arguments = [sys.executable, "-m", "somagent", "align", "--model", fast_folder, "-"]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    expected = (fast_folder / "links.txt").read_text().splitlines(keepends=True)
+    questions = ["", *(f"{source} ||| {target}" for source, target in pairs[:3])]
+    with subprocess.Popen(arguments, encoding="utf-8", **pipes) as process:
+        for question, answer in zip(questions, ["\n", *expected], strict=False):
+            print(question, file=process.stdin, flush=True)
+            assert process.stdout.readline() == answer
+        output, errors = process.communicate("a ||| a\nbroken\n")
+    assert (output, process.returncode) == ("0-0\n", 1)
+    assert "standard input, line 6" in errors
+
+
+def test_a_stream_from_python_gives_the_links_of_the_run(fast_folder, pairs):
+    streamed = [pair for run in somagent.stream(iter(pairs), fast_folder) for pair in run]
+    assert streamed == list(somagent.load(fast_folder))
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.tmx", "a.yaml"])
+def test_refusals_fit_under_a_memory_cap(command, write, name):
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
+
+    content = {
+        "a.txt": "a " * 400_000 + "||| " + "b " * 50_000,
+        "a.tmx": "<tmx>" * 1_000_000,
+        "a.yaml": "a0: &a0 [x]\n"
+        + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60)),
+    }
+    path = write(name, content[name])
+    arguments = (write("b", "a ||| b\n"), "--society", path) if name == "a.yaml" else (path,)
+    errors = command("align", *arguments, preexec_fn=cap, status=1).stderr
+    assert "limit" in errors or "over 20,000 values" in errors
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    """A scheduler and two workers, as processes of their own on the loopback interface."""
+    folder, local = tmp_path_factory.mktemp("dask"), ("--host", "127.0.0.1", "--no-dashboard")
+    local += ("--dashboard-address", "127.0.0.1:0", "--scheduler-file", folder / "scheduler.json")
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "cwd": folder}
+    roles = [("scheduler", "--port", "0"), *[("worker", "--nthreads", "1", "--no-nanny")] * 2]
+    processes = [
+        subprocess.Popen([sys.executable, "-m", "dask", *r, *local], **quiet) for r in roles
+    ]
+    try:
+        from distributed import Client
+
+        with Client(scheduler_file=folder / "scheduler.json", timeout=60) as client:
+            client.wait_for_workers(2, timeout=60)
+            address = client.scheduler.address
+        yield address, processes
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def test_a_cluster_runs_your_own_agent(cluster, pairs):
+    own = {"society": ROOT / "examples" / "glossary.yaml", "settings": SMALL}
+    there = somagent.align(pairs, cluster=cluster[0], **own)
+    assert list(there) == list(somagent.align(pairs, **own))
+
+
+def test_a_cluster_parses_encodes_and_survives_a_worker(cluster, pairs, tmp_path, monkeypatch):
+    address, (_, victim, _) = cluster
+    options = {"src_lang": "de", "tgt_lang": "es", "society": "contextual", "settings": SMALL}
+    somagent.align(pairs[:160], out=tmp_path / "here", **options)
+
+    def progress(step, done, total):
+        if (step, done) == ("syntactic: tagger", 1):
+            victim.kill()
+
+    monkeypatch.setattr(
+        "somagent.methods.syntax.parsing._load", None
+    )  # so that nothing is done here
+    monkeypatch.setattr("somagent.methods.contextual.encoder.Encoder.encode", None)
+    somagent.align(
+        pairs[:160], out=tmp_path / "there", cluster=address, progress=progress, **options
+    )
+    assert victim.wait(5) == -signal.SIGKILL
+    assert contents(tmp_path / "there") == contents(tmp_path / "here")
+
+
+def test_the_cluster_listens_on_loopback_only_and_its_end_is_an_error(cluster, monkeypatch):
+    address, (scheduler, _, worker) = cluster
+    sockets = [s for p in (scheduler, worker) for s in psutil.Process(p.pid).net_connections()]
+    assert {s.laddr.ip for s in sockets if s.status == "LISTEN"} == {"127.0.0.1"}
+    monkeypatch.setattr("somagent.runtime.cluster._CONNECTING", 1)
+
+    def progress(step, done, total):
+        if step == "lexical: propose":
+            scheduler.kill()
+
+    for cause in ("lost a task", "Cannot reach a Dask scheduler"):
+        with pytest.raises(AgentError, match=cause):
+            somagent.align([("a", "b")], cluster=address, progress=progress)

@@ -1,0 +1,151 @@
+"""Both decoders against exhaustive search, on random rules, weights and language models."""
+
+import itertools
+import random
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from translation.test_language_model import text_of
+
+from somagent.corpus.aligned import Sentences
+from somagent.translation import features, mert
+from somagent.translation.decoding import Batch
+from somagent.translation.features import INDEX
+from somagent.translation.language_model import estimate
+from somagent.translation.offers import Choice, Offer
+
+WIDE_OPEN = 3000, 20_000
+
+
+def case(seed, length, gapped):
+    chance = random.Random(seed)
+    lines = [" ".join(chance.choices("abcde", k=chance.randint(1, 6))) for _ in range(30)]
+    model, entries, gaps = estimate(text_of(lines), chance.randint(1, 4)), [], []
+
+    def choices(symbols):
+        found = []
+        for _ in range(chance.randint(1, 2)):
+            words = [*symbols, *chance.choices(range(3, 9), k=chance.randint(1, 2))]  # 8 is unknown
+            found.append(Choice(chance.sample(words, len(words)), {"direct": -3 * chance.random()}))
+        return found
+
+    for begin, end in itertools.combinations(range(length + 1), 2):
+        inner = [s for s in itertools.combinations(range(begin, end + 1), 2) if s != (begin, end)]
+        holes = [()] * (end - begin == 1 or chance.random() < 0.4)
+        if gapped:
+            two = [(*a, *b) for a, b in itertools.combinations(inner, 2) if a[1] < b[0]]
+            holes += [own for own in inner + two if chance.random() < 0.25]
+        for own in holes:
+            entries.append(((0, begin, end), choices([-1, -2][: len(own) // 2])))
+            gaps.append([*own, 0, 0, 0, 0][:4])
+    offer, numbers = Offer.of(entries), np.random.default_rng(seed)
+    offer.matches[:, 3:7] = gaps
+    offer.orientations[:] = np.log(numbers.choice([0.1, 0.5], offer.orientations.shape))
+    offer.labels[:] = numbers.integers(2, size=offer.labels.shape)
+    weights = features.starting_weights() + numbers.normal(0, 0.1, features.COUNT).astype("f")
+    batch = Batch.of(Offer.join([offer]), Sentences(np.array([0, length]), None), model)
+    return batch, model, weights
+
+
+def rules(offer):
+    for _, *span, group in offer.matches.tolist():
+        for rule in range(offer.group_starts[group], offer.group_starts[group + 1]):
+            yield (
+                *span,
+                rule,
+                offer.words[offer.word_starts[rule] : offer.word_starts[rule + 1]].tolist(),
+            )
+
+
+def check(batch, model, weights, system, reach, every):
+    best = {}
+    for words, score in every:
+        best[words] = max(best.get(words, -np.inf), score)
+    for words in best:
+        fluency = model.log_probabilities(np.array([0, len(words)]), np.array(words, np.int32))[0]
+        best[words] += weights[INDEX["language-model"]] * fluency
+    (found,) = batch.decode(model, weights, system, (*WIDE_OPEN, reach), 40)
+    listed = [tuple(found.words[a:b].tolist()) for a, b in itertools.pairwise(found.word_starts)]
+    assert found.scores == pytest.approx(
+        sorted(best.values(), reverse=True)[: len(listed)], abs=1e-3
+    )
+    assert found.scores == pytest.approx([best[words] for words in listed], abs=1e-3)
+    assert found.scores == pytest.approx(found.values @ weights, abs=1e-3)
+    assert len(set(listed)) == len(listed) >= min(len(best), 2)
+
+
+@given(st.integers(0, 10**6), st.integers(1, 5), st.integers(0, 6))
+def test_the_beam_decoder_finds_what_exhaustive_search_finds(seed, length, reach):
+    batch, model, weights = case(seed, length, gapped=False)
+    offer, first = batch.offer, INDEX["monotone-before"]
+    options = list(rules(offer))
+
+    def translations(left, last):
+        if not left:
+            yield (), 0
+        for begin, end, *_, rule, words in options if left else ():
+            span, jump = set(range(begin, end)), abs(begin - last[1])
+            if span <= left and jump <= reach and (begin == min(left) or end - min(left) <= reach):
+                how = 0 if begin == last[1] else 1 if end == last[0] else 2
+                score = offer.values[rule] @ weights + weights[INDEX["distortion"]] * jump
+                score += weights[first + how] * offer.orientations[rule, how]
+                if last[2] is not None:
+                    score += weights[first + 3 + how] * offer.orientations[last[2], 3 + how]
+                for rest, more in translations(left - span, (begin, end, rule)):
+                    yield (*words, *rest), score + more
+
+    check(batch, model, weights, "phrase", reach, translations(set(range(length)), (-1, 0, None)))
+
+
+@settings(max_examples=40)
+@given(st.integers(0, 10**6), st.integers(1, 5))
+def test_the_chart_decoder_finds_what_exhaustive_search_finds(seed, length):
+    batch, model, weights = case(seed, length, gapped=True)
+    offer = batch.offer
+    options = list(rules(offer))
+
+    def items(begin, end):
+        for *_, a, b, c, d, rule, symbols in (own for own in options if own[:2] == (begin, end)):
+            for parts in itertools.product(*(items(*gap) for gap in ((a, b), (c, d)) if gap[1])):
+                words = [w for s in symbols for w in (parts[-1 - s][0] if s < 0 else [s])]
+                unfit = sum(part[2] != offer.labels[rule, 1 + n] for n, part in enumerate(parts))
+                score = offer.values[rule] @ weights + weights[INDEX["mismatch"]] * unfit
+                yield tuple(words), score + sum(part[1] for part in parts), offer.labels[rule, 0]
+
+    def glued(end):
+        if not end:
+            yield (), 0
+        for begin in range(end):
+            for (left, before), (right, score, _) in itertools.product(
+                glued(begin), items(begin, end)
+            ):
+                yield left + right, before + score + weights[INDEX["glue"]]
+
+    check(batch, model, weights, "samt", 0, glued(length))
+
+
+@given(st.integers(0, 10**6))
+def test_the_line_search_is_as_good_as_trying_every_step(seed):
+    chance, starts = np.random.default_rng(seed), np.arange(0, 61, 12)
+    words, references = chance.integers(4, size=(60, 6)), chance.integers(4, size=(5, 6))
+    counts = np.vstack(
+        [
+            mert.ngram_counts(np.arange(0, 73, 6), own.ravel(), r)
+            for own, r in zip(np.split(words, 5), references, strict=True)
+        ]
+    )
+    scores, slopes = chance.normal(size=60).astype("f"), chance.integers(-6, 6, 60).astype("f")
+
+    def bleu(step):
+        chosen = (scores + step * slopes).reshape(5, 12).argmax(axis=1) + starts[:-1]
+        return mert._bleu(counts[chosen].sum(axis=0).astype(float))
+
+    step = mert.line_search(starts, scores, slopes, counts, np.ones(5, int), 0.5)
+    assert bleu(step) >= max(map(bleu, np.linspace(-0.499, 0.499, 200))) - 2e-5
+
+
+def test_bleu_counts_are_clipped():
+    counts = mert.ngram_counts(np.array([0, 5]), np.array([1, 1, 2, 1, 2]), np.array([1, 2, 3]))
+    assert counts.tolist() == [[2, 1, 0, 0, 5, 4, 3, 2, 3]]
