@@ -1,0 +1,79 @@
+"""What a release stored still opens, whole.
+
+`stored/format-1.tar.xz` was written by release 0.1.0 from the package's sample, and is never written
+again. Its folder `expected` has what that release printed from the stored files.
+"""
+
+import json
+import tarfile
+
+import pytest
+from conftest import ROOT
+
+import somagent
+
+
+@pytest.fixture(autouse=True)
+def stored(tmp_path):
+    with tarfile.open(ROOT / "tests" / "stored" / "format-1.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    return tmp_path
+
+
+def expected(stored, name):
+    return (stored / "expected" / name).read_text()
+
+
+def agreement(printed, earlier):
+    """The F-score between two Pharaoh files, which rounding on another processor may move."""
+    ours, theirs = (
+        {(number, link) for number, line in enumerate(text.splitlines()) for link in line.split()}
+        for text in (printed, earlier)
+    )
+    return 2 * len(ours & theirs) / (len(ours) + len(theirs))
+
+
+@pytest.mark.parametrize("name", ["fast-run", "default-run"])
+def test_a_stored_run_opens_whole(stored, name):
+    run = somagent.load(stored / name)
+    assert b"".join(run.pharaoh()) == (stored / name / "links.txt").read_bytes()
+    assert (
+        run.summary.signature == json.loads((stored / name / "run.json").read_text())["signature"]
+    )
+    assert set(run.learned) == {path.stem for path in (stored / name / "memory").iterdir()}
+    records = map(json.loads, (stored / name / "alignments.jsonl").read_text().splitlines())
+    for pair, record in zip(run, records, strict=True):
+        assert [token.text for token in pair.source.tokens] == record["source"]["tokens"]
+        assert [(link.source, link.target, list(link.agents)) for link in pair.links] == [
+            (link["source"], link["target"], link["agents"]) for link in record["links"]
+        ]
+        assert len(pair.catenae) == len(record.get("catenae", ()))
+        assert len(pair.rules) == len(record.get("rules", ()))
+        if "sense" in record["source"]:
+            assert [token.sense for token in pair.source.tokens] == record["source"]["sense"]
+    assert "Peter–Peter" in run.explain(1)
+
+
+@pytest.mark.parametrize("name", ["fast-run", "default-run"])
+def test_a_stored_model_keeps_aligning(stored, command, name):
+    printed = command("align", "new.txt", "--model", name).stdout
+    assert agreement(printed, expected(stored, f"{name}.links")) > 0.97
+
+
+def test_stored_senses_tag_as_they_did(stored, command):
+    assert command("senses", "tag", "senses", "queries.tsv").stdout == expected(
+        stored, "senses.tsv"
+    )
+    tagged = command("senses", "export", "default-run", "new.de").stdout
+    assert "#" in tagged
+    assert tagged == expected(stored, "default-run.senses")
+
+
+def test_stored_weights_decide(stored, command):
+    printed = command("align", "corpus.txt", "--set", "agents.arbiter.weights=weights.npz").stdout
+    assert agreement(printed, expected(stored, "weights.links")) > 0.97
+
+
+@pytest.mark.parametrize("name", ["phrase-system", "samt-system"])
+def test_a_stored_system_translates_as_it_did(stored, command, name):
+    assert command("translate", "run", name, "new.de").stdout == expected(stored, f"{name}.es")
