@@ -1,7 +1,7 @@
 """The Arbiter: it decides what is clear, and asks about what is not."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -15,17 +15,18 @@ from somagent.blackboard import topics
 from somagent.blackboard.board import View
 from somagent.blackboard.message import Post
 from somagent.corpus import columns
-from somagent.corpus.columns import Columns, Floats
+from somagent.corpus.columns import Columns, Floats, stored_as
 from somagent.corpus.evidence import Evidence, Verdict
 from somagent.corpus.findings import Selection
 from somagent.errors import ConfigError
 from somagent.methods.arbiter import distillation
-from somagent.methods.arbiter.decision import pair_scores, thresholds
 from somagent.methods.arbiter.doubt import doubt, threshold_for
 from somagent.methods.arbiter.hearing import Hearing
+from somagent.methods.arbiter.pair_score import pair_scores
 from somagent.methods.arbiter.symmetrise import Heuristic
-from somagent.methods.arbiter.weights import Bench
-from somagent.methods.kernels.fitting import Cases
+from somagent.methods.arbiter.threshold import thresholds
+from somagent.methods.arbiter.weights import ArbiterWeights
+from somagent.methods.kernels.fitting import Examples
 
 SHIPPED_WEIGHTS = Path(__file__).with_name("arbiter.npz")
 _VOTES = {"lexical": 1.0, "cognate": 0.1, "syntactic": 0.4, "semantic": 0.1}
@@ -60,7 +61,7 @@ class ArbiterSettings(Settings):
 
 @dataclass(frozen=True, eq=False)
 class ArbiterMemory(Columns):
-    bench: Bench | None
+    weights: ArbiterWeights | None = field(metadata=stored_as("bench"))
     doubt_threshold: float = -1.0  # pairs that are more doubtful are escalated
     adapted: bool = False  # to the escalated pairs
 
@@ -72,7 +73,7 @@ class Arbiter(Agent[ArbiterSettings, ArbiterMemory]):
         super().__init__(settings, situation)
         learned = settings.method == "learned" and not situation.frozen
         self.memory = ArbiterMemory(
-            read_bench(settings.weights or SHIPPED_WEIGHTS) if learned else None
+            read_weights(settings.weights or SHIPPED_WEIGHTS) if learned else None
         )
 
     def behaviours(self) -> Iterator[Behaviour]:
@@ -96,15 +97,15 @@ class Arbiter(Agent[ArbiterSettings, ArbiterMemory]):
         hearing, settings = hear(view), self.settings
         cells, agents = hearing.cells, hearing.opinions
         votes = {agent: settings.votes.get(agent, _VOTES.get(agent, 1.0)) for agent in agents}
-        bench = self.memory and self.memory.bench
-        confidence = hearing.learned(bench, votes) if bench else hearing.voted(votes)
+        weights = self.memory and self.memory.weights
+        confidence = hearing.learned(weights, votes) if weights else hearing.voted(votes)
         if settings.method != "learned" and settings.method != "vote":
             accepted = hearing.symmetrised(votes, settings.method)
         else:
             accepted = confidence >= (
-                settings.threshold or thresholds(view.text, cells, confidence)
+                settings.threshold or thresholds(view.text, cells, confidence)[cells.pair]
             )
-        settled = not bench and hearing.last is not None and not hearing.new
+        settled = not weights and hearing.last is not None and not hearing.new
         final = settled or view.last_round or hearing.number >= settings.hearings
         scores: Floats = np.zeros(0, np.float32)
         if final:
@@ -118,11 +119,13 @@ class Arbiter(Agent[ArbiterSettings, ArbiterMemory]):
     def revise(self, corpus: Corpus) -> ArbiterMemory | None:
         """Once only: later, other agents repeat what the expert has taught them."""
         memory = self.memory
-        if not memory or not memory.bench or memory.adapted or not 0 < self.settings.budget < 1:
+        if not memory or not memory.weights or memory.adapted or not 0 < self.settings.budget < 1:
             return memory
-        shards = corpus.map(_lessons, int(_LESSON_PAIRS / self.settings.budget))
-        bench = distillation.adapt(memory.bench, chain.from_iterable(shards), self.situation.seed)
-        return replace(memory, bench=bench, adapted=True)
+        shards = corpus.map(_examples, int(_LESSON_PAIRS / self.settings.budget))
+        weights = distillation.adapt(
+            memory.weights, chain.from_iterable(shards), self.situation.seed
+        )
+        return replace(memory, weights=weights, adapted=True)
 
     def study(self, corpus: Corpus) -> ArbiterMemory | None:
         doubts = np.concatenate(list(corpus.map(lambda view: doubt(view[topics.DRAFT]))))
@@ -136,31 +139,31 @@ class Arbiter(Agent[ArbiterSettings, ArbiterMemory]):
             yield Post(topics.ESCALATIONS, Selection(doubts > threshold, doubts, threshold < 0))
 
 
-def _lessons(view: View) -> list[Cases]:
+def _examples(view: View) -> list[Examples]:
     decided = (topics.DRAFT.name, topics.LINKS.name)
     decisions = [n for n, message in enumerate(view.history) if message.envelope.topic in decided]
     if len(decisions) < 2 or not (escalated := view.get(topics.ESCALATIONS)):
         return []
-    return distillation.lessons(
+    return distillation.examples(
         hear(View(view.history[: decisions[1]])), view[topics.LINKS], escalated.chosen
     )
 
 
 def hear(view: View) -> Hearing:
     """The hearing that is due on this view."""
-    witnesses, new = {}, list[str]()
+    sources, new = {}, list[str]()
     for message in view.messages:
         envelope = message.envelope
         if envelope.topic == topics.DRAFT.name:
             new.clear()
         elif isinstance(payload := view.payload(message), Evidence):
             new.append(name := f"{envelope.sender}.{envelope.topic}")
-            witnesses[name] = payload
-    return Hearing(view.text, witnesses, tuple(new), view.get(topics.DRAFT))
+            sources[name] = payload
+    return Hearing(view.text, sources, tuple(new), view.get(topics.DRAFT))
 
 
-def read_bench(path: Path) -> Bench:
-    bench = columns.load(path)
-    if not isinstance(bench, Bench):
+def read_weights(path: Path) -> ArbiterWeights:
+    weights = columns.load(path)
+    if not isinstance(weights, ArbiterWeights):
         raise ConfigError(f"{path} holds no weights. Name a file that `train-arbiter` wrote.")
-    return bench
+    return weights

@@ -20,18 +20,24 @@ Flags: TypeAlias = NDArray[np.bool_]
 Keys: TypeAlias = NDArray[np.uint64]
 Array: TypeAlias = NDArray[Any]
 
+_STRING_BYTES = 100  # A rough size for each string of a tuple, with the overhead of its object.
+
 
 @dataclass(frozen=True, eq=False)
 class Columns:
     """Base of every payload and memory.
 
-    A field holds an array, a scalar, None, another `Columns`, or a tuple of one of these.
+    A field holds an array, a scalar, None, another `Columns`, or a tuple of one of these. Files
+    name each record's class and fields, so one that is renamed keeps its first name with
+    `stored_as`: a keyword of the class, or the metadata of the field.
     """
 
-    kinds: ClassVar[dict[str, type["Columns"]]] = {}
+    kinds: ClassVar[dict[str, type["Columns"]]] = {}  # Every subclass, by its stored name.
+    stored_name: ClassVar[str]
 
-    def __init_subclass__(cls) -> None:
-        Columns.kinds[cls.__name__] = cls
+    def __init_subclass__(cls, stored_as: str | None = None) -> None:
+        cls.stored_name = stored_as or cls.__name__
+        Columns.kinds[cls.stored_name] = cls
 
     def __post_init__(self) -> None:
         for value in vars(self).values():
@@ -42,7 +48,7 @@ class Columns:
         return [getattr(self, field.name) for field in fields(self)]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Between processes, without what is cached."""
+        """A record travels between processes without its cached properties."""
         return type(self), tuple(self._values())
 
     def same_as(self, other: "Columns") -> bool:
@@ -50,8 +56,18 @@ class Columns:
 
     @property
     def nbytes(self) -> int:
-        """Roughly the memory held."""
+        """Roughly how much memory the record holds."""
         return sum(map(_size, self._values()))
+
+
+def stored_as(name: str) -> dict[str, str]:
+    """The metadata of a field that files know by another name."""
+    return {"stored_as": name}
+
+
+def _stored_names(kind: type[Columns]) -> dict[str, str]:
+    """The name in the code of each field, by its name in files."""
+    return {field.metadata.get("stored_as", field.name): field.name for field in fields(kind)}
 
 
 def _is_nested(value: object) -> bool:
@@ -73,7 +89,7 @@ def _size(value: Any) -> int:
         return value.nbytes
     if _is_nested(value):
         return sum(map(_size, value))
-    return 100 * len(value) if isinstance(value, tuple) else 0
+    return _STRING_BYTES * len(value) if isinstance(value, tuple) else 0
 
 
 def save(record: Columns, file: Path | IO[bytes]) -> None:
@@ -86,9 +102,11 @@ def save(record: Columns, file: Path | IO[bytes]) -> None:
 # Neither this nor `_build` is a closure: one that calls itself is a cycle, and keeps the arrays.
 def _layout(value: Any, name: str, arrays: dict[str, Any]) -> Any:
     if isinstance(value, Columns):
-        names = (field.name for field in fields(value))
-        inner = {key: _layout(getattr(value, key), f"{name}.{key}", arrays) for key in names}
-        return {"kind": type(value).__name__, "fields": inner}
+        inner = {
+            key: _layout(getattr(value, attribute), f"{name}.{key}", arrays)
+            for key, attribute in _stored_names(type(value)).items()
+        }
+        return {"kind": value.stored_name, "fields": inner}
     if isinstance(value, np.ndarray):
         arrays[name] = value
         return {"array": name}
@@ -124,8 +142,9 @@ def _build(node: Any, arrays: Any) -> Any:
         return node
     if "array" in node:
         return arrays[node["array"]]
-    values = {key: _build(value, arrays) for key, value in node["fields"].items()}
-    return Columns.kinds[node["kind"]](**values)
+    kind = Columns.kinds[node["kind"]]
+    attributes = _stored_names(kind)
+    return kind(**{attributes[key]: _build(value, arrays) for key, value in node["fields"].items()})
 
 
 def with_tuples(record: dict[str, Any]) -> dict[str, Any]:
@@ -141,12 +160,13 @@ def starts_of(lengths: Ints | list[int]) -> Ints:
 
 
 def lengths_of(starts: Ints) -> Ints:
-    """`np.diff`, which for one pair would take five times as long."""
+    """The length of each run. For a single pair, `np.diff` would take five times as long."""
     lengths: Ints = starts[1:] - starts[:-1]
     return lengths
 
 
 def join_starts(parts: Sequence[Ints]) -> Ints:
+    """The offsets of the runs of several arrays, once those are concatenated."""
     return starts_of(np.concatenate([lengths_of(starts) for starts in parts]))
 
 

@@ -42,6 +42,7 @@ class Cells(Columns):
     @classmethod
     def collect(cls, pairs: int, pair: Ints, i: Ints, j: Ints) -> tuple["Cells", Ints]:
         """Sort and merge loose cells. Also returns the row that each of them became."""
+        # One integer a cell, which sorts by pair, then i, then j.
         loose = pair.astype(np.int64) << 32 | i.astype(np.int64) << 16 | j.astype(np.int64)
         keys, rows = np.unique(loose, return_inverse=True)
         starts = starts_of(np.bincount(keys >> 32, minlength=pairs))
@@ -49,7 +50,7 @@ class Cells(Columns):
 
     @classmethod
     def between(cls, text: Bitext, source: Ints, target: Ints) -> tuple["Cells", Ints]:
-        """`collect` for tokens that are counted through the shard."""
+        """Like `collect`, but from source and target tokens that are counted through the shard."""
         pair = text.source.sentence_of[source]
         i, j = text.source.position[source], text.target.position[target]
         return cls.collect(len(text), pair, i, j)
@@ -64,10 +65,12 @@ class Cells(Columns):
 
     @property
     def pairs(self) -> int:
+        """The number of pairs, with or without cells."""
         return len(self.starts) - 1
 
     @property
     def pair(self) -> Ints:
+        """The pair that each cell is in."""
         return owners_of(self.starts)
 
     @property
@@ -75,6 +78,7 @@ class Cells(Columns):
         return self.starts, self.i, self.j
 
     def rows(self, pair: int) -> range:
+        """The rows of one pair's cells."""
         return range(self.starts[pair], self.starts[pair + 1])
 
     def links(self, pair: int) -> list[Link]:
@@ -86,6 +90,7 @@ class Cells(Columns):
         return self.indices(text.source.starts, text.target.starts)
 
     def indices(self, src_starts: Ints, tgt_starts: Ints) -> tuple[Ints, Ints]:
+        """Like `tokens`, for any two arrays whose sentences begin at these offsets."""
         counts = lengths_of(self.starts)
         source = src_starts[:-1].astype(np.intp).repeat(counts) + self.i
         return source, tgt_starts[:-1].astype(np.intp).repeat(counts) + self.j
@@ -121,12 +126,14 @@ _PAST_THE_END = 1 << 32
 
 @inlined
 def _order(cells: CellArrays, pair: int, row: int) -> int:
+    """A number that sorts the cells of a pair. A row past the pair's last cell sorts last."""
     starts, i, j = cells
     return int(i[row]) << 16 | int(j[row]) if row < starts[pair + 1] else _PAST_THE_END
 
 
 @kernel
 def _find(cells: CellArrays, wanted: CellArrays) -> Ints:
+    """Walk both sorted lists together, and note where each wanted cell is met."""
     found = np.empty(len(wanted[1]), np.intp)
     for pair in range(len(wanted[0]) - 1):
         row = cells[0][pair]
@@ -140,6 +147,7 @@ def _find(cells: CellArrays, wanted: CellArrays) -> Ints:
 
 @kernel
 def _union(first: CellArrays, second: CellArrays) -> CellArrays:
+    """Merge two sorted lists of cells, and keep one of each cell that both have."""
     starts = np.zeros(len(first[0]), np.int32)
     i = np.empty(len(first[1]) + len(second[1]), np.int16)
     j, size = np.empty_like(i), 0
@@ -163,10 +171,10 @@ def largest(values: Floats, rows: Ints, size: int) -> Floats:
     return best
 
 
-def partners(own: Ints, other: Ints, scores: Floats, size: int) -> tuple[Ints, Floats]:
+def partners(tokens: Ints, others: Ints, scores: Floats, size: int) -> tuple[Ints, Floats]:
     """For each of `size` tokens, the token that it scores best with (or -1), and that score."""
-    best = largest(scores, own, size)
-    wins = (scores == best[own]) & (scores > 0)
+    best = largest(scores, tokens, size)
+    wins = (scores == best[tokens]) & (scores > 0)
     partner = np.full(size, -1, np.intp)
-    np.maximum.at(partner, own[wins], other[wins])
+    np.maximum.at(partner, tokens[wins], others[wins])
     return partner, best

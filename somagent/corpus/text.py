@@ -47,7 +47,7 @@ class Labels(Columns):
 
     @classmethod
     def join(cls, parts: Sequence["Labels"]) -> "Labels":
-        """The names keep the order in which they first come."""
+        """Concatenate labels. The names keep the order in which they first come."""
         names, ids = intern(name for part in parts for name in part.names)
         firsts = starts_of([len(part.names) for part in parts])
         return cls(
@@ -63,6 +63,7 @@ class Labels(Columns):
 
     @property
     def filled(self) -> Flags:
+        """Which tokens have a label that is not empty."""
         return np.array([bool(name) for name in self.names], np.bool_)[self.ids]
 
     def equal(self, word: str) -> Flags:
@@ -71,10 +72,11 @@ class Labels(Columns):
         return (np.array(folded, object) == fold(word))[self.ids]  # type: ignore[no-any-return]
 
     def folded_at(self, tokens: Ints) -> list[str]:
+        """The labels of these tokens, in the form in which words are compared."""
         return Labels(tuple(map(fold, self.names)), self.ids[tokens]).tolist()
 
     def unspaced(self) -> "Labels":
-        """With `_` for white space, which CoNLL-U words may hold, so that each stays one token."""
+        """The labels with `_` for white space, so that a CoNLL-U word stays one token."""
         if len(" ".join(self.names).split()) == len(self.names) and "" not in self.names:
             return self
         return Labels(tuple("_".join(name.split()) or "_" for name in self.names), self.ids)

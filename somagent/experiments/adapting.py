@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from somagent import output
-from somagent.agents.arbiter import SHIPPED_WEIGHTS, read_bench
+from somagent.agents.arbiter import SHIPPED_WEIGHTS, read_weights
 from somagent.blackboard import topics
 from somagent.corpus import columns
 from somagent.corpus.formats import gold as gold_format
@@ -14,9 +14,9 @@ from somagent.corpus.lines import UTF_8
 from somagent.corpus.reading import Reader
 from somagent.errors import InputError
 from somagent.experiments.metrics import score
-from somagent.experiments.training import Course, Seat, train
-from somagent.methods.arbiter.weights import EXPERT, Bench
-from somagent.methods.kernels.fitting import Regime
+from somagent.experiments.training import ClassifierPlan, TrainingRun, train
+from somagent.methods.arbiter.weights import ENCODER, ArbiterWeights
+from somagent.methods.kernels.fitting import Hyperparameters
 from somagent.runtime.config import load_society, usual_society
 from somagent.runtime.workers import Progress, Workers
 
@@ -66,22 +66,30 @@ def train_arbiter(
     reader = Reader(encoding=encoding, languages=(src_lang, tgt_lang))
     with Workers(progress=progress) as workers:
         more = reader.pairs(*map(Path, text)) if text else ()
-        course = Course(config, pairs, more, languages, workers=workers)
-        fresh |= config.agents[course.arbiter].settings.model_dump()["method"] != "learned"
-        start = None if fresh else read_bench(course.settings.weights or SHIPPED_WEIGHTS)
-        regime = Regime(members=2, steps=min(3000, 200 + (10 if fresh else 2) * linked))
-        hearings = range(1, course.settings.hearings + 1)
-        seats = [Seat(n, requires, regime) for requires in ((), EXPERT) for n in hearings]
+        training_run = TrainingRun(config, pairs, more, languages, workers=workers)
+        fresh |= config.agents[training_run.arbiter].settings.model_dump()["method"] != "learned"
+        start = None if fresh else read_weights(training_run.settings.weights or SHIPPED_WEIGHTS)
+        hyperparameters = Hyperparameters(
+            members=2, steps=min(3000, 200 + (10 if fresh else 2) * linked)
+        )
+        hearings = range(1, training_run.settings.hearings + 1)
+        plans = [
+            ClassifierPlan(n, requires, hyperparameters)
+            for requires in ((), ENCODER)
+            for n in hearings
+        ]
         held_out = {id(pair) for pair in pairs[::_HELD_OUT]}
 
-        def error_rate(bench: Bench | None) -> float:
-            shards = [view[topics.LINKS].links for view in course.views(bench, hearings[-1])]
+        def error_rate(weights: ArbiterWeights | None) -> float:
+            shards = [
+                view[topics.LINKS].links for view in training_run.views(weights, hearings[-1])
+            ]
             links = [cells.links(pair) for cells in shards for pair in range(cells.pairs)]
             return score(pairs[::_HELD_OUT], links[::_HELD_OUT]).aer.value
 
-        trial = train([course], seats, start, lambda pair: id(pair) not in held_out)
+        trial = train([training_run], plans, start, lambda pair: id(pair) not in held_out)
         report = Report(config.outline.name, len(held_out), error_rate(start), error_rate(trial))
-        bench = train([course], seats, start)
+        weights = train([training_run], plans, start)
     with output.whole(Path(out), _WEIGHTS, force=force) as path, path.open("wb") as file:
-        columns.save(bench, file)
+        columns.save(weights, file)
     return report

@@ -1,8 +1,8 @@
 """Training the Arbiter on gold links.
 
-A course is a society that has learned a corpus under the vote, which needs no gold. Judges are then
-fitted one hearing at a time: the society talks the gold pairs over again with the judges fitted so
-far, so each judge learns from the very drafts and answers that it will meet.
+First a society learns the corpus under the vote, which needs no gold. The classifiers are then
+fitted one hearing at a time: the society talks the gold pairs over again with those fitted so far,
+so each classifier learns from the very drafts and answers that it will meet.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -24,8 +24,8 @@ from somagent.corpus.links import Cells
 from somagent.corpus.reading import Reader, Segment
 from somagent.errors import ConfigError, InputError
 from somagent.methods.arbiter.hearing import Hearing
-from somagent.methods.arbiter.weights import Bench, Judge, agent_of
-from somagent.methods.kernels.fitting import Cases, Regime, fit
+from somagent.methods.arbiter.weights import ArbiterWeights, Classifier, agent_of
+from somagent.methods.kernels.fitting import Examples, Hyperparameters, fit
 from somagent.runtime.config import SocietyConfig
 from somagent.runtime.mesa_runtime import MesaRuntime
 from somagent.runtime.scheduler import Society
@@ -35,16 +35,16 @@ _ABSENCE = 0.3  # the chance that an agent is left out of a second copy of a hea
 
 
 @dataclass(frozen=True)
-class Seat:
-    """A judge to be fitted."""
+class ClassifierPlan:
+    """A classifier to be fitted."""
 
     hearing: int
     requires: tuple[str, ...] = ()
-    regime: Regime = Regime()  # noqa: RUF009
+    hyperparameters: Hyperparameters = Hyperparameters()  # noqa: RUF009
 
 
 class _Remembering(Contextual):
-    """Its answer does not depend on the judges, so the encoder runs once a course."""
+    """Its answer does not depend on the classifiers, so the encoder runs once a training_run."""
 
     def __init__(self, settings: ContextualSettings, situation: Situation) -> None:
         super().__init__(settings, situation)
@@ -57,7 +57,7 @@ class _Remembering(Contextual):
         yield from self._answers[key]
 
 
-class Course:
+class TrainingRun:
     def __init__(
         self,
         config: SocietyConfig,
@@ -89,80 +89,84 @@ class Course:
         self.settings: ArbiterSettings = self._arbiter.agent.settings
         self.society.converse_again(self._shards)  # lets go of the rest of the corpus
 
-    def views(self, bench: Bench | None, hearing: int) -> list[View]:
-        """The gold shards, after a conversation that ends with this hearing. No bench: the vote."""
+    def views(self, weights: ArbiterWeights | None, hearing: int) -> list[View]:
+        """The gold shards, after a conversation that ends with this hearing."""
         arbiter = self._arbiter.agent
         arbiter.settings = arbiter.settings.model_copy(update={"hearings": hearing})
-        arbiter.memory = replace(arbiter.memory or ArbiterMemory(None), bench=bench)
+        arbiter.memory = replace(arbiter.memory or ArbiterMemory(None), weights=weights)
         self._arbiter.forget()
         self.society.converse_again(self._shards)
         return [self.society.board.view(shard) for shard in range(self._shards)]
 
 
 def _under_vote(config: SocietyConfig) -> SocietyConfig:
-    seats = dict(config.agents)
-    if not any(issubclass(seat.agent_class, Arbiter) for seat in seats.values()):
+    plans = dict(config.agents)
+    if not any(issubclass(plan.agent_class, Arbiter) for plan in plans.values()):
         raise ConfigError(f"The society '{config.outline.name}' has no Arbiter to train.")
-    for name, seat in seats.items():
-        if issubclass(seat.agent_class, Arbiter):
-            budget = 1 if seat.settings.model_dump()["budget"] else 0  # the same for any judges
-            voting = seat.settings.model_copy(update={"method": "vote", "budget": budget})
-            seats[name] = replace(seat, settings=voting)
-        elif seat.agent_class is Contextual:
-            seats[name] = replace(seat, agent_class=_Remembering)
-    return replace(config, agents=seats)
+    for name, plan in plans.items():
+        if issubclass(plan.agent_class, Arbiter):
+            budget = (
+                1 if plan.settings.model_dump()["budget"] else 0
+            )  # the same for any classifiers
+            voting = plan.settings.model_copy(update={"method": "vote", "budget": budget})
+            plans[name] = replace(plan, settings=voting)
+        elif plan.agent_class is Contextual:
+            plans[name] = replace(plan, agent_class=_Remembering)
+    return replace(config, agents=plans)
 
 
 def train(
-    courses: Sequence[Course],
-    seats: Sequence[Seat],
-    start: Bench | None = None,
+    training_runs: Sequence[TrainingRun],
+    plans: Sequence[ClassifierPlan],
+    start: ArbiterWeights | None = None,
     usable: Callable[[GoldPair], bool] = lambda pair: True,
-) -> Bench:
-    """`seats` go from general to specialised. With `start`, its judges are adapted."""
-    judges: dict[Seat, Judge] = {}
+) -> ArbiterWeights:
+    """`plans` go from general to specialised. With `start`, its classifiers are adapted."""
+    classifiers: dict[ClassifierPlan, Classifier] = {}
     random = np.random.default_rng(0)
-    for number in sorted({seat.hearing for seat in seats}):
-        bench = Bench(tuple(judges[seat] for seat in seats if seat in judges))
-        cases: dict[Seat, list[Cases]] = {seat: [] for seat in seats if seat.hearing == number}
-        heard_by: dict[Seat, set[str]] = {}
-        for course in courses:
-            if course.settings.hearings < number or not any(map(usable, course.gold)):
+    for number in sorted({plan.hearing for plan in plans}):
+        weights = ArbiterWeights(tuple(classifiers[plan] for plan in plans if plan in classifiers))
+        examples: dict[ClassifierPlan, list[Examples]] = {
+            plan: [] for plan in plans if plan.hearing == number
+        }
+        heard_by: dict[ClassifierPlan, set[str]] = {}
+        for training_run in training_runs:
+            if training_run.settings.hearings < number or not any(map(usable, training_run.gold)):
                 continue
-            for view in course.views(bench, number):
-                gold = course.gold[view.text.first_pair :][: len(view.text)]
+            for view in training_run.views(weights, number):
+                gold = training_run.gold[view.text.first_pair :][: len(view.text)]
                 hearing = hear(view)
                 for copy in (hearing, _with_absences(hearing, random)):
-                    for found, heard in _cases(copy, gold, usable):
-                        fitting = [s for s in cases if heard.issuperset(s.requires)]
+                    for found, heard in _examples(copy, gold, usable):
+                        fitting = [s for s in examples if heard.issuperset(s.requires)]
                         if fitting and len(found.labels):
-                            cases[fitting[-1]].append(found)
+                            examples[fitting[-1]].append(found)
                             heard_by.setdefault(fitting[-1], heard)
-        for seat, heard in heard_by.items():
-            before = start.judge(number, heard) if start else None
-            network = fit(cases[seat], seat.regime, before.network if before else None)
-            judges[seat] = Judge(
-                number, seat.requires, before.network + network if before else network
+        for plan, heard in heard_by.items():
+            before = start.classifier_for(number, heard) if start else None
+            network = fit(examples[plan], plan.hyperparameters, before.network if before else None)
+            classifiers[plan] = Classifier(
+                number, plan.requires, before.network + network if before else network
             )
-    if not judges:
+    if not classifiers:
         raise InputError("The gold has no pairs to learn from.")
-    return Bench(tuple(judges[seat] for seat in seats if seat in judges))
+    return ArbiterWeights(tuple(classifiers[plan] for plan in plans if plan in classifiers))
 
 
 def _with_absences(hearing: Hearing, random: np.random.Generator) -> Hearing:
-    """So that a judge works with any subset of the agents."""
+    """So that a classifier works with any subset of the agents."""
     present = {agent for agent in hearing.opinions if random.random() > _ABSENCE}
-    return hearing.without({name for name in hearing.witnesses if agent_of(name) not in present})
+    return hearing.without({name for name in hearing.sources if agent_of(name) not in present})
 
 
-def _cases(
+def _examples(
     hearing: Hearing, gold: Sequence[GoldPair], usable: Callable[[GoldPair], bool]
-) -> Iterator[tuple[Cases, set[str]]]:
+) -> Iterator[tuple[Examples, set[str]]]:
     """Possible links are neither right nor wrong, so they teach nothing."""
     sure, possible = Cells.of([p.sure for p in gold]), Cells.of([p.possible for p in gold])
     wanted = np.array([usable(pair) for pair in gold])
-    for _, features, heard in hearing.cases():
+    for _, features, heard in hearing.examples():
         linked = sure.find(features.cells) >= 0
         keep = wanted[features.cells.pair] & (linked | (possible.find(features.cells) < 0))
         rows = features.rows(0, len(gold))[keep]
-        yield Cases(features.names, rows, linked[keep].astype(np.float32)), heard
+        yield Examples(features.names, rows, linked[keep].astype(np.float32)), heard

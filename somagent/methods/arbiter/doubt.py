@@ -5,7 +5,7 @@ import numpy as np
 from somagent.corpus.columns import Floats
 from somagent.corpus.evidence import Verdict
 
-_NEVER = 1e30
+ALWAYS, NEVER = -1.0, 1e30  # The thresholds of doubt that every pair exceeds, and that none does.
 
 
 def doubt(draft: Verdict) -> Floats:
@@ -15,7 +15,12 @@ def doubt(draft: Verdict) -> Floats:
 
 
 def threshold_for(doubts: Floats, budget: float) -> float:
-    """The doubt that at most the share `budget` of the pairs exceeds."""
-    if budget in (0, 1):  # whatever text the model meets later
-        return -1.0 if budget else _NEVER
+    """The doubt that at most the share `budget` of the pairs exceeds.
+
+    A budget of 0 or 1 holds for whatever text a saved model meets later.
+    """
+    if budget == 0:
+        return NEVER
+    if budget == 1:
+        return ALWAYS
     return float(np.sort(doubts)[-1 - int(budget * len(doubts))])

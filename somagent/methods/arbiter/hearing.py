@@ -13,7 +13,7 @@ from somagent.corpus.text import Bitext
 from somagent.methods.arbiter import features, symmetrise
 from somagent.methods.arbiter.candidates import candidates
 from somagent.methods.arbiter.vote import vote, weighted_mean
-from somagent.methods.arbiter.weights import EXPERT, Bench, agent_of
+from somagent.methods.arbiter.weights import ENCODER, ArbiterWeights, agent_of
 
 _BACKS = 0.4  # the support from which an agent counts as having argued for a link
 
@@ -21,8 +21,8 @@ _BACKS = 0.4  # the support from which an agent counts as having argued for a li
 @dataclass(frozen=True)
 class Hearing:
     text: Bitext
-    witnesses: Mapping[str, Evidence]  # by "agent.topic", oldest first
-    new: tuple[str, ...]  # the witnesses that have spoken since the last hearing
+    sources: Mapping[str, Evidence]  # by "agent.topic", oldest first
+    new: tuple[str, ...]  # the sources that have spoken since the last hearing
     last: Verdict | None
 
     @property
@@ -31,23 +31,21 @@ class Hearing:
 
     @cached_property
     def cells(self) -> Cells:
-        return candidates(self.text, (self.witnesses[name] for name in self.new), self.last)
+        return candidates(self.text, (self.sources[name] for name in self.new), self.last)
 
     @property
     def opinions(self) -> dict[str, Evidence]:
         """Each agent's latest."""
-        return {agent_of(name): evidence for name, evidence in self.witnesses.items()}
+        return {agent_of(name): evidence for name, evidence in self.sources.items()}
 
     def without(self, absent: Collection[str]) -> "Hearing":
-        witnesses = {name: said for name, said in self.witnesses.items() if name not in absent}
-        return Hearing(
-            self.text, witnesses, tuple(n for n in self.new if n in witnesses), self.last
-        )
+        sources = {name: said for name, said in self.sources.items() if name not in absent}
+        return Hearing(self.text, sources, tuple(n for n in self.new if n in sources), self.last)
 
     def backing(self) -> tuple[tuple[str, ...], Ints]:
         """The agents, and for each cell a bit for each of them that has argued for the link."""
         agents, votes = tuple(self.opinions), np.zeros(len(self.cells), np.uint32)
-        for name, said in self.witnesses.items():
+        for name, said in self.sources.items():
             rows = self.cells.find(said.cells.select(said.support >= _BACKS))
             votes[rows[rows >= 0]] |= np.uint32(1 << agents.index(agent_of(name)))
         return agents, votes
@@ -55,42 +53,41 @@ class Hearing:
     def grounds(self, links: Cells) -> Floats:
         """How far each link rests on its two words, and not on their places alone."""
         found = []
-        for name, said in self.witnesses.items():
+        for name, said in self.sources.items():
             if "stem@source" in said.names:
                 shares = np.sqrt(said["stem@source"] * said["stem@target"])
                 found.append(said.cells.values_at(shares, links))
-            elif said.advocates or name in EXPERT:
+            elif said.advocates or name in ENCODER:
                 found.append(said.cells.values_at(said.support, links))
         strongest: Floats = np.maximum.reduce(found) if found else np.ones(len(links), np.float32)
         return strongest
 
-    def cases(self) -> Iterator[tuple[Flags, features.Features, set[str]]]:
-        """The cells, their features and the witnesses, for each group of pairs that the same
-        witnesses spoke about: an expensive agent may have been asked about some pairs only."""
-        witnesses, everywhere = dict(self.witnesses), np.ones(len(self.text), np.bool_)
+    def examples(self) -> Iterator[tuple[Flags, features.Features, set[str]]]:
+        """The cells, their features and the sources, for each group of pairs that the same
+        sources spoke about: an expensive agent may have been asked about some pairs only."""
+        sources, everywhere = dict(self.sources), np.ones(len(self.text), np.bool_)
         if self.last:
             draft = {"support": self.last.confidence}
-            witnesses[features.DRAFT] = Evidence.on(self.last.cells, draft, complete=everywhere)
-        groups = [(everywhere, witnesses)]
-        for name, evidence in witnesses.items():
+            sources[features.DRAFT] = Evidence.on(self.last.cells, draft, complete=everywhere)
+        groups = [(everywhere, sources)]
+        for name, evidence in sources.items():
             if (covered := evidence.complete) is not None and not covered.all():
                 left_out = [(pairs & ~covered, _without(heard, name)) for pairs, heard in groups]
                 groups = [(pairs & covered, heard) for pairs, heard in groups] + left_out
         for pairs, heard in groups:
             rows = pairs.repeat(lengths_of(self.cells.starts))
             if rows.any():
-                cells = self.cells if len(groups) == 1 else self.cells.select(rows)
-                yield rows, features.describe(self.text, cells, heard), set(heard)
+                yield rows, features.describe(self.text, self.cells, rows, heard), set(heard)
 
-    def learned(self, bench: Bench, weights: Mapping[str, float]) -> Floats:
+    def learned(self, weights: ArbiterWeights, votes: Mapping[str, float]) -> Floats:
         """An agent that the network was not trained with votes against the network as a whole, and
-        so does one whose answer is decisive: such cases are too rare in gold to be learned."""
-        confidence, known = np.zeros(len(self.cells), np.float32), bench.agents
-        for rows, described, heard in self.cases():
-            if judge := bench.judge(self.number, heard):
+        so does one whose answer is decisive: such examples are too rare in gold to be learned."""
+        confidence, known = np.zeros(len(self.cells), np.float32), weights.agents
+        for rows, described, heard in self.examples():
+            if classifier := weights.classifier_for(self.number, heard):
                 confidence[rows] = np.concatenate(
                     [
-                        judge.network.probabilities(described.names, chunk)
+                        classifier.network.probabilities(described.names, chunk)
                         for chunk in described.chunks()
                     ]
                 )
@@ -99,22 +96,21 @@ class Hearing:
         }
         if not voters:
             return confidence
-        network = {"": Evidence.on(self.cells, {"support": confidence})}
-        return weighted_mean(
-            self.cells, network | voters, {**weights, **dict.fromkeys(known, 0.0), "": 1.0}
-        )
+        ballots = [(Evidence.on(self.cells, {"support": confidence}), 1.0)]
+        ballots += [(said, 0.0 if a in known else votes[a]) for a, said in voters.items()]
+        return weighted_mean(self.cells, ballots)
 
-    def voted(self, weights: Mapping[str, float], row: str = "") -> Floats:
-        return vote(self.text, self.cells, self.opinions, weights, row)
+    def voted(self, votes: Mapping[str, float], row: str | None = None) -> Floats:
+        return vote(self.text, self.cells, self.opinions, votes, row)
 
-    def symmetrised(self, weights: Mapping[str, float], heuristic: symmetrise.Heuristic) -> Flags:
+    def symmetrised(self, votes: Mapping[str, float], heuristic: symmetrise.Heuristic) -> Flags:
         """Each direction is a vote in which the agents that have directions use that one."""
         backward, forward = (
-            symmetrise.choices(self.text, self.cells, self.voted(weights, row), side)
+            symmetrise.choices(self.text, self.cells, self.voted(votes, row), side)
             for side, row in enumerate(("chooses@source", "chooses@target"))
         )
         return symmetrise.symmetrise(self.cells, forward, backward, heuristic)
 
 
-def _without(witnesses: dict[str, Evidence], name: str) -> dict[str, Evidence]:
-    return {other: evidence for other, evidence in witnesses.items() if other != name}
+def _without(sources: dict[str, Evidence], name: str) -> dict[str, Evidence]:
+    return {other: evidence for other, evidence in sources.items() if other != name}

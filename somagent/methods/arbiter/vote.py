@@ -1,6 +1,6 @@
 """The weighted vote. It has no trained weights."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -9,8 +9,13 @@ from somagent.corpus.evidence import DECISIVE, Evidence
 from somagent.corpus.links import Cells, largest
 from somagent.corpus.text import Bitext
 
-_DECISIVE_WEIGHT = 2
-_STEEPNESS, _RIVALRY = 1.35, 0.35
+_DECISIVE_WEIGHT = 2  # A fully decisive answer adds this to the weight of its agent's vote.
+# The mean support is sharpened, and divided by a power of the best rivals' support. The three
+# constants were chosen on the XL-WA dev sets.
+_SHARPNESS, _RIVALRY, _RIVAL_SMOOTHING = 1.35, 0.35, 0.05
+_TINY = 1e-9  # Keeps a cell without any voter from dividing by zero.
+
+Ballot = tuple[Evidence, float]  # An agent's evidence, and the weight of its vote.
 
 
 def vote(
@@ -18,39 +23,41 @@ def vote(
     cells: Cells,
     opinions: Mapping[str, Evidence],
     weights: Mapping[str, float],
-    row: str = "",
+    row: str | None = None,
 ) -> Floats:
     """The weighted mean, set against the best rival cells, and then raised by the advocates."""
-    judging = {agent: said for agent, said in opinions.items() if not said.advocates}
-    confidence = (
-        weighted_mean(cells, judging, weights, row) if judging else np.zeros(len(cells), "f")
-    )
-    rivals = [
-        largest(confidence, tokens, side.size)[tokens]
+    ballots = [(evidence, weights[agent]) for agent, evidence in opinions.items()]
+    voters = [(evidence, weight) for evidence, weight in ballots if not evidence.advocates]
+    mean = weighted_mean(cells, voters, row)
+    best_in_row, best_in_column = (
+        largest(mean, tokens, side.size)[tokens]
         for side, tokens in zip(text.sides, cells.tokens(text), strict=True)
-    ]
-    confidence = confidence**_STEEPNESS / (np.sqrt(rivals[0] * rivals[1]) + 0.05) ** _RIVALRY
-    for agent, said in opinions.items():
-        if said.advocates:
-            weight = min(weights[agent], 1) if judging else 1
-            confidence += (1 - confidence) * weight * said.cells.values_at(said.support, cells)
+    )
+    rivals = np.sqrt(best_in_row * best_in_column)
+    confidence = mean**_SHARPNESS / (rivals + _RIVAL_SMOOTHING) ** _RIVALRY
+    for evidence, weight in ballots:
+        if evidence.advocates:
+            share = min(weight, 1) if voters else 1
+            support = evidence.cells.values_at(evidence.support, cells)
+            confidence += (1 - confidence) * share * support
     return confidence
 
 
-def weighted_mean(
-    cells: Cells, opinions: Mapping[str, Evidence], weights: Mapping[str, float], row: str = ""
-) -> Floats:
-    """Of the agents that do not abstain. One that has a `row` of that name votes with it."""
-    total, weight = np.zeros(len(cells), np.float32), np.zeros(len(cells), np.float32)
-    for agent, evidence in opinions.items():
-        found = evidence.cells.find(cells)
+def weighted_mean(cells: Cells, ballots: Iterable[Ballot], row: str | None = None) -> Floats:
+    """Each cell's mean support among the agents that do not abstain on it.
+
+    Evidence that has a `row` of that name votes with that row in place of its support.
+    """
+    total, total_weight = np.zeros(len(cells), np.float32), np.zeros(len(cells), np.float32)
+    for evidence, weight in ballots:
+        found = evidence.cells.find(cells)  # Where this is -1, it picks the zero appended below.
         speaks = found >= 0
         if evidence.complete is not None:
             speaks |= evidence.complete[cells.pair]
-        support = evidence[row] if row in evidence.names else evidence.support
-        say = np.float32(weights[agent]) * speaks
+        support = evidence[row] if row and row in evidence.names else evidence.support
+        weights = np.where(speaks, np.float32(weight), np.float32(0))
         if DECISIVE in evidence.names:
-            say += _DECISIVE_WEIGHT * np.append(evidence[DECISIVE], np.float32(0))[found]
-        total += say * np.append(support, np.float32(0))[found]
-        weight += say
-    return np.clip(total / np.maximum(weight, 1e-9), 0, 1)
+            weights += _DECISIVE_WEIGHT * np.append(evidence[DECISIVE], np.float32(0))[found]
+        total += weights * np.append(support, np.float32(0))[found]
+        total_weight += weights
+    return np.clip(total / np.maximum(total_weight, _TINY), 0, 1)

@@ -1,39 +1,47 @@
-"""The learned Arbiter's weights: a network for each hearing and kind of evidence."""
+"""The learned Arbiter's weights: a classifier for each hearing and kind of evidence.
+
+A source of evidence is one agent's messages on one topic, and is named `agent.topic`.
+"""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
-from somagent.corpus.columns import Columns
+from somagent.corpus.columns import Columns, stored_as
 from somagent.methods.kernels.network import Network
 
-EXPERT = ("contextual.evidence",)  # the witness that pairs are escalated to
+ENCODER = ("contextual.evidence",)  # The source that escalated pairs are sent to.
 
 
-def agent_of(witness: str) -> str:
-    return witness.partition(".")[0]
+def agent_of(source: str) -> str:
+    """The agent behind a source of evidence, or behind one of its features."""
+    return source.partition(".")[0]
 
 
 @dataclass(frozen=True, eq=False)
-class Judge(Columns):
-    hearing: int  # the first that it sits in
-    requires: tuple[str, ...]  # witnesses
+class Classifier(Columns, stored_as="Judge"):
+    """A network that gives each cell's probability of being a link, and when to use it."""
+
+    hearing: int  # It is used from this hearing on.
+    requires: tuple[str, ...]  # It is used only where all these sources have spoken.
     network: Network
 
 
 @dataclass(frozen=True, eq=False)
-class Bench(Columns):
-    judges: tuple[Judge, ...]  # the more specialised ones last
+class ArbiterWeights(Columns, stored_as="Bench"):
+    """The Arbiter's classifiers, from the most general to the most specialised."""
+
+    classifiers: tuple[Classifier, ...] = field(metadata=stored_as("judges"))
 
     @cached_property
     def agents(self) -> set[str]:
-        """Those that the networks were trained with."""
-        return {agent_of(name) for judge in self.judges for name in judge.network.features}
+        """The agents whose evidence the classifiers were trained on."""
+        networks = (classifier.network for classifier in self.classifiers)
+        return {agent_of(feature) for network in networks for feature in network.features}
 
-    def judge(self, hearing: int, witnesses: Collection[str]) -> Judge | None:
-        fitting = (
-            judge
-            for judge in reversed(self.judges)
-            if judge.hearing <= hearing and all(name in witnesses for name in judge.requires)
-        )
-        return next(fitting, None)
+    def classifier_for(self, hearing: int, sources: Collection[str]) -> Classifier | None:
+        """The most specialised classifier that suits this hearing and these sources."""
+        for classifier in reversed(self.classifiers):
+            if classifier.hearing <= hearing and all(s in sources for s in classifier.requires):
+                return classifier
+        return None

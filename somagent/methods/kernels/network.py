@@ -10,7 +10,7 @@ from somagent.corpus.columns import Columns, Floats
 from somagent.corpus.compiled import kernel
 from somagent.methods.kernels.simd import WIDTH, load, maximum, multiply_add, spread, total
 
-BLOCK = 2 * WIDTH  # hidden units come in multiples of this
+BLOCK = 2 * WIDTH  # Hidden units come in multiples of this.
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,13 +22,14 @@ class Network(Columns):
     output: Floats  # (units + 1)
 
     def rows_for(self, names: Sequence[str]) -> Floats:
-        """`hidden` for inputs with these names."""
+        """The hidden layer's weights for inputs with these names, with the bias last."""
         index = {name: row for row, name in enumerate(self.features)}
         padded = np.vstack([self.hidden, np.zeros_like(self.hidden[:1])]).astype(np.float32)
         return padded[[*(index.get(name, -1) for name in names), len(self.features)]]
 
     @cached_property
     def _rows(self) -> dict[tuple[str, ...], Floats]:
+        """What `rows_for` has returned so far, by the names that it was given."""
         return {}
 
     def __add__(self, other: "Network") -> "Network":
@@ -41,7 +42,7 @@ class Network(Columns):
         return Network(names, hidden, output)
 
     def apply(self, rows: Floats) -> Floats:
-        """To rows that have exactly the network's features."""
+        """The probability of each row, whose columns must be exactly the network's features."""
         return _forward(np.ascontiguousarray(rows), self.hidden.astype(np.float32), self.output)
 
     def probabilities(self, names: tuple[str, ...], rows: Floats) -> Floats:
@@ -53,7 +54,11 @@ class Network(Columns):
 
 @kernel
 def _forward(rows: Floats, hidden: Floats, output: Floats) -> Floats:
-    """Four rows at a time share each load of the weights."""
+    """The network's output for each row, as a probability.
+
+    The loop is unrolled by hand, so that its eight sums stay in registers: four rows (`a` to `d`)
+    share each load of the weights, and each has a sum for either half of a block of hidden units.
+    """
     inputs, units = rows.shape[1], hidden.shape[1]
     logits = np.full(len(rows) + 3, output[units], np.float32)
     zero, last = spread(0.0), len(rows) - 1
@@ -61,6 +66,7 @@ def _forward(rows: Floats, hidden: Floats, output: Floats) -> Floats:
         a, b = np.uint64(row), np.uint64(min(row + 1, last))
         c, d = np.uint64(min(row + 2, last)), np.uint64(min(row + 3, last))
         for unit in range(0, units, BLOCK):
+            # The sums start from the biases, which are the last row of `hidden`.
             a0 = b0 = c0 = d0 = load(hidden, inputs * units + unit)
             a1 = b1 = c1 = d1 = load(hidden, inputs * units + unit + WIDTH)
             for feature in range(inputs):

@@ -1,0 +1,25 @@
+"""The confidence that a cell needs to become a link."""
+
+import numpy as np
+
+from somagent.corpus.columns import Floats
+from somagent.corpus.links import Cells
+from somagent.corpus.text import Bitext
+
+_LOWEST, _HIGHEST = 0.3, 0.5
+_MARGIN = 0.05  # The estimate of the F-score runs low, since some tokens have no true link.
+
+
+def thresholds(text: Bitext, cells: Cells, confidence: Floats) -> Floats:
+    """Each pair's threshold: one half, or less in a pair with few sure links.
+
+    A link lowers the expected error rate if its probability exceeds half the F-score (Lipton et al.
+    2014). The pair's F-score is estimated as if each token of its shorter side had one true link.
+    """
+    pair, is_likely = cells.pair, confidence >= _HIGHEST
+    expected_right = np.bincount(pair, confidence * is_likely, len(text))
+    likely_links = np.bincount(pair, is_likely, len(text))
+    true_links = np.minimum(text.source.lengths, text.target.lengths)
+    half_f_score = expected_right / np.maximum(likely_links + true_links, 1)
+    needed: Floats = np.clip(half_f_score + _MARGIN, _LOWEST, _HIGHEST)
+    return needed
