@@ -25,7 +25,7 @@ from somagent.translation.forest import (
     table_size,
 )
 from somagent.translation.language_model import Lookup, advance
-from somagent.translation.offers import BEGIN, END, GROUP, Offer
+from somagent.translation.options import BEGIN, END, GROUP, Options
 
 MAX_DISTORTION = 30
 # Every word before `gap` is covered; bit n of `covered` is the word `gap + n`.
@@ -47,7 +47,7 @@ _STEP = np.dtype(
 @kernel
 def search(
     model: Lookup,
-    offer: Offer,
+    offer: Options,
     ranked: Ranked,
     matches: Ints,
     length: int,
@@ -180,7 +180,7 @@ def search(
 
 
 @kernel
-def _future_costs(offer: Offer, ranked: Ranked, matches: Ints, length: int, reach: int) -> Floats:
+def _future_costs(offer: Options, ranked: Ranked, matches: Ints, length: int, reach: int) -> Floats:
     """The best estimate for each (begin, width) up to `reach`, and in the last column for all the
     words from `begin` on."""
     future = np.full((length + 1, reach + 2), -1e6, np.float32)

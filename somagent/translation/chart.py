@@ -24,7 +24,7 @@ from somagent.translation.forest import (
     table_size,
 )
 from somagent.translation.language_model import Lookup, advance
-from somagent.translation.offers import BEGIN, END, FIRST_GAP, GROUP, SECOND_GAP, Offer
+from somagent.translation.options import BEGIN, END, FIRST_GAP, GROUP, SECOND_GAP, Options
 
 # The first words of an item have been scored without their context, as `guess`. Once there are
 # enough of them it is `closed`, and its `state` no longer depends on what comes before.
@@ -44,7 +44,7 @@ GLUED = 4  # times the pops of another cell, for one that begins the sentence
 @kernel
 def search(
     model: Lookup,
-    offer: Offer,
+    offer: Options,
     ranked: Ranked,
     matches: Ints,
     length: int,

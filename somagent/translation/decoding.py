@@ -9,7 +9,7 @@ from somagent.corpus.columns import Floats, lengths_of
 from somagent.translation import beam, chart, features, forest, language_model
 from somagent.translation.forest import Derivations
 from somagent.translation.language_model import LanguageModel
-from somagent.translation.offers import SENTENCE, Offer
+from somagent.translation.options import SENTENCE, Options
 
 _NOTHING = Derivations(
     np.zeros(2, np.int32),
@@ -22,15 +22,15 @@ _MOST_WORK = 4_000_000  # derivations × words of one list; a very long sentence
 
 @dataclass(frozen=True)
 class Batch:
-    offer: Offer  # from `Offer.join`, with a rule for every word
+    options: Options  # from `Options.join`, with a rule for every word
     text: Sentences
     guesses: Floats  # the language model's, for each rule alone
 
     @classmethod
-    def of(cls, offer: Offer, text: Sentences, model: LanguageModel) -> "Batch":
+    def of(cls, options: Options, text: Sentences, model: LanguageModel) -> "Batch":
         cache = language_model.new_cache()
-        guesses = language_model.estimates(model.lookup, cache, offer.word_starts, offer.words)
-        return cls(offer, text, guesses)
+        guesses = language_model.estimates(model.lookup, cache, options.word_starts, options.words)
+        return cls(options, text, guesses)
 
     def decode(
         self,
@@ -41,17 +41,17 @@ class Batch:
         most: int,
     ) -> list[Derivations]:
         """`limits` are the beam, the pops and the distortion."""
-        offer, search = self.offer, beam.search if system == "phrase" else chart.search
+        options, search = self.options, beam.search if system == "phrase" else chart.search
         if system != "phrase":
             limits = limits[0], -(-limits[1] // chart.GLUED), model.order
-        ranked = forest.rank(offer, self.guesses, weights)
-        starts = offer.matches[:, SENTENCE].searchsorted(np.arange(len(self.text) + 1))
+        ranked = forest.rank(options, self.guesses, weights)
+        starts = options.matches[:, SENTENCE].searchsorted(np.arange(len(self.text) + 1))
         return [
             search(
                 model.lookup,
-                offer,
+                options,
                 ranked,
-                offer.matches[starts[n] : starts[n + 1]],
+                options.matches[starts[n] : starts[n + 1]],
                 length,
                 weights,
                 limits,

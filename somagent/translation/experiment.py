@@ -17,7 +17,7 @@ from somagent.society.aligning import align
 from somagent.society.options import PathLike
 from somagent.translation.building import Builder
 from somagent.translation.decoding import Batch
-from somagent.translation.offers import BEGIN, END, GROUP, SENTENCE
+from somagent.translation.options import BEGIN, END, GROUP, SENTENCE
 from somagent.translation.plan import Plan, Task, read_plan
 from somagent.translation.scoring import Quality, References, p_value
 from somagent.translation.settings import Settings
@@ -165,11 +165,13 @@ def translate_with(
 
 def _translatable(batch: Batch, vocabulary: int) -> set[str]:
     """The words that have a rule of their own: one that was learned, or a known cognate."""
-    offer = batch.offer
-    cognate = (offer("cognate") > 0) & (offer.words[offer.word_starts[:-1]] < vocabulary)
-    real = np.bincount(offer.group_of, (offer("copied") == 0) | cognate) > 0
-    single = offer.matches[
-        real[offer.matches[:, GROUP]] & (offer.matches[:, END] - offer.matches[:, BEGIN] == 1)
+    options = batch.options
+    cognate = (options.feature("cognate") > 0) & (
+        options.words[options.word_starts[:-1]] < vocabulary
+    )
+    real = np.bincount(options.group_of, (options.feature("copied") == 0) | cognate) > 0
+    single = options.matches[
+        real[options.matches[:, GROUP]] & (options.matches[:, END] - options.matches[:, BEGIN] == 1)
     ]
     return set(
         batch.text.words.at(batch.text.starts[single[:, SENTENCE]] + single[:, BEGIN]).tolist()

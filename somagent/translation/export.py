@@ -68,22 +68,22 @@ def grammar_for(system: System, lines: Iterable[str]) -> Iterator[str]:
     while part := list(islice(numbered, CHUNK)):
         vocabulary = system.model.vocabulary()
         batch = system.model.prepare(system.read(part).analysis, vocabulary)
-        offer, words = batch.offer, batch.text.words
+        options, words = batch.options, batch.text.words
         sentences = Sentences(
             batch.text.starts, Labels(tuple(moses.escaped(words.names)), words.ids)
         ).tolist()
-        firsts = np.unique(offer.matches[:, -1], return_index=True)[1]
-        for sentence, begin, end, a, b, c, d, group in offer.matches[firsts].tolist():
-            for rule in range(offer.group_starts[group], offer.group_starts[group + 1]):
-                label, *inner = map(name_of, offer.labels[rule].tolist())
+        firsts = np.unique(options.matches[:, -1], return_index=True)[1]
+        for sentence, begin, end, a, b, c, d, group in options.matches[firsts].tolist():
+            for rule in range(options.group_starts[group], options.group_starts[group + 1]):
+                label, *inner = map(name_of, options.labels[rule].tolist())
                 source, gaps = (
                     sentences[sentence][:end],
                     [f"[{own},{n}]" for n, own in enumerate(inner, 1)],
                 )
                 for gap, left, right in ((gaps[1], c, d), (gaps[0], a, b)):
                     source[left:right] = [gap] * bool(right)
-                symbols = offer.words[
-                    offer.word_starts[rule] : offer.word_starts[rule + 1]
+                symbols = options.words[
+                    options.word_starts[rule] : options.word_starts[rule + 1]
                 ].tolist()
                 target = (
                     gaps[-1 - n] if n < 0 else moses.escaped(vocabulary.spell([n]))[0]
@@ -93,7 +93,7 @@ def grammar_for(system: System, lines: Iterable[str]) -> Iterator[str]:
                 if sides not in written:
                     written.add(sides)
                     labels.add(label)
-                    values = zip(features.NAMES, offer.values[rule].tolist(), strict=True)
+                    values = zip(features.NAMES, options.values[rule].tolist(), strict=True)
                     named = " ".join(f"{name}={own:.4g}" for name, own in values if own)
                     yield f"{sides} ||| {named}\n"
     yield "[GOAL] ||| <s> ||| <s> ||| glue=0\n"

@@ -8,7 +8,7 @@ from somagent.corpus.columns import Array, Floats, Ints
 from somagent.corpus.compiled import inlined, kernel
 from somagent.methods.phrases.phrase_pairs import extended
 from somagent.translation import features
-from somagent.translation.offers import Offer
+from somagent.translation.options import Options
 
 EXTRAS = 4
 # An edge makes a node from a rule (or none, -1) and up to two earlier nodes. `score` is that of the
@@ -40,7 +40,7 @@ class Derivations(NamedTuple):
 
 
 @kernel
-def rank(offer: Offer, guesses: Floats, weights: Floats) -> Ranked:
+def rank(offer: Options, guesses: Floats, weights: Floats) -> Ranked:
     scores = np.zeros(len(guesses), np.float32)
     for rule in range(len(scores)):
         for feature in range(len(weights)):
@@ -120,7 +120,7 @@ def table_size(entries: int) -> int:
 
 @kernel
 def derivations(
-    edges: Array, best: Ints, goal: int, offer: Offer, length: int, most: int, gapped: bool
+    edges: Array, best: Ints, goal: int, offer: Options, length: int, most: int, gapped: bool
 ) -> Derivations:
     """The `most` best derivations, less those that repeat a better one's words.
 

@@ -16,7 +16,7 @@ from somagent.methods.kernels.keys import string_keys
 from somagent.methods.phrases import phrase_scores
 from somagent.methods.phrases.phrase_pairs import consistent, extended
 from somagent.translation.labels import label_spans
-from somagent.translation.offers import Offer
+from somagent.translation.options import Options
 from somagent.translation.tables import RuleTable, best_rows
 
 SPAN, _SYMBOLS = 10, 5
@@ -30,9 +30,9 @@ class Grammar(Columns):
     rules: RuleTable
     prefixes: Keys  # of the source sides, ascending: the dotted rules of CKY+
 
-    def offer(self, text: Sentences, words: Keys) -> Offer:
+    def options(self, text: Sentences, words: Keys) -> Options:
         spans, keys = _match(self.prefixes, text.starts, words)
-        return self.rules.offer(spans, self.rules.find(keys), shared=True)
+        return self.rules.options(spans, self.rules.find(keys), shared=True)
 
 
 def learn(corpus: Aligned, trees: Trees, limit: int) -> Grammar:

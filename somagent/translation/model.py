@@ -21,7 +21,7 @@ from somagent.translation.knowledge.senses import SenseCounts
 from somagent.translation.knowledge.transfer import LemmaRules
 from somagent.translation.language_model import LanguageModel
 from somagent.translation.noun_phrases.subsystem import NounPhraseModel
-from somagent.translation.offers import Choice, Offer, Vocabulary
+from somagent.translation.options import Option, Options, Vocabulary
 from somagent.translation.orthography import Orthography
 from somagent.translation.tables import RuleTable
 
@@ -95,7 +95,7 @@ class TranslationModel(Columns):
         others = [self._for_rare_words(source, vocabulary)]
         if self.noun_phrases:
             others.append(
-                self.noun_phrases.offer(source, partial(self.by_word, vocabulary=vocabulary))
+                self.noun_phrases.options(source, partial(self.by_word, vocabulary=vocabulary))
             )
         taken = np.append(0, np.cumsum(~free))
         for offer in others:
@@ -103,31 +103,31 @@ class TranslationModel(Columns):
             untouched = taken[first + offer.matches[:, 1]] == taken[first + offer.matches[:, 2]]
             offers.append(offer._replace(matches=offer.matches[untouched]))
         if self.grammar:
-            offers.append(self.grammar.offer(source.text, keys))
+            offers.append(self.grammar.options(source.text, keys))
         choices = ([_choice(*own, vocabulary) for own in given] for _, _, given in instructions)
-        offers.append(Offer.of(zip(source.spans(groups).tolist(), choices, strict=True)))
-        return Batch.of(Offer.join(offers), source.text, self.language_model)
+        offers.append(Options.of(zip(source.spans(groups).tolist(), choices, strict=True)))
+        return Batch.of(Options.join(offers), source.text, self.language_model)
 
-    def by_word(self, source: Rewritten, vocabulary: Vocabulary) -> Offer:
+    def by_word(self, source: Rewritten, vocabulary: Vocabulary) -> Options:
         known = self.phrases.phrases(source.text, source.keys, 1)
-        return Offer.join([known, self._for_rare_words(source, vocabulary)])
+        return Options.join([known, self._for_rare_words(source, vocabulary)])
 
-    def _for_rare_words(self, source: Rewritten, vocabulary: Vocabulary) -> Offer:
+    def _for_rare_words(self, source: Rewritten, vocabulary: Vocabulary) -> Options:
         """A word that has no rule of its own can always be copied."""
         seen = self.phrases.occurrences(source.single_keys)
         unknown: Ints = np.flatnonzero(seen == 0)
         words = np.array(list(map(vocabulary.id, source.text.words.at(unknown).tolist())), np.int32)
         each = np.arange(len(unknown) + 1, dtype=np.int32)
-        offers = [Offer.plain(source.places(unknown), each, each, words)]
-        offers[0]("copied")[:] = 1
+        offers = [Options.plain(source.places(unknown), each, each, words)]
+        offers[0].feature("copied")[:] = 1
         if self.lemmas:
-            offers.append(self.lemmas.offer(source, seen))
+            offers.append(self.lemmas.options(source, seen))
         if self.cognates:
-            offers.append(self.cognates.offer(source, seen, vocabulary))
-        return Offer.join(offers)
+            offers.append(self.cognates.options(source, seen, vocabulary))
+        return Options.join(offers)
 
 
-def _choice(text: str, probability: float, vocabulary: Vocabulary) -> Choice:
+def _choice(text: str, probability: float, vocabulary: Vocabulary) -> Option:
     """As in Moses, a given probability stands for all four scores."""
     words = [vocabulary.id(token) for word in text.split() for token in split_word(word)]
-    return Choice(words, dict.fromkeys(features.TRANSLATION, float(np.log(probability))))
+    return Option(words, dict.fromkeys(features.TRANSLATION, float(np.log(probability))))

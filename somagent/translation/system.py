@@ -26,7 +26,8 @@ from somagent.translation.analysis import Analysis
 from somagent.translation.decoding import Batch
 from somagent.translation.forest import Derivations
 from somagent.translation.model import Instruction, TranslationModel
-from somagent.translation.offers import Vocabulary
+from somagent.translation.options import Vocabulary
+from somagent.translation.search import Limits
 from somagent.translation.settings import SWITCHES, Settings
 
 if TYPE_CHECKING:
@@ -146,7 +147,7 @@ class System:
 
     def decode(self, batch: Batch, weights: Floats, most: int) -> list[Derivations]:
         own = self.settings
-        limits = own.beam, own.pops, own.distortion
+        limits = Limits(own.beam, own.pops, own.distortion)
         return batch.decode(self.model.language_model, weights, own.system, limits, most)
 
     def render(self, chunk: Chunk, most: int = 1, xml: Xml = None) -> list[list[Translation]]:

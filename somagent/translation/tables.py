@@ -11,7 +11,7 @@ from somagent.corpus.links import largest
 from somagent.methods.phrases.phrase_pairs import span_keys
 from somagent.methods.phrases.phrase_scores import Phrases, Scored, commonest
 from somagent.translation import features
-from somagent.translation.offers import GROUP, Offer
+from somagent.translation.options import GROUP, Options
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +66,7 @@ class RuleTable(Columns):
         sources = self.find(keys)
         return np.where(sources >= 0, self.seen[sources], 0) if len(self.seen) else sources + 1
 
-    def offer(self, spans: Ints, sources: Ints, *, shared: bool = False) -> Offer:
+    def options(self, spans: Ints, sources: Ints, *, shared: bool = False) -> Options:
         """The rules of those `sources` that were found, at their `spans`. Matches of one source
         have a group each, unless it is `shared`."""
         spans, sources = spans[sources >= 0], sources[sources >= 0]
@@ -75,7 +75,7 @@ class RuleTable(Columns):
             sources, groups = np.unique(sources, return_inverse=True)
         group_starts, rows = ranges(self.starts[sources], self.starts[sources + 1])
         word_starts, words = ranges(self.word_starts[rows], self.word_starts[rows + 1])
-        offer = Offer.plain(spans, group_starts, word_starts, self.words[words])
+        offer = Options.plain(spans, group_starts, word_starts, self.words[words])
         offer.matches[:, GROUP] = groups
         offer.values[:, [features.INDEX[name] for name in self.names]] = self.values[rows]
         for own, kept in ((offer.orientations, self.orientations), (offer.labels, self.labels)):
@@ -83,7 +83,7 @@ class RuleTable(Columns):
                 own[:] = kept[rows]
         return offer
 
-    def phrases(self, text: Sentences, words: Keys, longest: int) -> Offer:
+    def phrases(self, text: Sentences, words: Keys, longest: int) -> Options:
         """Wherever a source side occurs in the text, whose tokens have the keys `words`."""
         begins = np.arange(len(words)).repeat(longest)
         ends, sentence = begins + 1 + np.arange(len(begins)) % longest, text.sentence_of[begins]
@@ -92,7 +92,7 @@ class RuleTable(Columns):
         spans = np.stack(
             [sentence, begins - text.starts[sentence], ends - text.starts[sentence]], 1
         )
-        return self.offer(spans, self.find(span_keys(words, begins, ends)))
+        return self.options(spans, self.find(span_keys(words, begins, ends)))
 
 
 def best_rows(source: Keys, scored: Scored, limit: int) -> Ints:

@@ -30,7 +30,7 @@ from somagent.translation.forest import Derivations
 from somagent.translation.material import Material
 from somagent.translation.model import TranslationModel
 from somagent.translation.noun_phrases.subsystem import Lists
-from somagent.translation.offers import Vocabulary
+from somagent.translation.options import Vocabulary
 from somagent.translation.settings import Settings
 from somagent.translation.system import CHUNK, KIND, Chunk, System
 

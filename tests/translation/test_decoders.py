@@ -14,7 +14,7 @@ from somagent.translation import features, mert
 from somagent.translation.decoding import Batch
 from somagent.translation.features import INDEX
 from somagent.translation.language_model import estimate
-from somagent.translation.offers import Choice, Offer
+from somagent.translation.options import Option, Options
 
 WIDE_OPEN = 3000, 20_000
 
@@ -28,7 +28,7 @@ def case(seed, length, gapped):
         found = []
         for _ in range(chance.randint(1, 2)):
             words = [*symbols, *chance.choices(range(3, 9), k=chance.randint(1, 2))]  # 8 is unknown
-            found.append(Choice(chance.sample(words, len(words)), {"direct": -3 * chance.random()}))
+            found.append(Option(chance.sample(words, len(words)), {"direct": -3 * chance.random()}))
         return found
 
     for begin, end in itertools.combinations(range(length + 1), 2):
@@ -40,12 +40,12 @@ def case(seed, length, gapped):
         for own in holes:
             entries.append(((0, begin, end), choices([-1, -2][: len(own) // 2])))
             gaps.append([*own, 0, 0, 0, 0][:4])
-    offer, numbers = Offer.of(entries), np.random.default_rng(seed)
+    offer, numbers = Options.of(entries), np.random.default_rng(seed)
     offer.matches[:, 3:7] = gaps
     offer.orientations[:] = np.log(numbers.choice([0.1, 0.5], offer.orientations.shape))
     offer.labels[:] = numbers.integers(2, size=offer.labels.shape)
     weights = features.starting_weights() + numbers.normal(0, 0.1, features.COUNT).astype("f")
-    batch = Batch.of(Offer.join([offer]), Sentences(np.array([0, length]), None), model)
+    batch = Batch.of(Options.join([offer]), Sentences(np.array([0, length]), None), model)
     return batch, model, weights
 
 
@@ -79,7 +79,7 @@ def check(batch, model, weights, system, reach, every):
 @given(st.integers(0, 10**6), st.integers(1, 5), st.integers(0, 6))
 def test_the_beam_decoder_finds_what_exhaustive_search_finds(seed, length, reach):
     batch, model, weights = case(seed, length, gapped=False)
-    offer, first = batch.offer, INDEX["monotone-before"]
+    offer, first = batch.options, INDEX["monotone-before"]
     options = list(rules(offer))
 
     def translations(left, last):
@@ -103,7 +103,7 @@ def test_the_beam_decoder_finds_what_exhaustive_search_finds(seed, length, reach
 @given(st.integers(0, 10**6), st.integers(1, 5))
 def test_the_chart_decoder_finds_what_exhaustive_search_finds(seed, length):
     batch, model, weights = case(seed, length, gapped=True)
-    offer = batch.offer
+    offer = batch.options
     options = list(rules(offer))
 
     def items(begin, end):

@@ -12,7 +12,7 @@ from somagent.corpus.text import fold
 from somagent.methods.cognates import cognate_search, edit_model
 from somagent.methods.cognates.edit_model import Correspondence, EditModel
 from somagent.translation.analysis import Rewritten
-from somagent.translation.offers import Choice, Offer, Vocabulary
+from somagent.translation.options import Option, Options, Vocabulary
 
 _SHORTEST, _SHORTLIST, _OFFERED = 4, 24, 4
 _USUAL, _LEAST = (
@@ -51,7 +51,7 @@ class CognateFinder(Columns):
     def _index(self) -> cognate_search.Index:
         return cognate_search.index(list(map(fold, self.words)))
 
-    def offer(self, source: Rewritten, seen: Ints, vocabulary: Vocabulary) -> Offer:
+    def options(self, source: Rewritten, seen: Ints, vocabulary: Vocabulary) -> Options:
         """Known target words that are spelled alike, and the word as the target would spell it."""
         words = source.text.words
         tokens = [
@@ -60,7 +60,7 @@ class CognateFinder(Columns):
             if words[n].isalpha() and len(words[n]) >= _SHORTEST
         ]
         if not tokens or not self.words:
-            return Offer.of([])
+            return Options.of([])
         unknown = list(dict.fromkeys(fold(words[token]) for token in tokens))
         rules = (
             Correspondence(a, b, 0, 1)
@@ -74,14 +74,14 @@ class CognateFinder(Columns):
             is_name = words[token][0].isupper() and (proper is None or proper[token])
             values = {"copied": 1, "cognate": 1, "name-changed": float(is_name)}
             choices = [
-                Choice(
+                Option(
                     [vocabulary.id(word[0].upper() + word[1:] if is_name else word)],
                     values | {"spelling": score},
                 )
                 for word, score in found[fold(words[token])]
             ]
             entries.append((place, choices))
-        return Offer.of(entries)
+        return Options.of(entries)
 
     def _candidates(
         self, unknown: list[str], respelled: list[str]

@@ -9,7 +9,7 @@ from somagent.methods.kernels.keys import combine, token_keys
 from somagent.methods.kernels.tables import Table, Tally
 from somagent.methods.phrases.phrase_pairs import span_keys
 from somagent.translation.analysis import Rewritten
-from somagent.translation.offers import BEGIN, END, SENTENCE, Offer
+from somagent.translation.options import BEGIN, END, SENTENCE, Options
 
 _LONGEST = 3  # words; a longer phrase shows the sense by itself
 _BACK_OFF = 5.0  # occurrences that the plain phrase's probability counts for
@@ -27,7 +27,7 @@ class SenseCounts(Columns):
         ones = np.ones(len(keys))
         return cls(Tally().add(keys, ones).add(combine(keys, targets[own][tagged]), ones).table())
 
-    def weigh(self, offer: Offer, source: Rewritten) -> None:
+    def weigh(self, offer: Options, source: Rewritten) -> None:
         """Sets `sense`: how much likelier they make each rule. The offer has a group a match."""
         first = source.text.starts[offer.matches[:, SENTENCE]]
         tagged, keys = _tagged(
@@ -36,9 +36,9 @@ class SenseCounts(Columns):
         rules = np.flatnonzero(tagged[offer.group_of])
         keys, starts = keys.repeat(np.diff(offer.group_starts)[tagged]), offer.word_starts
         targets = span_keys(offer.words.astype(np.uint64), starts[rules], starts[rules + 1])
-        plain = np.exp(offer("direct")[rules])
+        plain = np.exp(offer.feature("direct")[rules])
         seen = self.counts[combine(keys, targets)] + _BACK_OFF * plain
-        offer("sense")[rules] = np.log(seen / (self.counts[keys] + _BACK_OFF) / plain)
+        offer.feature("sense")[rules] = np.log(seen / (self.counts[keys] + _BACK_OFF) / plain)
 
 
 def _tagged(source: Rewritten, begins: Ints, ends: Ints) -> tuple[Flags, Keys]:

@@ -13,7 +13,7 @@ from somagent.methods.kernels.tables import Tally
 from somagent.methods.phrases import phrase_scores
 from somagent.methods.phrases.phrase_scores import Phrases
 from somagent.translation.analysis import Rewritten
-from somagent.translation.offers import Offer
+from somagent.translation.options import Options
 from somagent.translation.tables import RuleTable, best_rows
 
 SURE = 0.4  # the probability of a rule
@@ -52,11 +52,11 @@ class LemmaRules(Columns):
             RuleTable.of(keys, scored, kept, (starts, corpus.target.words.ids[tokens]), more)
         )
 
-    def offer(self, source: Rewritten, seen: Ints) -> Offer:
+    def options(self, source: Rewritten, seen: Ints) -> Options:
         """For rare words: the translations of the lemma in this inflection, or else in any."""
         tokens = np.flatnonzero((seen < _RARE) & ~source.is_part)
         inflected, lemma = map(self.table.find, _keys(source, tokens))
-        return self.table.offer(source.places(tokens), np.where(inflected >= 0, inflected, lemma))
+        return self.table.options(source.places(tokens), np.where(inflected >= 0, inflected, lemma))
 
 
 def _keys(source: Rewritten, tokens: Ints) -> tuple[Keys, Keys]:

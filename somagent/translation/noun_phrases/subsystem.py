@@ -14,11 +14,12 @@ from somagent.translation.analysis import Rewritten
 from somagent.translation.language_model import LanguageModel
 from somagent.translation.noun_phrases import extraction, reranking
 from somagent.translation.noun_phrases.reranking import Syntax
-from somagent.translation.offers import Offer
+from somagent.translation.options import Options
+from somagent.translation.search import Limits
 from somagent.translation.tables import RuleTable
 
 _LISTED, _PASSED_ON = 100, 5
-_LIMITS = (20, 100, 4)  # beam, pops and distortion: the phrases are short
+_LIMITS = Limits(20, 100, 4)
 _CARRIED = (
     *features.TRANSLATION,
     "rarity",
@@ -49,7 +50,7 @@ class NounPhraseModel(Columns):
     weights: Floats | None = None  # without them, the decoder's order stands
 
     def lists(
-        self, source: Rewritten, groups: Runs, by_word: Callable[[Rewritten], Offer]
+        self, source: Rewritten, groups: Runs, by_word: Callable[[Rewritten], Options]
     ) -> Lists:
         """For groups of the source's tokens. `by_word` offers what the whole system has for each
         single word, which serves where the subsystem has nothing."""
@@ -61,7 +62,7 @@ class NounPhraseModel(Columns):
         )
         unknown = self.table.find(phrases.single_keys) < 0
         wanted = unknown[text.starts[fallback.matches[:, 0]] + fallback.matches[:, 1]]
-        offer = Offer.join([own, fallback._replace(matches=fallback.matches[wanted])])
+        offer = Options.join([own, fallback._replace(matches=fallback.matches[wanted])])
         batch = decoding.Batch.of(offer, text, self.language_model)
         found = batch.decode(
             self.language_model, features.starting_weights(), "phrase", _LIMITS, _LISTED
@@ -97,13 +98,13 @@ class NounPhraseModel(Columns):
         weights = reranking.fit(lists.values, lists.starts, np.array(right), self._prior(lists))
         return replace(self, weights=weights)
 
-    def offer(self, source: Rewritten, by_word: Callable[[Rewritten], Offer]) -> Offer:
+    def options(self, source: Rewritten, by_word: Callable[[Rewritten], Options]) -> Options:
         """The best few translations of each NP/PP of several words, beside all other rules."""
         assert source.analysis.trees is not None
         spans = source.spans(extraction.find(source.analysis.trees).groups())
         spans = spans[(spans[:, 0] >= 0) & (spans[:, 2] - spans[:, 1] > 1)]
         if not len(spans):
-            return Offer.of([])
+            return Options.of([])
         first = source.text.starts[spans[:, 0]]
         lists = self.lists(source, ranges(first + spans[:, 1], first + spans[:, 2]), by_word)
         order, shares = self.ranking(lists)
@@ -112,8 +113,8 @@ class NounPhraseModel(Columns):
         )
         rows = order[places]
         word_starts, words = ranges(lists.word_starts[rows], lists.word_starts[rows + 1])
-        offer = Offer.plain(spans, group_starts, word_starts, lists.words[words])
+        offer = Options.plain(spans, group_starts, word_starts, lists.words[words])
         for name in _CARRIED:
-            offer(name)[:] = lists.values[rows, features.INDEX[name]]
-        offer("noun-phrase")[:], offer("reranked")[:] = 1, shares[rows]
+            offer.feature(name)[:] = lists.values[rows, features.INDEX[name]]
+        offer.feature("noun-phrase")[:], offer.feature("reranked")[:] = 1, shares[rows]
         return offer

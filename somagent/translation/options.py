@@ -13,12 +13,12 @@ SENTENCE, BEGIN, END, FIRST_GAP, SECOND_GAP, GROUP = 0, 1, 2, 3, 5, 7
 USUAL_ORIENTATIONS = np.log([0.6, 0.1, 0.3] * 2)
 
 
-class Choice(NamedTuple):
+class Option(NamedTuple):
     words: Sequence[int]
     features: Mapping[str, float]
 
 
-class Offer(NamedTuple):
+class Options(NamedTuple):
     """A match offers one group of rules. Among a rule's words, -1 and -2 are its gaps."""
 
     matches: Ints  # (matches, 8)
@@ -30,7 +30,7 @@ class Offer(NamedTuple):
     labels: Ints  # (rules, 3): of the rule and of its gaps
 
     @classmethod
-    def plain(cls, spans: Ints, group_starts: Ints, word_starts: Ints, words: Ints) -> "Offer":
+    def plain(cls, spans: Ints, group_starts: Ints, word_starts: Ints, words: Ints) -> "Options":
         """A group for each (sentence, begin, end), with only the counts among its features."""
         matches, rules = np.zeros((len(spans), 8), np.int32), len(word_starts) - 1
         matches[:, : spans.shape[1]], matches[:, GROUP] = spans, np.arange(len(spans))
@@ -42,7 +42,7 @@ class Offer(NamedTuple):
         return cls(matches, group_starts, word_starts, words, values, orientations, labels)
 
     @classmethod
-    def of(cls, entries: Iterable[tuple[Sequence[int], Sequence[Choice]]]) -> "Offer":
+    def of(cls, entries: Iterable[tuple[Sequence[int], Sequence[Option]]]) -> "Options":
         """From (sentence, begin, end) and its choices."""
         entries = [(span, choices) for span, choices in entries if choices]
         rules = [choice for _, choices in entries for choice in choices]
@@ -58,7 +58,7 @@ class Offer(NamedTuple):
         return offer
 
     @classmethod
-    def join(cls, offers: Sequence["Offer"]) -> "Offer":
+    def join(cls, offers: Sequence["Options"]) -> "Options":
         """With the matches in the order of their sentences, begins and ends."""
         matches, group_starts, word_starts, *columns = zip(*offers, strict=True)
         firsts = starts_of([len(starts) - 1 for starts in group_starts])[:-1]
@@ -68,7 +68,7 @@ class Offer(NamedTuple):
         starts = join_starts(group_starts), join_starts(word_starts)
         return cls(joined, *starts, *map(np.concatenate, columns))
 
-    def __call__(self, name: str) -> Floats:
+    def feature(self, name: str) -> Floats:
         """One feature of every rule, to read or to write."""
         return self.values[:, features.INDEX[name]]
 
