@@ -20,13 +20,18 @@ class RunError(SomagentError):
     """A run folder cannot be written or opened."""
 
 
+class UnknownKindError(RunError):
+    """A stored record is sound, but the class that it is an instance of has not been imported."""
+
+
 class AgentError(SomagentError):
     """An agent's process, or the server between the agents, has failed."""
 
 
 def suggest(value: str, choices: Iterable[str], listed: int = 30) -> str:
-    """The closing sentences of a message about an unknown name."""
+    """Return the closing sentences of a message about an unknown name."""
     names = list(choices)
     close = difflib.get_close_matches(value.lower(), names, n=1)
     guess = f"Did you mean '{close[0]}'? " if close else ""
-    return f"{guess}Choices: {', '.join(sorted(names[:listed]))}{', …' * (len(names) > listed)}."
+    more = ", …" if len(names) > listed else ""
+    return f"{guess}Choices: {', '.join(sorted(names[:listed]))}{more}."

@@ -41,6 +41,7 @@ class Summary:
     skipped: tuple[int, ...] = ()  # lines that could not be read
     shard_starts: tuple[int, ...] = ()
     regions: Languages = (None, None)  # the languages in full, such as pt-BR, where they were given
+    identified: Languages = (None, None)  # what the text looked like, where that was plain
 
     @property
     def codes(self) -> Languages:
