@@ -5,30 +5,34 @@ the last position. A move is a mixture of a banded jump table and a uniform jump
 pair costs O(steps × states). Matrices are flat, a row a step, with rows `stride(states)` apart.
 """
 
+from typing import Any
+
 import numpy as np
 
 from somagent.corpus.columns import Floats, Ints
-from somagent.corpus.compiled import kernel
+from somagent.corpus.compiled import inlined, kernel
 from somagent.methods.kernels.simd import WIDTH, load, multiply_add, spread, store, total
 
-REACH = 7  # of the jump table, each way
-BAND = 2 * REACH + 1
-FAR = BAND  # the place of the uniform jump's weight, after the band's
+REACH = 7  # The jump table covers jumps of up to this many positions, each way.
+BAND = 2 * REACH + 1  # The weight of a jump by d positions is `jumps[REACH + d]`.
+FAR = BAND  # The weight of the uniform jump is `jumps[FAR]`, after the band.
 
 
 @kernel
 def stride(states: int) -> int:
+    """The length of a matrix row: `states`, rounded up to whole SIMD vectors."""
     return (states + WIDTH - 1) // WIDTH * WIDTH
 
 
 @kernel
 def scratch_size(src_starts: Ints, tgt_starts: Ints) -> int:
-    """Floats enough for a matrix or the `work` of any pair of a shard."""
+    """The number of floats that holds a matrix, or the `work` array, of any pair of a shard."""
     size = 0
+    padding = 3 * WIDTH  # One vector rounds a row up, and two are its margins.
     for pair in range(len(src_starts) - 1):
         rows = src_starts[pair + 1] - src_starts[pair]
         columns = tgt_starts[pair + 1] - tgt_starts[pair]
-        size = max(size, (rows + 3 * WIDTH) * (columns + 3 * WIDTH))
+        size = max(size, (rows + padding) * (columns + padding))
     return size
 
 
@@ -46,70 +50,130 @@ def posteriors(
     """Write P(step chooses state) to `out`, and add expected jumps to a non-empty `jump_counts`.
 
     `emission` is zero in each row's padding; `unlinked` is the emission of staying unlinked.
+    `work` is scratch space. Its row n, up to `steps`, is alpha: the forward probability of the last
+    position before step n. The next row is beta, the backward probability, and the last one is
+    beta times the emission.
     """
-    width, null = stride(states), np.float32(unlinked)
-    row = width + 2 * WIDTH  # of `work`, whose rows have zero margins for the band to reach into
-    work[: (steps + 3) * row] = 0
-    far = jumps[FAR] / np.float32(states)
-    scales = np.empty(steps, np.float32)
+    null = np.float32(unlinked)
+    work[: _row_start(steps + 3, states) - WIDTH] = 0
+    scales = _forward(emission, null, steps, states, jumps, out, work)
+    _end_sentence(steps, states, jumps, work, scales[steps])
+    _backward(emission, null, steps, states, jumps, out, work, scales, jump_counts)
 
-    # Row n of `work` is the distribution of the last position before step n, unscaled.
-    work[WIDTH - 1] = 1
+
+@kernel
+def _row_start(row: int, states: int) -> int:
+    """Where state 0 is in a row of `work`. Rows have zero margins for the band to reach into."""
+    return row * (stride(states) + 2 * WIDTH) + WIDTH
+
+
+@inlined
+def _add_band(jumps: Floats, work: Floats, at: int, direction: int, even: Any, odd: Any) -> Any:
+    """Return `even + odd`, plus each jump's weight times the vector that lies that jump from `at`.
+
+    With `direction` 1 these are the states that jumps lead to, and with -1 those they come from.
+    Even and odd jumps are summed apart, so that the processor can work on both sums at once.
+    """
+    for jump in range(0, BAND - 1, 2):
+        place = at + direction * (jump - REACH)
+        even = multiply_add(spread(jumps[jump]), load(work, place), even)
+        odd = multiply_add(spread(jumps[jump + 1]), load(work, place + direction), odd)
+    return multiply_add(spread(jumps[BAND - 1]), load(work, at + direction * REACH), even) + odd
+
+
+@kernel
+def _forward(
+    emission: Floats,
+    null: np.float32,
+    steps: int,
+    states: int,
+    jumps: Floats,
+    out: Floats,
+    work: Floats,
+) -> Floats:
+    """Fill the alpha rows of `work`, and write the forward probability of each link to `out`.
+
+    Returns the factor that makes each alpha row sum to one, which keeps the rows from underflowing.
+    """
+    width, far = stride(states), jumps[FAR] / np.float32(states)
+    scales = np.empty(steps + 1, np.float32)
     scale = np.float32(1)
+    work[WIDTH - 1] = 1  # The sentence starts at position -1.
     for step in range(steps):
-        before, mass = step * row + WIDTH, spread(0.0)
-        scales[step] = scale
+        alpha, next_alpha = _row_start(step, states), _row_start(step + 1, states)
+        scales[step], mass = scale, spread(0.0)
         for at in range(0, width, WIDTH):
-            even, odd = spread(far / scale), spread(0.0)
-            for jump in range(0, BAND - 1, 2):
-                origin = before + at + REACH - jump
-                even = multiply_add(spread(jumps[jump]), load(work, origin), even)
-                odd = multiply_add(spread(jumps[jump + 1]), load(work, origin - 1), odd)
-            even = multiply_add(spread(jumps[BAND - 1]), load(work, before + at - REACH), even)
-            linked = (even + odd) * load(emission, step * width + at) * spread(scale)
+            arriving = _add_band(jumps, work, alpha + at, -1, spread(far / scale), spread(0.0))
+            linked = arriving * load(emission, step * width + at) * spread(scale)
             store(out, step * width + at, linked)
-            here = multiply_add(load(work, before + at), spread(null * scale), linked)
-            store(work, before + row + at, here)
-            mass = mass + here
-        unstarted = work[before - 1] * null * scale
-        work[before + row - 1] = unstarted
-        scale = np.float32(1) / (total(mass) + unstarted)
+            linked_or_staying = multiply_add(load(work, alpha + at), spread(null * scale), linked)
+            store(work, next_alpha + at, linked_or_staying)
+            mass = mass + linked_or_staying
+        still_at_start = work[alpha - 1] * null * scale
+        work[next_alpha - 1] = still_at_start
+        scale = np.float32(1) / (total(mass) + still_at_start)
+    scales[steps] = scale
+    return scales
 
-    # The sentence ends with a jump to just past the last state.
-    future, weighted = (steps + 1) * row + WIDTH, (steps + 2) * row + WIDTH
-    ending = far / scale
+
+@kernel
+def _end_sentence(steps: int, states: int, jumps: Floats, work: Floats, scale: float) -> None:
+    """Start the beta row of `work`: a sentence ends with a jump to just past the last state."""
+    last_alpha, beta = _row_start(steps, states), _row_start(steps + 1, states)
+    far = jumps[FAR] / np.float32(states)
+    likelihood = far / scale
     for state in range(-1, states):
-        near = jumps[REACH + states - state] if states - state <= REACH else np.float32(0)
-        work[future + state] = far + near
-        ending += near * work[steps * row + WIDTH + state]
-    scale = np.float32(1) / ending
-    for at in range(0, width, WIDTH):
-        store(work, future + at, load(work, future + at) * spread(scale))
+        distance = states - state
+        near = jumps[REACH + distance] if distance <= REACH else np.float32(0)
+        work[beta + state] = far + near
+        likelihood += near * work[last_alpha + state]
+    normaliser = spread(np.float32(1) / likelihood)
+    for at in range(0, stride(states), WIDTH):
+        store(work, beta + at, load(work, beta + at) * normaliser)
 
+
+@kernel
+def _backward(
+    emission: Floats,
+    null: np.float32,
+    steps: int,
+    states: int,
+    jumps: Floats,
+    out: Floats,
+    work: Floats,
+    scales: Floats,
+    jump_counts: Floats,
+) -> None:
+    """Move beta back a step at a time, and multiply `out` by it, which gives the posteriors."""
+    width, far = stride(states), jumps[FAR] / np.float32(states)
+    beta, emitted = _row_start(steps + 1, states), _row_start(steps + 2, states)
     for step in range(steps - 1, -1, -1):
         mass = spread(0.0)
         for at in range(0, width, WIDTH):
-            ahead = load(work, future + at)
+            ahead = load(work, beta + at)
             store(out, step * width + at, load(out, step * width + at) * ahead)
             ahead = ahead * load(emission, step * width + at) * spread(scales[step])
-            store(work, weighted + at, ahead)
+            store(work, emitted + at, ahead)
             mass = mass + ahead
         anywhere = far * total(mass)
         if len(jump_counts):
-            before = step * row + WIDTH
             jump_counts[FAR] += anywhere / scales[step]
-            for jump in range(BAND):
-                flow = spread(0.0)
-                for at in range(0, width, WIDTH):
-                    origin = load(work, before + at + REACH - jump)
-                    flow = multiply_add(origin, load(work, weighted + at), flow)
-                jump_counts[jump] += jumps[jump] * total(flow)
+            _count_jumps(jumps, work, _row_start(step, states), emitted, width, jump_counts)
         stay = spread(null * scales[step])
         for at in range(0, width, WIDTH):
-            even, odd = spread(anywhere), load(work, future + at) * stay
-            for jump in range(0, BAND - 1, 2):
-                goal = weighted + at - REACH + jump
-                even = multiply_add(spread(jumps[jump]), load(work, goal), even)
-                odd = multiply_add(spread(jumps[jump + 1]), load(work, goal + 1), odd)
-            even = multiply_add(spread(jumps[BAND - 1]), load(work, weighted + at + REACH), even)
-            store(work, future + at, even + odd)
+            staying = load(work, beta + at) * stay
+            leaving = _add_band(jumps, work, emitted + at, 1, spread(anywhere), staying)
+            store(work, beta + at, leaving)
+
+
+@inlined
+def _count_jumps(
+    jumps: Floats, work: Floats, alpha: int, emitted: int, width: int, jump_counts: Floats
+) -> None:
+    """Add the probability that one step makes each jump of the band, from any state."""
+    for jump in range(BAND):
+        flow = spread(0.0)
+        for at in range(0, width, WIDTH):
+            origin = load(work, alpha + at + REACH - jump)
+            flow = multiply_add(origin, load(work, emitted + at), flow)
+        jump_counts[jump] += jumps[jump] * total(flow)

@@ -9,13 +9,14 @@ from somagent.corpus.columns import Array, Ints, Keys
 from somagent.corpus.compiled import kernel
 from somagent.corpus.text import Labels, code_points
 
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
-_WHOLE = 1 << 30
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing multiplies by 2^64 / golden ratio.
+_WHOLE = 1 << 30  # No word is this long, so a prefix of this length is the whole word.
+_LINE_FEED = ord("\n")
 
 
 @kernel
 def scramble(key: np.uint64) -> np.uint64:
-    """The SplitMix64 finaliser."""
+    """Mix the bits of a key with the SplitMix64 finaliser."""
     key = (key ^ key >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     key = (key ^ key >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
     return key ^ key >> np.uint64(31)
@@ -23,14 +24,15 @@ def scramble(key: np.uint64) -> np.uint64:
 
 @kernel
 def _hash_lines(letters: Ints, lines: int, length: int) -> Keys:
+    """Hash the first `length` letters of each line, or its last ones if `length` is negative."""
     keys = np.empty(lines, np.uint64)
     line, begin = 0, 0
     for end in range(len(letters)):
-        if letters[end] == 10:
-            key = _GOLDEN
+        if letters[end] == _LINE_FEED:
+            key = GOLDEN
             first = max(begin, end + length) if length < 0 else begin
             for at in range(first, min(end, first + abs(length))):
-                key = (key ^ np.uint64(letters[at])) * _GOLDEN
+                key = (key ^ np.uint64(letters[at])) * GOLDEN
                 key ^= key >> np.uint64(32)
             keys[line] = scramble(key)
             line, begin = line + 1, end + 1
@@ -41,7 +43,7 @@ def _hash_lines(letters: Ints, lines: int, length: int) -> Keys:
 def _combine(first: Keys, second: Keys) -> Keys:
     keys = np.empty(len(first), np.uint64)
     for n in range(len(first)):
-        keys[n] = scramble(first[n] * _GOLDEN + second[n] + np.uint64(1))
+        keys[n] = scramble(first[n] * GOLDEN + second[n] + np.uint64(1))
     return keys
 
 
@@ -51,6 +53,7 @@ def name_keys(labels: Labels, length: int = _WHOLE) -> Keys:
 
 
 def token_keys(labels: Labels, length: int = _WHOLE) -> Keys:
+    """For each token, the key that `name_keys` gives its name."""
     return name_keys(labels, length)[labels.ids]
 
 

@@ -9,9 +9,12 @@ import numpy as np
 from somagent.corpus.columns import Flags, Ints
 from somagent.corpus.text import Labels, code_points
 
+_PUNCTUATION = ("P", "S", "C")  # These Unicode categories are punctuation, symbols and controls.
+_LONGEST_PUNCTUATION = 3  # A longer token, such as "#hashtag", is a word that begins with a mark.
+
 
 class Shapes(NamedTuple):
-    """One row a distinct word, judged by its first character."""
+    """Each array has a row for each distinct word. The flags go by its first character."""
 
     length: Ints
     punctuation: Flags
@@ -19,14 +22,20 @@ class Shapes(NamedTuple):
     capital: Flags
 
 
-@lru_cache(maxsize=8)  # the agents ask about the same few shards in turn
+@lru_cache(maxsize=8)  # The agents ask about the same few shards in turn.
 def shapes(words: Labels) -> Shapes:
+    """The length of each distinct word, and whether it is punctuation, a number or capitalised."""
     letters = code_points("\n".join((*words.names, "")))
     ends = np.flatnonzero(letters == ord("\n"))
     length = np.diff(ends, prepend=-1) - 1
-    first = letters[ends - length]
-    seen = np.flatnonzero(np.bincount(first))
-    kinds = np.array([unicodedata.category(chr(point)) for point in seen.tolist()], "U2")
-    major, which = kinds.astype("U1"), np.searchsorted(seen, first)
-    marks = np.isin(major, ("P", "S", "C"))[which] & (length < 4)
-    return Shapes(length, marks, (major == "N")[which], (kinds == "Lu")[which])
+    initials = letters[ends - length]
+    distinct = np.flatnonzero(np.bincount(initials))
+    row = np.searchsorted(distinct, initials)
+    category = np.array([unicodedata.category(chr(point)) for point in distinct.tolist()], "U2")
+    major_category = category.astype("U1")
+    return Shapes(
+        length=length,
+        punctuation=np.isin(major_category, _PUNCTUATION)[row] & (length <= _LONGEST_PUNCTUATION),
+        digit=(major_category == "N")[row],
+        capital=(category == "Lu")[row],
+    )

@@ -7,39 +7,58 @@ from somagent.corpus.evidence import Evidence, Traits
 from somagent.corpus.text import Bitext, Side
 from somagent.methods.lexical import lexical_model
 from somagent.methods.lexical.lexical_model import LexicalModel, Sample
-from somagent.methods.lexical.units import Units, to_tokens
+from somagent.methods.lexical.units import STEM, WORD, Units, to_tokens
+
+# The Arbiter's weights were trained on traits with these scales, which keep them near 0 to 1.
+_RATE_TOKENS = 2000  # A word's frequency is given per this many tokens.
+_COMMON_SCALE = 4
+_LARGEST_CORPUS = 6  # Corpora above ten to this power of tokens count as equally large.
 
 
 def posterior_evidence(
     model: LexicalModel, sample: Sample, text: Bitext, *, traits: bool = True
 ) -> Evidence:
-    """`chooses@source` is the probability that the source token chooses the target token, and
-    `word@source` and `stem@source` the share of its occurrences in which it has done so."""
+    """Align a shard, and give the posteriors of its likely cells as evidence.
+
+    `chooses@source` is the probability that the source token chooses the target token.
+    `word@source` and `stem@source` are the root of the share of its occurrences in which it has
+    done so. The target has the same three.
+    """
     cells, forward, backward, _ = lexical_model.posteriors(model, sample)
-    both, ends = (sample.source, sample.target), lexical_model.unit_indices(sample, cells)
-    types = [units.ids[end] for units, end in zip(both, ends, strict=True)]
-    frequencies = [lexical_model.frequencies(model, units) for units in both]
-    values: dict[str, Array] = {"support": (forward + backward) / 2}
-    values |= {"chooses@source": backward, "chooses@target": forward}
-    for level, name in ((0, "word"), (-1, "stem")):
-        counts = model.pairs[both[0].types[level][types[0]] + both[1].types[level][types[1]]]
-        for n, side in enumerate(("source", "target")):
-            values[f"{name}@{side}"] = np.sqrt(counts / (frequencies[n][level] + 1)[types[n]])
-    cells, rows = to_tokens(cells, np.array(list(values.values())), text, *both)
-    described = None
+    source, target = sample.source, sample.target
+    src_units, tgt_units = lexical_model.unit_indices(sample, cells)
+    src_types, tgt_types = source.ids[src_units], target.ids[tgt_units]
+    src_frequency = lexical_model.frequencies(model, source)
+    tgt_frequency = lexical_model.frequencies(model, target)
+    values: dict[str, Array] = {
+        "support": (forward + backward) / 2,
+        "chooses@source": backward,
+        "chooses@target": forward,
+    }
+    for level, name in ((WORD, "word"), (STEM, "stem")):
+        links = model.pairs[source.types[level][src_types] + target.types[level][tgt_types]]
+        values[f"{name}@source"] = np.sqrt(links / (src_frequency[level] + 1)[src_types])
+        values[f"{name}@target"] = np.sqrt(links / (tgt_frequency[level] + 1)[tgt_types])
+    cells, rows = to_tokens(cells, np.array(list(values.values())), text, source, target)
+    token_traits = None
     if traits:
-        sides = zip(text.sides, both, frequencies, strict=True)
-        described = Traits.of(*(_traits(model, *side) for side in sides))
-    return Evidence(cells, tuple(values), rows, described, np.ones(len(text), np.bool_))
+        token_traits = Traits.of(
+            _traits(model, text.source, source, src_frequency),
+            _traits(model, text.target, target, tgt_frequency),
+        )
+    return Evidence(cells, tuple(values), rows, token_traits, np.ones(len(text), np.bool_))
 
 
-def _traits(model: LexicalModel, side: Side, units: Units, counts: Array) -> dict[str, Array]:
-    word, tokens = counts[0], max(model.tokens, 1)
+def _traits(model: LexicalModel, side: Side, units: Units, frequency: Array) -> dict[str, Array]:
+    """For each token: how common its word is, how often that is linked, how rare its stem is, and
+    how large the corpus is."""
+    occurrences, tokens = frequency[WORD], max(model.tokens, 1)
+    corpus_size = min(np.log10(tokens), _LARGEST_CORPUS) / _LARGEST_CORPUS
     by_type = {
-        "common": np.log1p(word / (tokens + 2000) * 2000) / 4,
-        "linked": (model.linked[units.types[0]] + 1) / (word + 2),
-        "rare": 1 / np.sqrt(counts[-1]),
-        "corpus": np.full(len(word), min(np.log10(tokens), 6) / 6),
+        "common": np.log1p(occurrences / (tokens + _RATE_TOKENS) * _RATE_TOKENS) / _COMMON_SCALE,
+        "linked": (model.linked[units.types[WORD]] + 1) / (occurrences + 2),
+        "rare": 1 / np.sqrt(frequency[STEM]),
+        "corpus": np.full(len(occurrences), corpus_size),
     }
     types = units.ids[units.first_of(np.arange(side.size))]
     return {name: values.astype(np.float32)[types] for name, values in by_type.items()}

@@ -11,33 +11,40 @@ from somagent.corpus.text import Bitext, Labels, Side
 from somagent.corpus.trees import PART_SEPARATOR, Trees
 from somagent.methods.kernels.keys import combine, name_keys, token_keys
 
+WORD, STEM = 0, -1  # These are the first and the last level of `Units.types`.
+
 
 @dataclass(frozen=True, eq=False)
 class Units(Columns):
-    starts: Ints  # pair n has the units starts[n]:starts[n + 1]
-    types: Keys  # (levels, types): the word first, the stem last
-    ids: Ints  # each unit's type
-    tags: Ints  # each unit's part of speech plus one, or zero without a parse
-    token_starts: Ints | None = None  # token n has these units; None where no token is split
+    """The units of one side of a shard. A level is a way to name them: word, lemma or stem."""
+
+    starts: Ints  # Pair n has the units starts[n]:starts[n + 1].
+    types: Keys  # These keys are (levels, types), with the word first and the stem last.
+    ids: Ints  # Each unit has this type.
+    tags: Ints  # This is each unit's part of speech plus one, or zero without a parse.
+    token_starts: Ints | None = None  # Each token's units start here; None if no token is split.
 
     @cached_property
     def keys(self) -> Keys:
-        """(levels, units)."""
+        """The key of each unit at each level, as (levels, units)."""
         return self.types.take(self.ids, axis=1)
 
     def per_type(self, units: Ints | None = None, weights: Floats | None = None) -> Floats:
+        """Sum the `weights` of the `units` by type. By default, count each unit once."""
         ids = self.ids if units is None else self.ids[units]
         return np.bincount(ids, weights, self.types.shape[1]).astype(np.float32)
 
     def first_of(self, tokens: Ints) -> Ints:
+        """The first unit of each token."""
         return tokens if self.token_starts is None else self.token_starts[tokens]
 
     def token_of(self, units: Ints) -> Ints:
+        """The token that each unit is, or is a part of."""
         return units if self.token_starts is None else owners_of(self.token_starts)[units]
 
 
 def word_units(side: Side, salt: int, stem_length: int) -> Units:
-    """Words and stems. `salt` tells source keys from target keys."""
+    """Make each token a unit, named by word and stem. `salt` tells source keys from target keys."""
     levels = [name_keys(side.words), name_keys(side.words, stem_length)]
     return Units(side.starts, _salted(levels, salt), side.words.ids, np.zeros(side.size, np.int8))
 
@@ -50,33 +57,44 @@ def lemma_units(
     parts: Labels | None,
     senses: Labels | None,
 ) -> Units:
-    """Words, lemmas with part of speech and sense, and stems. Without trees, words are lemmas."""
+    """Make units that are named by word, by lemma with part of speech and sense, and by stem.
+
+    Each of a compound's `parts` is a unit with its own lemma and stem. Without trees, a word
+    stands for its lemma.
+    """
     word, stem = token_keys(side.words), token_keys(side.words, stem_length)
     tags = np.zeros(side.size, np.int8) if trees is None else (trees.upos + 1).astype(np.int8)
     lemma = word if trees is None else token_keys(trees.lemma)
     sense = token_keys(senses or Labels(("",), np.zeros(side.size, np.int32)))
     starts, token_starts = side.starts, None
     if parts is not None and any(parts.names):
-        split = [name.split(PART_SEPARATOR) for name in parts.names]
-        piece_starts = starts_of([len(pieces) for pieces in split])
-        pieces = Labels.of(piece for pieces in split for piece in pieces)
-        chosen = gather_runs(piece_starts, parts.ids)
-        counts = np.diff(piece_starts)[parts.ids]
-        token_starts = starts_of(counts)
-        token, starts = owners_of(token_starts), token_starts[starts]
-        word, tags, sense, is_part = word[token], tags[token], sense[token], counts[token] > 1
-        stem = np.where(is_part, token_keys(pieces, stem_length)[chosen], stem[token])
-        lemma = np.where(is_part, token_keys(pieces)[chosen], lemma[token])
+        part_names, part_of_unit, units_per_token = _split_compounds(parts)
+        token_starts = starts_of(units_per_token)
+        starts = token_starts[starts]
+        token = owners_of(token_starts)
+        word, tags, sense = word[token], tags[token], sense[token]
+        is_part = units_per_token[token] > 1
+        stem = np.where(is_part, token_keys(part_names, stem_length)[part_of_unit], stem[token])
+        lemma = np.where(is_part, token_keys(part_names)[part_of_unit], lemma[token])
     types = _salted([word, combine(lemma, tags, sense), stem], salt)
     return Units(starts, types, np.arange(len(word), dtype=np.int32), tags, token_starts)
 
 
+def _split_compounds(parts: Labels) -> tuple[Labels, Ints, Ints]:
+    """The parts of the distinct compounds, each unit's row among them, and each token's units."""
+    split = [name.split(PART_SEPARATOR) for name in parts.names]
+    part_starts = starts_of([len(names) for names in split])
+    part_names = Labels.of(name for names in split for name in names)
+    return part_names, gather_runs(part_starts, parts.ids), np.diff(part_starts)[parts.ids]
+
+
 def _salted(levels: list[Keys], salt: int) -> Keys:
+    """Stack the levels, so that a string has a different key at each level and on each side."""
     return np.stack([combine(keys, level, salt) for level, keys in enumerate(levels)])
 
 
 def to_units(cells: Cells, text: Bitext, source: Units, target: Units) -> tuple[Cells, Ints]:
-    """Spread cells over all the parts of their tokens. Also returns the row that each came from."""
+    """Repeat each cell for all parts of its tokens. Also return the row that each came from."""
     rows = np.arange(len(cells))
     if source.token_starts is None and target.token_starts is None:
         return cells, rows
@@ -88,14 +106,14 @@ def to_units(cells: Cells, text: Bitext, source: Units, target: Units) -> tuple[
             ends[side] = gather_runs(units.token_starts, ends[side])
     pair = cells.pair[rows]
     i, j = ends[0] - source.starts[pair], ends[1] - target.starts[pair]
-    spread, order = Cells.collect(cells.pairs, pair, i, j)
-    return spread, rows[np.argsort(order)]
+    unit_cells, order = Cells.collect(cells.pairs, pair, i, j)
+    return unit_cells, rows[np.argsort(order)]
 
 
 def to_tokens(
     cells: Cells, values: Floats, text: Bitext, source: Units, target: Units
 ) -> tuple[Cells, Floats]:
-    """A cell of two tokens gets the largest `values` (channels, cells) among their parts."""
+    """Merge cells of units into cells of tokens, keeping the largest `values` (channels, cells)."""
     if source.token_starts is None and target.token_starts is None:
         return cells, values
     src_units, tgt_units = cells.indices(source.starts, target.starts)
