@@ -1,4 +1,4 @@
-"""Catena: pairs of connected word groups, and the links that they suggest."""
+"""The Catena agent pairs connected groups of words, and proposes the links that they suggest."""
 
 from collections.abc import Iterator
 
@@ -14,39 +14,56 @@ from somagent.methods.kernels.tables import Table, Tally, total
 
 
 class CatenaSettings(Settings):
-    max_size: int = Field(7, ge=1, le=32, description="Tokens in the largest catena.")
-    composed: int = Field(24, ge=0, le=10_000, description="Composed pairs tried a sentence.")
-    least_confidence: float = Field(0.5, ge=0, le=1, description="Of the minimal pairs kept.")
-    least_composed: float = Field(0.85, ge=0, le=1, description="The same, of the composed pairs.")
+    max_size: int = Field(7, ge=1, le=32, description="A catena has at most this many tokens.")
+    composed: int = Field(
+        24, ge=0, le=10_000, description="At most this many composed pairs are tried in a sentence."
+    )
+    least_confidence: float = Field(
+        0.5, ge=0, le=1, description="A minimal pair of catenae needs this confidence to be kept."
+    )
+    least_composed: float = Field(
+        0.85, ge=0, le=1, description="A composed pair of catenae needs this confidence to be kept."
+    )
 
 
 class Catena(Agent[CatenaSettings, Table]):
+    """Its memory counts how often a word shares the translation of a neighbour in its tree."""
+
     settings_type = CatenaSettings
 
     def behaviours(self) -> Iterator[Behaviour]:
         yield Behaviour(
             self.answer, (topics.EVIDENCE,), needs=(topics.PARSE, topics.DISPUTES, topics.DRAFT)
         )
-        yield Behaviour(self.pair, (topics.CATENAE,), (topics.PARSE, topics.LINKS), closing=True)
-
-    def answer(self, view: View) -> Iterator[Post]:
-        parse, habits = view[topics.PARSE], self.memory or Tally().table()
-        yield Post(
-            topics.EVIDENCE, catena_links.propose(view.text, parse, view[topics.DRAFT], habits)
+        yield Behaviour(
+            self.pair, (topics.CATENAE,), needs=(topics.PARSE, topics.LINKS), closing=True
         )
 
+    def answer(self, view: View) -> Iterator[Post]:
+        """Propose links for the words that the draft leaves without a partner."""
+        join_counts = self.memory or Tally().table()
+        parse, draft = view[topics.PARSE], view[topics.DRAFT]
+        yield Post(topics.EVIDENCE, catena_links.propose(view.text, parse, draft, join_counts))
+
     def pair(self, view: View) -> Iterator[Post]:
+        """Post the pairs of catenae that agree with the final links."""
         if trees := view[topics.PARSE].both:
-            own = self.settings
-            limits = own.max_size, own.composed, (own.least_confidence, own.least_composed)
-            yield Post(
-                topics.CATENAE, aligned_catenae(view.text, trees, view[topics.LINKS], *limits)
+            settings = self.settings
+            pairs = aligned_catenae(
+                view.text,
+                trees,
+                view[topics.LINKS],
+                max_size=settings.max_size,
+                most_composed=settings.composed,
+                least_confidence=(settings.least_confidence, settings.least_composed),
             )
+            yield Post(topics.CATENAE, pairs)
 
     def revise(self, corpus: Corpus) -> Table:
-        return total(filter(None, corpus.map(_count)), discount=1)
+        """Count the joins, less one occurrence each, so that no pair is evidence for itself."""
+        return total(filter(None, corpus.map(_count_joins)), discount=1)
 
 
-def _count(view: View) -> Table | None:
+def _count_joins(view: View) -> Table | None:
     parse = view.get(topics.PARSE)
     return catena_links.count_joins(view.text, parse, view[topics.LINKS]) if parse else None

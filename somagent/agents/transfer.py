@@ -1,4 +1,4 @@
-"""Transfer: rules learned from aligned predicate-argument graphs, and the links they predict."""
+"""The Transfer agent learns rules from aligned predicate-argument graphs, and predicts links."""
 
 from collections.abc import Iterator
 
@@ -8,35 +8,45 @@ from somagent.blackboard.board import View
 from somagent.blackboard.message import Post
 from somagent.methods.kernels.tables import Table, total
 from somagent.methods.transfer import rule_links
-from somagent.methods.transfer.predicates import Graphs, derive
+from somagent.methods.transfer.predicates import Graphs, derive_graphs
 
 
 class Transfer(Agent[Settings, Table]):
+    """Its memory counts each rule, and each rule's input and output."""
+
     def behaviours(self) -> Iterator[Behaviour]:
         yield Behaviour(
             self.answer, (topics.EVIDENCE,), needs=(topics.PARSE, topics.DISPUTES, topics.DRAFT)
         )
-        yield Behaviour(self.match, (topics.RULES,), (topics.PARSE, topics.LINKS), closing=True)
+        yield Behaviour(
+            self.match, (topics.RULES,), needs=(topics.PARSE, topics.LINKS), closing=True
+        )
 
     def answer(self, view: View) -> Iterator[Post]:
+        """Propose the links that the learned rules predict from the draft."""
         if self.memory and (graphs := _graphs(view)):
             evidence = rule_links.predict(view.text, graphs, view[topics.DRAFT], self.memory)
             yield Post(topics.EVIDENCE, evidence)
 
     def match(self, view: View) -> Iterator[Post]:
+        """Post the learned rules that the final links are instances of."""
         if self.memory and (graphs := _graphs(view)):
             rules = rule_links.matches(view.text, graphs, view[topics.LINKS], self.memory)
             yield Post(topics.RULES, rules)
 
     def revise(self, corpus: Corpus) -> Table:
-        return total(filter(None, corpus.map(_count)), discount=1)
+        """Count the rules, less one occurrence each, so that no pair is evidence for itself."""
+        return total(filter(None, corpus.map(_count_rules)), discount=1)
 
 
 def _graphs(view: View) -> tuple[Graphs, Graphs] | None:
+    """Return the graphs of both sides, or None unless both are parsed."""
     parse = view.get(topics.PARSE)
-    return (derive(trees[0]), derive(trees[1])) if parse and (trees := parse.both) else None
+    if not (parse and parse.source and parse.target):
+        return None
+    return derive_graphs(parse.source), derive_graphs(parse.target)
 
 
-def _count(view: View) -> Table | None:
+def _count_rules(view: View) -> Table | None:
     graphs = _graphs(view)
-    return graphs and rule_links.count_rules(view.text, graphs, view[topics.LINKS])
+    return rule_links.count_rules(view.text, graphs, view[topics.LINKS]) if graphs else None

@@ -2,12 +2,12 @@ from builders import parsed, trees, verdict
 
 from somagent.methods.kernels.tables import total
 from somagent.methods.transfer import rule_links
-from somagent.methods.transfer.predicates import ROLES, derive
+from somagent.methods.transfer.predicates import ROLES, derive_graphs
 
 
 def edges(sentence):
     tree = trees(sentence)
-    graph = derive(tree)
+    graph = derive_graphs(tree)
     rows = zip(graph.head, graph.role, graph.dependent, strict=True)
     return {(tree.lemma[head], ROLES[role], tree.lemma[below]) for head, role, below in rows}
 
@@ -32,10 +32,14 @@ def test_an_argument_rule_chooses_where_the_lexical_rules_cannot():
     seen = [(clause("cat", "eat"), clause("Katze", "fressen"))] * 4
     seen += [(clause("child", "eat"), clause("Kind", "essen"))] * 4
     text, sides = parsed(*seen)
-    counted = rule_links.count_rules(text, tuple(map(derive, sides)), verdict(*["0-0 1-1"] * 8))
+    counted = rule_links.count_rules(
+        text, tuple(map(derive_graphs, sides)), verdict(*["0-0 1-1"] * 8)
+    )
     text, sides = parsed((clause("cat", "eat"), clause("Katze", "fressen") + " essen/VERB/2/conj"))
     draft = verdict("0-0 1-1 1-2", confidence=0.5)
-    evidence = rule_links.predict(text, tuple(map(derive, sides)), draft, total([counted], 1))
+    evidence = rule_links.predict(
+        text, tuple(map(derive_graphs, sides)), draft, total([counted], 1)
+    )
     rules = dict(zip(evidence.cells.links(0), evidence["argument"], strict=True))
     assert rules[1, 1] > 0.8
     assert rules[1, 2] == 0

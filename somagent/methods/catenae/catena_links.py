@@ -1,12 +1,15 @@
-"""Links proposed from catenae: a word without a partner of its own joins the catena of its head or
-dependent, and shares that word's partner. This links particles, function words and idioms."""
+"""Links proposed from catenae.
+
+A word without a partner of its own may join the catena of its head or of a dependent, and share
+that neighbour's partner. Such joins link particles, function words and idioms.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from somagent.corpus.columns import Array, Floats, Ints, Keys
+from somagent.corpus.columns import Array, Flags, Floats, Ints, Keys
 from somagent.corpus.evidence import Evidence, Verdict
 from somagent.corpus.links import Cells, largest, partners
 from somagent.corpus.text import Bitext
@@ -14,101 +17,136 @@ from somagent.corpus.trees import ROOT, Parse, Trees
 from somagent.methods.kernels.keys import combine, token_keys
 from somagent.methods.kernels.tables import Table, Tally
 
-# Dependents that are part of their head's meaning, and how often they share its translation
-# when they have none of their own.
-_BOUND = {"compound:prt": 0.95, "expl": 0.9, "aux": 0.8, "fixed": 0.85, "det": 0.7, "flat": 0.6}
-_BOUND |= {"compound": 0.75, "advmod": 0.5, "case": 0.45, "amod": 0.4}
-_LOOSE = 0.2  # any other dependent
-_LINKED = 0.3
-_CHANNELS, _SIDES = ("joins_head", "joins_dependent", "unmatched", "habit"), ("source", "target")
+# These dependents are part of their head's meaning. The number says how often one that has no
+# translation of its own shares its head's. A subtype comes before its general relation.
+_RELATION_PRIORS = {
+    "compound:prt": 0.95,
+    "expl": 0.9,
+    "fixed": 0.85,
+    "aux": 0.8,
+    "compound": 0.75,
+    "det": 0.7,
+    "flat": 0.6,
+    "advmod": 0.5,
+    "case": 0.45,
+    "amod": 0.4,
+}
+_DEFAULT_PRIOR = 0.2  # This holds for other dependents, and for a head that joins its dependent.
+_LEAST_CONFIDENCE = 0.3  # A neighbour's link must be surer than this to be shared.
+_LEAST_FREEDOM = 0.15  # A token that is less free has a partner of its own.
+_UNKNOWN = 0.5  # This is the value of `unmatched` where the other side has no tree.
+# The Arbiter's weights know the rows of evidence by these names, as in `habit@source`.
+_CHANNELS = ("joins_head", "joins_dependent", "unmatched", "habit")
+_SIDES = ("source", "target")
 
 
 class Joins(NamedTuple):
-    """Ways in which tokens of one side could join a neighbour in their tree."""
+    """The ways in which tokens of one side could join a neighbour in their tree, one row a join."""
 
-    side: int
+    side: int  # 0 for the source, 1 for the target
     token: Ints
-    partner: Ints  # the neighbour's, on the other side
-    strength: Floats  # of the neighbour's link
-    free: Floats  # how far the token lacks any other partner
-    downward: Array  # whether the token is the neighbour's dependent
-    bond: Floats
-    unmatched: Array  # whether the partner has no such dependent; a half without its tree
-    catena: Keys  # the two lemmas
-    translation: Keys  # the partner's lemma, with the neighbour's
+    partner: Ints  # the neighbour's partner, on the other side
+    strength: Floats  # the confidence of the neighbour's link, times the token's freedom
+    joins_head: Flags  # whether the neighbour is the token's head, and not its dependent
+    prior: Floats  # by the relation between the token and the neighbour
+    unmatched: Array  # 1 if the partner has no dependent of that part of speech, else 0
+    link_key: Keys  # the lemmas of the neighbour and the partner
+    join_key: Keys  # those two lemmas and the token's
+
+    @property
+    def ends(self) -> tuple[Ints, Ints]:
+        """These are the source and target tokens of the links that the joins would add."""
+        return (self.token, self.partner) if self.side == 0 else (self.partner, self.token)
 
 
-def _lemmas(text: Bitext, parse: Parse) -> list[Keys]:
+def count_joins(text: Bitext, parse: Parse, verdict: Verdict) -> Table:
+    """Count how often two lemmas are linked, and how often a third hangs free beside one."""
+    tally, ends = Tally(), verdict.cells.tokens(text)
+    lemmas = [keys[tokens] for keys, tokens in zip(_lemma_keys(text, parse), ends, strict=True)]
+    for joins in _possible_joins(text, parse, verdict):
+        tally.add(joins.join_key, joins.strength)
+        link_keys = _link_keys(lemmas[joins.side], lemmas[1 - joins.side], joins.side)
+        tally.add(link_keys[verdict.accepted], verdict.confidence[verdict.accepted])
+    return tally.table()
+
+
+def propose(text: Bitext, parse: Parse, draft: Verdict, join_counts: Table) -> Evidence:
+    """Back each join by its relation or, if that says more, by how usual it is in the corpus.
+
+    `join_counts` is the sum of `count_joins` over the corpus, less one occurrence.
+    """
+    by_side = list(_possible_joins(text, parse, draft))
+    sources, targets = zip(*(joins.ends for joins in by_side), strict=True)
+    cells, rows = Cells.between(text, np.concatenate(sources), np.concatenate(targets))
+    rows_by_side = np.split(rows, [len(by_side[0].token)])
+    names = ["support", *(f"{channel}@{side}" for channel in _CHANNELS for side in _SIDES)]
+    channels: dict[str, Array] = dict.fromkeys(names, np.zeros(len(cells), np.float32))
+    for joins, cell_rows in zip(by_side, rows_by_side, strict=False):
+        # The habit is the share of such links in the corpus that this lemma hangs free beside.
+        habit = np.minimum(join_counts[joins.join_key] / (join_counts[joins.link_key] + 1), 1)
+        reasons = joins.joins_head, ~joins.joins_head, joins.unmatched, habit
+        for channel, reason in zip(_CHANNELS, reasons, strict=True):
+            name = f"{channel}@{_SIDES[joins.side]}"
+            channels[name] = largest(joins.strength * reason, cell_rows, len(cells))
+        prior = joins.prior * (1 + joins.unmatched) / 2
+        support = largest(joins.strength * np.maximum(prior, habit), cell_rows, len(cells))
+        channels["support"] = np.maximum(channels["support"], support)
+    return Evidence.on(cells, channels, advocates=True)
+
+
+def _possible_joins(text: Bitext, parse: Parse, draft: Verdict) -> Iterator[Joins]:
+    """Yield the joins of each side that has trees."""
+    ends, lemmas = draft.cells.tokens(text), _lemma_keys(text, parse)
+    for side, trees in enumerate(parse.sides):
+        if not trees:
+            continue
+        other = 1 - side
+        partner, confidence = partners(ends[side], ends[other], draft.confidence, len(trees.head))
+        # Every dependency is tried in both directions.
+        dependent = np.flatnonzero((trees.head != ROOT) & ~trees.tagged(("PUNCT",)))
+        token = np.concatenate([dependent, trees.head[dependent]])
+        neighbour = np.concatenate([trees.head[dependent], dependent])
+        # A token is free as far as it lacks any partner but its neighbour's.
+        freedom = np.where(partner[token] == partner[neighbour], 1, 1 - confidence[token])
+        keep = (confidence[neighbour] > _LEAST_CONFIDENCE) & (freedom > _LEAST_FREEDOM)
+        dependent, token, neighbour = np.tile(dependent, 2)[keep], token[keep], neighbour[keep]
+        shared_partner, joins_head = partner[neighbour], dependent == token
+        link_key = _link_keys(lemmas[side][neighbour], lemmas[other][shared_partner], side)
+        yield Joins(
+            side=side,
+            token=token,
+            partner=shared_partner,
+            strength=confidence[neighbour] * freedom[keep].astype(np.float32),
+            joins_head=joins_head,
+            prior=np.where(joins_head, _relation_priors(trees)[dependent], _DEFAULT_PRIOR),
+            unmatched=_unmatched(trees.upos[dependent], shared_partner, parse.sides[other]),
+            link_key=link_key,
+            join_key=combine(combine(lemmas[side][token], lemmas[side][neighbour], side), link_key),
+        )
+
+
+def _lemma_keys(text: Bitext, parse: Parse) -> list[Keys]:
+    """Return the keys of each side's lemmas or, where it has no trees, of its words."""
     sides = zip(text.sides, parse.sides, strict=True)
     return [token_keys(trees.lemma if trees else side.words) for side, trees in sides]
 
 
-def _joins(text: Bitext, parse: Parse, draft: Verdict) -> Iterator[Joins]:
-    ends, lemmas = draft.cells.tokens(text), _lemmas(text, parse)
-    for side, (own, other) in enumerate((parse.sides, parse.sides[::-1])):
-        if not own:
-            continue
-        size = len(own.head)
-        partner, strength = partners(ends[side], ends[1 - side], draft.confidence, size)
-        dependent = np.flatnonzero((own.head != ROOT) & ~own.tagged(("PUNCT",)))
-        token = np.concatenate([dependent, own.head[dependent]])
-        neighbour = np.concatenate([own.head[dependent], dependent])
-        free = np.where(partner[token] == partner[neighbour], 1, 1 - strength[token])
-        keep = (strength[neighbour] > _LINKED) & (free > 0.15)
-        lower, token, neighbour = np.tile(dependent, 2)[keep], token[keep], neighbour[keep]
-        bonds = np.full(size, _LOOSE, np.float32)
-        for relation, bond in reversed(_BOUND.items()):
-            bonds[own.related((relation,))] = bond
-        unmatched = np.full(len(token), 0.5)
-        if other:
-            slots = _slots(other, np.arange(len(other.head)), other.head)
-            filled = Tally().add(slots, np.ones(len(slots))).table()
-            unmatched[:] = filled[_slots(own, lower, partner[neighbour])] == 0
-        yield Joins(
-            side,
-            token,
-            partner[neighbour],
-            strength[neighbour],
-            free[keep].astype(np.float32),
-            lower == token,
-            bonds[lower],
-            unmatched,
-            combine(lemmas[side][token], lemmas[side][neighbour], side),
-            combine(lemmas[1 - side][partner[neighbour]], lemmas[side][neighbour], side, 1),
-        )
+def _link_keys(lemmas: Keys, partner_lemmas: Keys, side: int) -> Keys:
+    """Key links as seen from one side. The final 1 keeps them apart from other pairs of lemmas."""
+    return combine(partner_lemmas, lemmas, side, 1)
 
 
-def _slots(trees: Trees, dependents: Ints, heads: Ints) -> Keys:
-    """Names a dependent's place: under this head, with this part of speech."""
-    return combine(heads, trees.upos[dependents])
+def _relation_priors(trees: Trees) -> Floats:
+    priors = np.full(len(trees.head), _DEFAULT_PRIOR, np.float32)
+    for relation, prior in reversed(_RELATION_PRIORS.items()):
+        priors[trees.related((relation,))] = prior
+    return priors
 
 
-def count_joins(text: Bitext, parse: Parse, verdict: Verdict) -> Table:
-    """How often two lemmas are linked, and how often a third hangs free beside one of them."""
-    tally, ends = Tally(), verdict.cells.tokens(text)
-    lemmas = [keys[end] for keys, end in zip(_lemmas(text, parse), ends, strict=True)]
-    for joins in _joins(text, parse, verdict):
-        tally.add(combine(joins.catena, joins.translation), joins.strength * joins.free)
-        linked = combine(lemmas[1 - joins.side], lemmas[joins.side], joins.side, 1)
-        tally.add(linked[verdict.accepted], verdict.confidence[verdict.accepted])
-    return tally.table()
-
-
-def propose(text: Bitext, parse: Parse, draft: Verdict, habits: Table) -> Evidence:
-    """`habits` is the sum of `count_joins`, less one occurrence."""
-    found = list(_joins(text, parse, draft))
-    ends = [(j.partner, j.token) if j.side else (j.token, j.partner) for j in found]
-    cells, rows = Cells.between(text, *map(np.concatenate, zip(*ends, strict=True)))
-    names = ["support", *(f"{name}@{side}" for name in _CHANNELS for side in _SIDES)]
-    values: dict[str, Array] = dict.fromkeys(names, np.zeros(len(cells), np.float32))
-    for joins, own in zip(found, np.split(rows, [len(found[0].token)]), strict=False):
-        together = habits[combine(joins.catena, joins.translation)]
-        habit = np.minimum(together / (habits[joins.translation] + 1), 1)
-        joined = joins.strength * joins.free
-        channels = joins.downward, ~joins.downward, joins.unmatched, habit
-        for name, channel in zip(_CHANNELS, channels, strict=True):
-            values[f"{name}@{_SIDES[joins.side]}"] = largest(joined * channel, own, len(cells))
-        bond = np.where(joins.downward, joins.bond, _LOOSE) * (1 + joins.unmatched) / 2
-        support = largest(joined * np.maximum(bond, habit), own, len(cells))
-        values["support"] = np.maximum(values["support"], support)
-    return Evidence.on(cells, values, advocates=True)
+def _unmatched(upos: Ints, heads: Ints, trees: Trees | None) -> Floats:
+    """Return 1 for each of `heads` that has no dependent of the given part of speech, else 0."""
+    if not trees:
+        return np.full(len(heads), _UNKNOWN)
+    dependents = Tally().add(combine(trees.head, trees.upos), np.ones(len(trees.head))).table()
+    unmatched: Floats = (dependents[combine(heads, upos)] == 0).astype(np.float64)
+    return unmatched

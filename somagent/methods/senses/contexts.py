@@ -1,7 +1,9 @@
 """The context of a token as a vector."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -15,12 +17,34 @@ from somagent.methods.kernels.keys import combine, token_keys
 from somagent.methods.kernels.shapes import shapes
 from somagent.methods.kernels.vectors import unit_length
 
-CODE = 256  # dimensions
-SHORT_CODE = 64
-_WINDOW = 30  # tokens each way
-# How much each cue weighs among the codes: a word nearby, a head or dependent, and so on.
-_NEARBY, _BOUND, _GOVERNED, _RELATION, _FEATURES, _TOPIC = 0.5, 0.45, 0.45, 0.35, 0.2, 0.05
-_CODES, _AROUND = 0.8, 0.7  # the weights of all codes, and of an encoder's vectors of other words
+Method = Literal["per-word", "paper"]
+
+PAPER_CODE_SIZE = 64  # dimensions of a word's random code in López's method
+_CODE_SIZE = 256  # dimensions of a feature's random code in the per-word method
+_KEY_BITS = 64
+_WINDOW = 30  # tokens on each side
+_LONGEST_FUNCTION_WORD = 3  # letters, where there is no parse
+FIRST_IDEOGRAPH = "\u2e80"  # From here on, scripts write even content words in a character or two.
+
+# These are the weights of the features whose random codes are summed into a context.
+_NEARBY_WORD = 0.5  # It is divided by the word's distance.
+_HEAD_OR_DEPENDENT = 0.45
+_VERB_OR_OBJECT = 0.45  # It is added to the weight above.
+_RELATION = 0.35
+_MORPHOLOGY = 0.2
+_TOPIC_WORD = 0.05  # It is multiplied by the word's salience.
+# A salt keeps the codes of one word in different roles apart.
+_SYNTAX_SALT, _GRAMMAR_SALT, _TOPIC_SALT = 1, 2, 3
+
+# A content word in the window is more salient by these shares.
+_NOUN_BONUS = 0.7
+_HEAD_OR_DEPENDENT_BONUS = 0.5
+_VERB_OR_OBJECT_BONUS = 1.5
+
+# These weigh the parts of a context, where a pipeline's mean vector and an encoder's vector of the
+# token itself weigh 1.
+_CODES_WEIGHT = 0.8
+_ENCODED_WINDOW_WEIGHT = 0.7
 
 
 @dataclass(frozen=True)
@@ -34,46 +58,58 @@ class Reading:
 
     @property
     def origins(self) -> tuple[str, ...]:
-        """Contexts can only be compared if they are made from the same things."""
-        vectors = [own.origin for own in (self.word_vectors, self.token_vectors) if own]
-        return ("trees" if self.trees else "words", *vectors)
+        """Name what contexts are made from. Only those of the same origins can be compared."""
+        models = [vectors.origin for vectors in (self.word_vectors, self.token_vectors) if vectors]
+        return ("trees" if self.trees else "words", *models)
 
     @cached_property
     def lemmas(self) -> Labels:
-        """Folded. Without trees, words stand in for lemmas."""
+        """The lemmas are folded. Without trees, the words stand in for them."""
         labels = self.trees.lemma if self.trees else self.side.words
         folded = Labels.of(map(fold, labels.names))
-        return Labels(folded.names, folded.ids[labels.ids])
+        return folded.at(labels.ids)
 
     @cached_property
     def content(self) -> Flags:
         return content_words(self.side, self.trees)
 
 
+class Contexts(NamedTuple):
+    """The contexts of some tokens, one row a token."""
+
+    vectors: Floats
+    cues: Ints  # the most telling token of each context, or -1
+
+
 def content_words(side: Side, trees: Trees | None) -> Flags:
-    """Without trees, the longer words stand in for them."""
+    """Flag the content words. Without trees, long words and ideographs are taken for them."""
     if trees:
         return trees.tagged(CONTENT_TAGS)
     shape = shapes(side.words)
-    spaced = np.array([name < "\u2e80" for name in side.words.names], np.bool_)  # below CJK
-    long: Flags = ~shape.punctuation & ~shape.digit & ((shape.length > 3) | ~spaced)
-    return long[side.words.ids]
+    ideographic = np.array([name >= FIRST_IDEOGRAPH for name in side.words.names], np.bool_)
+    long = shape.length > _LONGEST_FUNCTION_WORD
+    is_content: Flags = ~shape.punctuation & ~shape.digit & (long | ideographic)
+    return is_content[side.words.ids]
 
 
-def word_codes(keys: Keys, size: int) -> Floats:
-    """A fixed random unit vector for each key: codes that carry no meaning."""
-    words = np.stack([combine(keys, n) for n in range(size // 64)], axis=1)
-    bits = np.unpackbits(words.astype("<u8").view(np.uint8), axis=1)
+def random_codes(keys: Keys, size: int) -> Floats:
+    """Return a fixed random unit vector for each key: a code that carries no meaning."""
+    hashes = np.stack([combine(keys, salt) for salt in range(size // _KEY_BITS)], axis=1)
+    bits = np.unpackbits(hashes.astype("<u8").view(np.uint8), axis=1)
     codes: Floats = (bits.astype(np.float32) * 2 - 1) / np.float32(size**0.5)
     return codes
 
 
-def three_words(reading: Reading, tokens: Ints) -> tuple[Floats, Ints]:
-    """López's context: the codes of the content words before and after each token.
+def contexts_for(method: Method, reading: Reading, tokens: Ints) -> Contexts:
+    """Return the contexts of the tokens, of the kind that the method uses."""
+    if method == "paper":
+        return _three_word_contexts(reading, tokens)
+    return _window_contexts(reading, tokens)
 
-    Like `rich_contexts`, it also returns each context's most telling token, or -1.
-    """
-    side, keys = reading.side, token_keys(reading.lemmas)
+
+def _three_word_contexts(reading: Reading, tokens: Ints) -> Contexts:
+    """López's context is the codes of the content words before and after the token."""
+    side, lemmas = reading.side, token_keys(reading.lemmas)
     content = np.concatenate([[-1], np.flatnonzero(reading.content), [side.size]])
     before = content[np.searchsorted(content, tokens) - 1]
     after = content[np.searchsorted(content, tokens, "right")]
@@ -81,61 +117,109 @@ def three_words(reading: Reading, tokens: Ints) -> tuple[Floats, Ints]:
     before = np.where(before >= side.starts[sentence], before, -1)
     after = np.where(after < side.starts[sentence + 1], after, -1)
     codes = [
-        word_codes(keys[other], SHORT_CODE) * (other >= 0)[:, None] for other in (before, after)
+        random_codes(lemmas[neighbour], PAPER_CODE_SIZE) * (neighbour >= 0)[:, None]
+        for neighbour in (before, after)
     ]
-    return np.hstack(codes), np.where(after >= 0, after, before)
+    return Contexts(np.hstack(codes), np.where(after >= 0, after, before))
 
 
-def rich_contexts(reading: Reading, tokens: Ints) -> tuple[Floats, Ints]:
-    """Codes of the words and the syntax around each token, beside the mean vectors of the content
-    words there and, from an encoder, the token's own vector."""
-    side, trees, sentence = reading.side, reading.trees, reading.side.sentence_of[tokens]
-    first = np.maximum(side.starts[sentence], tokens - _WINDOW)
-    sizes = np.minimum(side.starts[sentence + 1], tokens + _WINDOW + 1) - first
-    row = owners_of(starts_of(sizes))
-    other = (first - starts_of(sizes)[:-1])[row] + np.arange(len(row))
-    keep = other != tokens[row]
-    row, other, token = row[keep], other[keep], tokens[row[keep]]
-    nearness, lemmas = 1 / abs(other - token), token_keys(reading.lemmas)
-    weights = (1 + nearness) * (reading.content[other] & (lemmas[other] != lemmas[token]))
-    everyone = np.arange(len(tokens))
-    cues: list[tuple[Ints, Keys, Array]] = [
-        (row, token_keys(side.words)[other], _NEARBY * nearness)
-    ]
-    if trees:
-        below, above = trees.head[other] == token, trees.head[token] == other
-        governs = (below & trees.related(("obj",))[other]) | (
-            above & trees.related(("obj",))[token]
-        )
-        weights *= (1 + 0.7 * trees.tagged(("NOUN", "PROPN"))[other]) * (
-            1 + 0.5 * (below | above) + 1.5 * governs
-        )
-        bound = below | above
-        cues.append(
-            (row[bound], combine(lemmas[other[bound]], 1), _BOUND + _GOVERNED * governs[bound])
-        )
-        for labels, weight in ((trees.relation, _RELATION), (trees.features, _FEATURES)):
-            cues.append(
-                (everyone, combine(token_keys(labels)[tokens], 2), np.full(len(tokens), weight))
-            )
-    cues.append((row, combine(lemmas[other], 3), _TOPIC * weights))
+class _Window(NamedTuple):
+    """Each token paired with every other one near it in its sentence."""
 
-    def weighted_sum(rows: Ints, ids: Ints, amounts: Array, table: Floats) -> Floats:
-        order = np.argsort(rows, kind="stable")  # a row's terms keep their order in any shard
-        by_row = (
-            amounts[order].astype(np.float32),
-            ids[order],
-            starts_of(np.bincount(rows, minlength=len(tokens))),
-        )
-        return unit_length(sparse.csr_array(by_row, shape=(len(tokens), len(table))) @ table)
+    context: Ints  # the row of the context that the pair belongs to
+    token: Ints
+    neighbour: Ints
+    nearness: Floats  # the inverse of their distance
 
-    cue_rows, cue_keys, cue_weights = map(np.concatenate, zip(*cues, strict=True))
-    distinct, ids = np.unique(cue_keys, return_inverse=True)
-    parts = [_CODES * weighted_sum(cue_rows, ids, cue_weights, word_codes(distinct, CODE))]
-    for vectors, around, own in ((reading.word_vectors, 1, 0), (reading.token_vectors, _AROUND, 1)):
+
+class _Features(NamedTuple):
+    """Features of contexts, each of which adds its weighted random code to one of them."""
+
+    context: Ints
+    keys: Keys
+    weights: Array
+
+
+def _window_contexts(reading: Reading, tokens: Ints) -> Contexts:
+    """The per-word context has a part for each source of knowledge that the reading has.
+
+    The first is the summed codes of the words and syntax around the token. The second is the mean
+    pipeline vector of the content words there. The third is the same from an encoder, plus the
+    encoder's vector of the token itself.
+    """
+    window, lemmas = _window(reading.side, tokens), token_keys(reading.lemmas)
+    is_topical = reading.content[window.neighbour] & (
+        lemmas[window.neighbour] != lemmas[window.token]
+    )
+    salience = (1 + window.nearness) * is_topical
+    words = token_keys(reading.side.words)[window.neighbour]
+    features = [_Features(window.context, words, _NEARBY_WORD * window.nearness)]
+    if trees := reading.trees:
+        attached, verb_and_object = _attachments(trees, window)
+        noun_factor = 1 + _NOUN_BONUS * trees.tagged(("NOUN", "PROPN"))[window.neighbour]
+        salience *= noun_factor * (
+            1 + _HEAD_OR_DEPENDENT_BONUS * attached + _VERB_OR_OBJECT_BONUS * verb_and_object
+        )
+        keys = combine(lemmas[window.neighbour[attached]], _SYNTAX_SALT)
+        weights = _HEAD_OR_DEPENDENT + _VERB_OR_OBJECT * verb_and_object[attached]
+        features.append(_Features(window.context[attached], keys, weights))
+        features += _grammar_features(trees, tokens)
+    topic_words = combine(lemmas[window.neighbour], _TOPIC_SALT)
+    features.append(_Features(window.context, topic_words, _TOPIC_WORD * salience))
+
+    parts = [_CODES_WEIGHT * _summed_codes(features, len(tokens))]
+    for vectors, window_weight, token_weight in (
+        (reading.word_vectors, 1, 0),
+        (reading.token_vectors, _ENCODED_WINDOW_WEIGHT, 1),
+    ):
         if vectors:
+            # A token without a vector has the id -1, so the table begins with a row of zeros.
             table = np.pad(vectors.rows, ((1, 0), (0, 0))).astype(np.float32)
-            mean = weighted_sum(row, vectors.ids[other] + 1, weights, table)
-            parts.append(around * mean + own * table[vectors.ids[tokens] + 1])
-    cue, _ = partners(row, other, weights, len(tokens))
-    return np.hstack(parts), cue
+            neighbours = vectors.ids[window.neighbour] + 1
+            mean = _weighted_sums(window.context, neighbours, salience, table, len(tokens))
+            parts.append(window_weight * mean + token_weight * table[vectors.ids[tokens] + 1])
+    cues, _ = partners(window.context, window.neighbour, salience, len(tokens))
+    return Contexts(np.hstack(parts), cues)
+
+
+def _window(side: Side, tokens: Ints) -> _Window:
+    sentence = side.sentence_of[tokens]
+    first = np.maximum(side.starts[sentence], tokens - _WINDOW)
+    end = np.minimum(side.starts[sentence + 1], tokens + _WINDOW + 1)
+    starts = starts_of(end - first)
+    context = owners_of(starts)
+    neighbour = (first - starts[:-1])[context] + np.arange(len(context))
+    is_other = neighbour != tokens[context]
+    context, neighbour = context[is_other], neighbour[is_other]
+    token = tokens[context]
+    return _Window(context, token, neighbour, 1 / abs(neighbour - token))
+
+
+def _attachments(trees: Trees, window: _Window) -> tuple[Flags, Flags]:
+    """Flag the pairs that are head and dependent, and those of them that are verb and object."""
+    is_dependent = trees.head[window.neighbour] == window.token
+    is_head = trees.head[window.token] == window.neighbour
+    is_object = trees.related(("obj",))
+    governs = (is_dependent & is_object[window.neighbour]) | (is_head & is_object[window.token])
+    return is_dependent | is_head, governs
+
+
+def _grammar_features(trees: Trees, tokens: Ints) -> Iterator[_Features]:
+    """Yield the dependency relation and the morphology of the tokens themselves."""
+    for labels, weight in ((trees.relation, _RELATION), (trees.features, _MORPHOLOGY)):
+        keys = combine(token_keys(labels)[tokens], _GRAMMAR_SALT)
+        yield _Features(np.arange(len(tokens)), keys, np.full(len(tokens), weight))
+
+
+def _summed_codes(features: list[_Features], size: int) -> Floats:
+    contexts, keys, weights = map(np.concatenate, zip(*features, strict=True))
+    distinct, ids = np.unique(keys, return_inverse=True)
+    return _weighted_sums(contexts, ids, weights, random_codes(distinct, _CODE_SIZE), size)
+
+
+def _weighted_sums(contexts: Ints, ids: Ints, weights: Array, table: Floats, size: int) -> Floats:
+    """Add `weights[n] * table[ids[n]]` to row `contexts[n]`, and scale the rows to unit length."""
+    order = np.argsort(contexts, kind="stable")  # A row's terms keep their order in any shard.
+    starts = starts_of(np.bincount(contexts, minlength=size))
+    terms = weights[order].astype(np.float32), ids[order], starts
+    return unit_length(sparse.csr_array(terms, shape=(size, len(table))) @ table)

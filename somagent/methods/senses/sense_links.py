@@ -1,37 +1,90 @@
 """Senses and links: what the links teach about senses, and what senses say about a link."""
 
+from collections import Counter
+from typing import NamedTuple
+
 import numpy as np
 
 from somagent.corpus.columns import Ints, gather_runs
 from somagent.corpus.evidence import DECISIVE, Evidence, Verdict
 from somagent.corpus.findings import Senses
 from somagent.corpus.links import Cells
-from somagent.corpus.text import Bitext, Labels
+from somagent.corpus.text import Bitext
 from somagent.methods.kernels.keys import combine, token_keys
 from somagent.methods.senses.contexts import Reading
-from somagent.methods.senses.sense_memory import SenseMemory
+from somagent.methods.senses.inventory import Inventory
+from somagent.methods.senses.sense_memory import (
+    Example,
+    Recipe,
+    SenseMemory,
+    make_examples,
+    origins_for,
+)
 
-_CHOSEN = 0.3
-
-
-def _lemmas(readings: tuple[Reading, Reading], source: Ints, target: Ints) -> list[tuple[str, str]]:
-    sides = (
-        Labels(reading.lemmas.names, reading.lemmas.ids[tokens]).tolist()
-        for reading, tokens in zip(readings, (source, target), strict=True)
-    )
-    return list(zip(*sides, strict=True))
+_CHOSEN = 0.3  # Above this confidence, the draft counts as having chosen a link.
 
 
 def translated(
     text: Bitext, readings: tuple[Reading, Reading], verdict: Verdict
 ) -> tuple[Ints, list[tuple[str, str]]]:
-    """The source content words that are linked to one, with both lemmas. Where a word is linked to
-    several, as a compound is, none of them is its translation."""
-    own, other = verdict.links.tokens(text)
-    content = readings[0].content[own] & readings[1].content[other]
-    own, other = own[content], other[content]
-    alone = np.bincount(own)[own] == 1
-    return own[alone], _lemmas(readings, own[alone], other[alone])
+    """Return the source content words that are linked to one content word, and both lemmas.
+
+    Where a word is linked to several, as a compound is, none of them is its translation.
+    """
+    source, target = verdict.links.tokens(text)
+    both_content = readings[0].content[source] & readings[1].content[target]
+    source, target = source[both_content], target[both_content]
+    only_link = np.bincount(source)[source] == 1
+    source, target = source[only_link], target[only_link]
+    lemmas, translations = readings[0].lemmas.at(source), readings[1].lemmas.at(target)
+    return source, list(zip(lemmas.tolist(), translations.tolist(), strict=True))
+
+
+class Sample(NamedTuple):
+    """The training examples of one shard."""
+
+    origins: tuple[str, ...]  # what their contexts were made from
+    examples: list[tuple[str, Example]]  # each with its lemma
+
+
+class ExampleSampler:
+    """Takes training examples from links: a token's translation shows which sense it has.
+
+    Of a frequent lemma it takes about `most_examples`, at random from all over the corpus.
+    """
+
+    def __init__(
+        self,
+        inventory: Inventory,
+        link_counts: Counter[tuple[str, str]],
+        most_examples: int,
+        recipe: Recipe,
+    ) -> None:
+        self._most_examples, self._recipe = most_examples, recipe
+        self._sense_of = {
+            (lemma, translation): sense
+            for lemma, senses in inventory.items()
+            for sense, translations in senses.items()
+            for translation in translations
+        }
+        self._available: Counter[str] = Counter()  # examples in the corpus, by lemma
+        for lemma, translation in self._sense_of:
+            self._available[lemma] += link_counts[lemma, translation]
+
+    def sample(self, text: Bitext, readings: tuple[Reading, Reading], verdict: Verdict) -> Sample:
+        """Return one shard's share of the examples."""
+        tokens, lemma_pairs = translated(text, readings, verdict)
+        draws = np.random.default_rng([self._recipe.seed, text.first_pair]).random(len(tokens))
+        rows = [
+            row
+            for row, (pair, draw) in enumerate(zip(lemma_pairs, draws.tolist(), strict=True))
+            if pair in self._sense_of and draw * self._available[pair[0]] < self._most_examples
+        ]
+        lemmas = [lemma_pairs[row][0] for row in rows]
+        senses = [self._sense_of[lemma_pairs[row]] for row in rows]
+        method, source = self._recipe.method, readings[0]
+        examples = make_examples(method, source, tokens[rows], senses)
+        return Sample(origins_for(method, source), list(zip(lemmas, examples, strict=True)))
 
 
 def weigh(
@@ -41,23 +94,38 @@ def weigh(
     memory: SenseMemory,
     draft: Verdict,
 ) -> Evidence:
-    """A link is backed if its target is a translation of the sense that the map has found, and
-    opposed if it belongs to another sense of the word. Where the target sentence offers both, and
-    the draft has chosen the other sense, the map's answer is decisive."""
-    tokens = np.flatnonzero(senses.labels.filled)
-    pair = text.source.sentence_of[tokens]
-    source = np.repeat(tokens, np.diff(text.target.starts)[pair])
-    target = gather_runs(text.target.starts, pair)
-    word, translation = (
-        token_keys(r.lemmas)[own] for r, own in zip(readings, (source, target), strict=True)
+    """Back a link whose target translates the sense that the map has found, and oppose one whose
+    target belongs to another sense of the word.
+
+    The answer is decisive where the target sentence has exactly one translation of the right sense,
+    and the draft has chosen one of another.
+    """
+    source, target = _cells_of_tagged_tokens(text, senses)
+    lemma = token_keys(readings[0].lemmas)[source]
+    translation = token_keys(readings[1].lemmas)[target]
+    translated_sense = memory.by_translation[combine(lemma, translation)]
+    tagged_sense = memory.by_name[combine(lemma, token_keys(senses.labels)[source])]
+    known = translated_sense > 0
+    source, target, agrees = source[known], target[known], (translated_sense == tagged_sense)[known]
+
+    cells, _ = Cells.between(text, source, target)  # They are in the order of cells already.
+    drafted = draft.at(cells)
+    one_agrees = np.bincount(source, agrees)[source] == 1
+    draft_disagrees = np.isin(source, source[~agrees & (drafted > _CHOSEN)])
+    decisive = one_agrees & draft_disagrees
+
+    confidence = senses.confidence[np.searchsorted(senses.tokens, source)]
+    support = np.where(agrees, confidence, 1 - confidence)
+    extra_weight = np.where(decisive, (2 * confidence - 1) ** 2, 0)  # It is 0 at even odds.
+    channels = {"support": support, "against": 1 - support, DECISIVE: extra_weight}
+    reported = decisive | (drafted > 0)
+    return Evidence.on(
+        cells.select(reported), {name: values[reported] for name, values in channels.items()}
     )
-    meant = memory.by_translation[combine(word, translation)]
-    agrees = (meant == memory.by_name[combine(word, token_keys(senses.labels)[source])])[meant > 0]
-    source, target = source[meant > 0], target[meant > 0]
-    cells, _ = Cells.between(text, source, target)  # they are in order already
-    drafted, offered = draft.at(cells), np.bincount(source, agrees)[source]
-    decisive = (offered == 1) & np.isin(source, source[~agrees & (drafted > _CHOSEN)])
-    sure = senses.confidence[np.searchsorted(senses.tokens, source)]
-    support, speaks = np.where(agrees, sure, 1 - sure), decisive | (drafted > 0)
-    values = {"support": support, "against": 1 - support, DECISIVE: decisive * (2 * sure - 1) ** 2}
-    return Evidence.on(cells.select(speaks), {name: row[speaks] for name, row in values.items()})
+
+
+def _cells_of_tagged_tokens(text: Bitext, senses: Senses) -> tuple[Ints, Ints]:
+    """Pair each source token that has a sense with every token of its target sentence."""
+    tokens = np.flatnonzero(senses.labels.filled)
+    pairs = text.source.sentence_of[tokens]
+    return np.repeat(tokens, text.target.lengths[pairs]), gather_runs(text.target.starts, pairs)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -14,20 +14,22 @@ from somagent.methods.kernels.keys import combine, string_keys, token_keys
 from somagent.methods.kernels.tables import Table
 from somagent.methods.senses import som
 from somagent.methods.senses.contexts import (
-    SHORT_CODE,
+    PAPER_CODE_SIZE,
+    Method,
     Reading,
-    rich_contexts,
-    three_words,
-    word_codes,
+    contexts_for,
+    random_codes,
 )
 
-Method = Literal["per-word", "paper"]
-Number = TypeVar("Number", int, Ints)
-_SHOWN = 3  # example sentences a sense, and context words a unit
-_BATCH = 5000  # contexts held at a time
+Index = TypeVar("Index", int, Ints)
+_SHOWN = 3  # example sentences of a sense, and typical words of a unit
+_SHOWN_FROM = 20  # The sentences that are shown are the shortest of the first so many.
+_BATCH = 5000  # At most this many contexts are held at a time.
 
 
 class Example(NamedTuple):
+    """One occurrence of a word whose sense is known."""
+
     sense: str
     context: Floats
     cue: str  # the most telling word of the context
@@ -35,23 +37,38 @@ class Example(NamedTuple):
 
 
 class Sense(NamedTuple):
+    """One sense of a word, as it is shown to users."""
+
     name: str
-    seen: int
+    seen: int  # the number of its training examples
     translations: list[str]
     examples: list[str]
 
 
 class Tagged(NamedTuple):
-    """One row a token."""
+    """The best sense of some tokens, one row a token."""
 
-    sense: Ints  # into the memory's `senses`
+    sense: Ints  # an index into the memory's `senses`
     confidence: Floats
-    unit: Ints
+    unit: Ints  # where the context landed on the map
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The settings with which maps are trained."""
+
+    method: Method
+    width: int
+    symbol_scale: float
+    seed: int
 
 
 @dataclass(frozen=True, eq=False)
 class SenseMemory(Columns):
-    """Each word has a map of its own, or under the paper's method all share one."""
+    """Senses and maps. Each word has a map of its own, but in the paper's method all share one.
+
+    Methods take a word as its number in `words`.
+    """
 
     method: Method
     origins: tuple[str, ...]  # what its contexts were made from
@@ -59,124 +76,116 @@ class SenseMemory(Columns):
     words: tuple[str, ...]
     sense_starts: Ints  # word n has the senses sense_starts[n]:sense_starts[n + 1]
     senses: tuple[str, ...]
-    seen: Ints
-    translations: tuple[str, ...]  # of each sense, between tabs
-    examples: tuple[str, ...]  # likewise
+    seen: Ints  # the number of training examples of each sense
+    translations: tuple[str, ...]  # each sense's translations, between tabs
+    examples: tuple[str, ...]  # each sense's example sentences, between tabs
     symbols: Floats  # (senses, code): the paper's symbol part, already scaled
-    labels: Floats  # (senses, width²)
-    centres: Floats  # (maps, dimensions)
+    labels: Floats  # (senses, width²): how strongly each unit stands for each sense
+    centres: Floats  # (maps, dimensions): the mean context
     units: Floats  # (maps, width², dimensions)
     near: tuple[str, ...]  # (maps × width²): the typical context words of each unit
 
     @cached_property
     def index(self) -> dict[str, int]:
+        """This gives the number of each word."""
         return {word: number for number, word in enumerate(self.words)}
 
     @cached_property
     def sense_of(self) -> dict[tuple[str, str], str]:
-        """By word and translation."""
+        """This gives the name of the sense that a word has with a translation."""
         return {
-            (w, t): s.name
-            for n, w in enumerate(self.words)
-            for s in self.senses_of(n)
-            for t in s.translations
+            (word, translation): sense.name
+            for number, word in enumerate(self.words)
+            for sense in self.senses_of(number)
+            for translation in sense.translations
         }
 
     @cached_property
     def by_translation(self) -> Table:
-        """A number for each sense, by the keys of its word and one of its translations."""
+        """This gives a sense a number above zero, by the keys of its word and a translation."""
         return self._numbered(self.sense_of)
 
     @cached_property
     def by_name(self) -> Table:
-        """The same numbers, by the keys of the word and the sense."""
-        return self._numbered({(w, sense): sense for (w, _), sense in self.sense_of.items()})
+        """This gives the numbers of `by_translation` by the keys of a word and a sense's name."""
+        return self._numbered({(word, name): name for (word, _), name in self.sense_of.items()})
 
-    def _numbered(self, senses: dict[tuple[str, str], str]) -> Table:
-        numbers = {name: number for number, name in enumerate(self.senses, 1)}
-        keys = [token_keys(Labels.of(pair[side] for pair in senses)) for side in (0, 1)]
+    def _numbered(self, sense_names: dict[tuple[str, str], str]) -> Table:
+        number_of = {name: number for number, name in enumerate(self.senses, 1)}
+        numbers = np.array([number_of[name] for name in sense_names.values()], np.float32)
+        keys = [token_keys(Labels.of(pair[side] for pair in sense_names)) for side in (0, 1)]
         distinct, rows = np.unique(combine(*keys), return_index=True)
-        return Table(distinct, np.array([numbers[s] for s in senses.values()], np.float32)[rows])
+        return Table(distinct, numbers[rows])
 
     def rows_of(self, word: int) -> slice:
+        """Return the rows of a word's senses, in the fields that have one row a sense."""
         return slice(self.sense_starts[word], self.sense_starts[word + 1])
 
-    def map_of(self, word: Number) -> Number:
-        return word * (self.method != "paper")
+    def map_of(self, word: Index) -> Index:
+        """Return the number of the map of a word, or of each word in an array."""
+        return 0 * word if self.method == "paper" else word
 
     def senses_of(self, word: int) -> list[Sense]:
-        own = self.rows_of(word)
-        rows = zip(
-            self.senses[own],
-            self.seen[own].tolist(),
-            self.translations[own],
-            self.examples[own],
-            strict=True,
-        )
         return [
-            Sense(name, seen, _cells(words), _cells(examples))
-            for name, seen, words, examples in rows
+            Sense(
+                self.senses[row],
+                int(self.seen[row]),
+                _split_at_tabs(self.translations[row]),
+                _split_at_tabs(self.examples[row]),
+            )
+            for row in range(self.sense_starts[word], self.sense_starts[word + 1])
         ]
 
     def find(self, reading: Reading) -> tuple[Ints, Ints]:
-        """The tokens whose lemma it knows, and that lemma's number."""
-        known = np.array([self.index.get(name, -1) for name in reading.lemmas.names], np.intp)
-        tokens = np.flatnonzero(reading.content & (known[reading.lemmas.ids] >= 0))
-        return tokens, known[reading.lemmas.ids[tokens]]
+        """Return the content words whose lemma the memory knows, and that lemma's number."""
+        numbers = np.array([self.index.get(name, -1) for name in reading.lemmas.names], np.intp)
+        words = numbers[reading.lemmas.ids]
+        tokens = np.flatnonzero(reading.content & (words >= 0))
+        return tokens, words[tokens]
 
     def tag(self, reading: Reading, tokens: Ints, words: Ints) -> Tagged:
+        """Find the best sense of each token, taking it as an occurrence of its entry in `words`."""
         sense, unit = np.zeros((2, len(tokens)), np.intp)
-        confidence, order = np.zeros(len(tokens), np.float32), np.argsort(words, kind="stable")
-        for batch in np.split(order, range(_BATCH, len(order), _BATCH)) if len(order) else ():
-            contexts, _ = contexts_for(self.method, reading, tokens[batch])
-            bounds = np.flatnonzero(np.diff(words[batch], prepend=-1, append=-1))
-            for rows in map(slice, bounds[:-1], bounds[1:]):
-                word = words[batch[rows.start]]
-                own, units = self.rows_of(word), self.units[self.map_of(word)]
-                if self.method == "paper":
-                    found = som.try_key_sentences(
-                        units, self.labels[own], self.symbols[own], contexts[rows]
-                    )
-                else:
-                    found = som.read_map(
-                        self.centres[word], units, self.labels[own], contexts[rows]
-                    )
-                shares, unit[batch[rows]] = found
-                sense[batch[rows]], confidence[batch[rows]] = (
-                    own.start + shares.argmax(1),
-                    shares.max(1),
-                )
+        confidence = np.zeros(len(tokens), np.float32)
+        by_word = np.argsort(words, kind="stable")
+        for first in range(0, len(tokens), _BATCH):
+            batch = by_word[first : first + _BATCH]
+            contexts = contexts_for(self.method, reading, tokens[batch]).vectors
+            word_bounds = np.flatnonzero(np.diff(words[batch], prepend=-1, append=-1))
+            for same_word in map(slice, word_bounds[:-1], word_bounds[1:]):
+                rows = batch[same_word]
+                word = words[rows[0]]
+                probabilities, unit[rows] = self._read_map(word, contexts[same_word])
+                sense[rows] = self.sense_starts[word] + probabilities.argmax(axis=1)
+                confidence[rows] = probabilities.max(axis=1)
         return Tagged(sense, confidence, unit)
 
+    def _read_map(self, word: int, contexts: Floats) -> som.Prediction:
+        senses, units = self.rows_of(word), self.units[self.map_of(word)]
+        if self.method == "paper":
+            return som.try_key_sentences(units, self.labels[senses], self.symbols[senses], contexts)
+        return som.read_map(self.centres[word], units, self.labels[senses], contexts)
 
-def _cells(joined: str) -> list[str]:
+
+def _split_at_tabs(joined: str) -> list[str]:
     return joined.split("\t") if joined else []
 
 
-def contexts_for(method: Method, reading: Reading, tokens: Ints) -> tuple[Floats, Ints]:
-    return (three_words if method == "paper" else rich_contexts)(reading, tokens)
-
-
 def origins_for(method: Method, reading: Reading) -> tuple[str, ...]:
+    """Name what the method makes its contexts from. The paper's method uses no vectors."""
     return reading.origins[:1] if method == "paper" else reading.origins
 
 
 def make_examples(
     method: Method, reading: Reading, tokens: Ints, senses: Sequence[str]
 ) -> list[Example]:
+    """Make a training example of each token, which has the sense in the same row of `senses`."""
     contexts, cues = contexts_for(method, reading, tokens)
-    words, side = reading.trees.lemma if reading.trees else reading.side.words, reading.side
-    cue_words = Labels((*words.names, ""), np.where(cues < 0, -1, words.ids[cues])).tolist()
+    side = reading.side
+    lemmas = reading.trees.lemma if reading.trees else side.words
+    cue_words = Labels((*lemmas.names, ""), np.where(cues < 0, -1, lemmas.ids[cues])).tolist()
     sentences = (side.text[sentence] for sentence in side.sentence_of[tokens].tolist())
     return list(map(Example, senses, contexts.astype(np.float16), cue_words, sentences))
-
-
-@dataclass(frozen=True)
-class Recipe:
-    method: Method
-    width: int
-    symbol_scale: float
-    seed: int
 
 
 def memorise(
@@ -186,67 +195,86 @@ def memorise(
     translations: Mapping[str, Mapping[str, Sequence[str]]] | None = None,
     name_vectors: Callable[[Sequence[str]], Floats] | None = None,
 ) -> SenseMemory:
-    """`examples` is by word, and `translations` by word and sense."""
-    seen = [dict(Counter(row.sense for row in rows).most_common()) for rows in examples.values()]
-    starts = starts_of([len(senses) for senses in seen])
-    keys = [(word, sense) for word, senses in zip(examples, seen, strict=True) for sense in senses]
-    number = {key: n for n, key in enumerate(keys)}
-    groups = [
-        (rows, np.array([number[word, row.sense] for row in rows]))
-        for word, rows in examples.items()
-    ]
-    symbols = np.zeros((len(keys), 0), np.float32)
-    if recipe.method == "paper" and groups:
-        symbols = recipe.symbol_scale * word_codes(
-            string_keys([repr(key) for key in keys]), SHORT_CODE
-        )
-        groups = [
-            (
-                [row for rows, _ in groups for row in rows],
-                np.concatenate([own for _, own in groups]),
-            )
-        ]
-    names = name_vectors([sense for _, sense in keys]) if name_vectors and keys else None
-    maps, near = [], []
-    for rows, senses in groups:
-        contexts, own = (
-            np.array([row.context for row in rows], np.float32),
-            slice(senses.min(), senses.max() + 1),
-        )
-        if recipe.method == "paper":
-            maps.append(som.train_shared_map(contexts, symbols, senses, recipe.width, recipe.seed))
-        else:
-            own_names = None if names is None else names[own]
-            maps.append(
-                som.train_map(contexts, senses - own.start, recipe.width, recipe.seed, own_names)
-            )
-        cues: list[Counter[str]] = [Counter() for _ in range(recipe.width**2)]
-        for row, unit in zip(rows, maps[-1].winners.tolist(), strict=True):
-            cues[unit][row.cue] += bool(row.cue)
-        near += [
-            ", ".join(word for word, count in cue.most_common(_SHOWN) if count) for cue in cues
-        ]
+    """Train the maps on the `examples` of each word.
+
+    `translations` is by word and sense. `name_vectors` encodes the names of senses, for
+    `som.train_map`. A word's senses are stored from the commonest down.
+    """
+    translations = translations or {}
+    counts = {word: Counter(example.sense for example in examples[word]) for word in examples}
+    senses = [(word, name) for word in counts for name, _ in counts[word].most_common()]
+    symbols = np.zeros((len(senses), 0), np.float32)
+    if recipe.method == "paper" and senses:
+        keys = string_keys([repr(sense) for sense in senses])
+        symbols = recipe.symbol_scale * random_codes(keys, PAPER_CODE_SIZE)
+    names = name_vectors([name for _, name in senses]) if name_vectors and senses else None
+
+    maps, typical_words = [], []
+    for group in _examples_by_map(examples, senses, recipe.method):
+        maps.append(_train(group, recipe, symbols, names))
+        typical_words += _typical_words(group.examples, maps[-1].winners, recipe.width**2)
+    labels = np.concatenate([trained.labels for trained in maps]) if maps else np.zeros((0, 0))
     return SenseMemory(
         method=recipe.method,
         origins=origins,
         width=recipe.width,
         words=tuple(examples),
-        sense_starts=starts,
-        senses=tuple(sense for _, sense in keys),
-        seen=np.array([count for senses in seen for count in senses.values()], np.int32),
-        translations=tuple("\t".join((translations or {}).get(w, {}).get(s, ())) for w, s in keys),
-        examples=tuple(_shown(examples[word], sense) for word, sense in keys),
-        symbols=symbols,
-        labels=np.concatenate([own.labels for own in maps] or [np.zeros((0, 0))]).astype(
-            np.float32
+        sense_starts=starts_of([len(counts[word]) for word in counts]),
+        senses=tuple(name for _, name in senses),
+        seen=np.array([counts[word][name] for word, name in senses], np.int32),
+        translations=tuple(
+            "\t".join(translations.get(word, {}).get(name, ())) for word, name in senses
         ),
-        centres=np.array([own.centre for own in maps], np.float32),
-        units=np.array([own.units for own in maps], np.float16),
-        near=tuple(near),
+        examples=tuple("\t".join(_short_sentences(examples[word], name)) for word, name in senses),
+        symbols=symbols,
+        labels=labels.astype(np.float32),
+        centres=np.array([trained.centre for trained in maps], np.float32),
+        units=np.array([trained.units for trained in maps], np.float16),
+        near=tuple(typical_words),
     )
 
 
-def _shown(rows: Sequence[Example], sense: str) -> str:
-    """Some of the shorter sentences."""
-    sentences = list(dict.fromkeys(row.sentence for row in rows if row.sense == sense))[:20]
-    return "\t".join(" ".join(sentence.split()) for sentence in sorted(sentences, key=len)[:_SHOWN])
+class _MapExamples(NamedTuple):
+    """The examples that train one map."""
+
+    examples: Sequence[Example]
+    senses: Ints  # each example's row among the senses of all words
+
+
+def _examples_by_map(
+    examples: Mapping[str, Sequence[Example]], senses: list[tuple[str, str]], method: Method
+) -> list[_MapExamples]:
+    row_of = {sense: row for row, sense in enumerate(senses)}
+    by_word = [
+        _MapExamples(seen, np.array([row_of[word, example.sense] for example in seen]))
+        for word, seen in examples.items()
+    ]
+    if method == "paper" and by_word:
+        pooled = [example for group in by_word for example in group.examples]
+        return [_MapExamples(pooled, np.concatenate([group.senses for group in by_word]))]
+    return by_word
+
+
+def _train(group: _MapExamples, recipe: Recipe, symbols: Floats, names: Floats | None) -> som.Map:
+    contexts = np.array([example.context for example in group.examples], np.float32)
+    if recipe.method == "paper":
+        return som.train_shared_map(contexts, symbols, group.senses, recipe.width, recipe.seed)
+    first, last = group.senses.min(), group.senses.max()
+    word_names = None if names is None else names[first : last + 1]
+    return som.train_map(contexts, group.senses - first, recipe.width, recipe.seed, word_names)
+
+
+def _typical_words(examples: Sequence[Example], winners: Ints, units: int) -> list[str]:
+    """Describe each unit by the commonest cues of the examples that it has won."""
+    cues: list[Counter[str]] = [Counter() for _ in range(units)]
+    for example, unit in zip(examples, winners.tolist(), strict=True):
+        if example.cue:
+            cues[unit][example.cue] += 1
+    return [", ".join(word for word, _ in counts.most_common(_SHOWN)) for counts in cues]
+
+
+def _short_sentences(examples: Sequence[Example], sense: str) -> list[str]:
+    """Choose a few short sentences that show a sense, each on one line and without tabs."""
+    distinct = dict.fromkeys(example.sentence for example in examples if example.sense == sense)
+    shortest = sorted(list(distinct)[:_SHOWN_FROM], key=len)[:_SHOWN]
+    return [" ".join(sentence.split()) for sentence in shortest]

@@ -1,4 +1,8 @@
-"""Self-organising maps whose units are labelled with senses."""
+"""Self-organising maps whose units are labelled with senses.
+
+The per-word method uses `train_map` and `read_map`. López's method, with one map for all words,
+uses `train_shared_map` and `try_key_sentences`.
+"""
 
 from typing import NamedTuple
 
@@ -7,138 +11,173 @@ import numpy as np
 from somagent.corpus.columns import Floats, Ints
 from somagent.methods.kernels.vectors import unit_length
 
-_SHARPNESS = 5.0  # of the units' activity
-_SKETCH, _ORDERING_UPDATES = 4, 60
-_RADIUS = 0.6  # of the neighbourhood in the batch step
+_SHARPNESS = 5.0  # A unit's activity is exp(_SHARPNESS × its similarity to the context).
+_RADIUS = 0.6  # An example also counts for the units about this near its winner.
+
+# MiniSom's updates are slow, so it only orders a word's map, briefly and in few dimensions.
+_ORDERING_UPDATES = 60
+_SKETCH_DIMENSIONS = 4
+_POWER_ITERATIONS = 2
+_SKETCH_WEIGHT = 0.7  # The example's sense weighs 1.
+_LEAST_MEMBERSHIP = 1e-6  # This keeps a unit without examples from being all zeros.
 _REFINEMENTS = 8
-_NAME_WEIGHT = 0.8
+_DAMPING = 3  # This shortens the steps of units that have few examples.
+_NAME_WEIGHT = 0.8  # A unit leans this far towards the vectors of its senses' names.
+
+# The shared map is trained by MiniSom alone, for a bounded time.
+_UPDATES_PER_EXAMPLE = 10
+_LEAST_UPDATES = 1000
 _MOST_UPDATES = 6000
+_PRIOR_WEIGHT = 1e-3  # Where the units have no labels, the commoner sense wins.
 
 
 class Map(NamedTuple):
+    """A trained map. Its units are numbered row by row."""
+
     centre: Floats  # the mean context
     units: Floats  # (width², dimensions)
     labels: Floats  # (senses, width²): how strongly each unit stands for each sense
     winners: Ints  # the unit of each example
 
 
-def organise(data: Floats, width: int, updates: int, seed: int) -> Floats:
-    """Kohonen's algorithm. Returns the units, row by row."""
+class Prediction(NamedTuple):
+    """What a map says of some contexts of one word."""
+
+    probabilities: Floats  # (contexts, senses)
+    units: Ints  # for each context, the unit that speaks most for its best sense
+
+
+def organise(inputs: Floats, width: int, updates: int, seed: int) -> Floats:
+    """Run Kohonen's algorithm, and return the units row by row."""
     from minisom import MiniSom
 
-    som = MiniSom(width, width, data.shape[1], sigma=width / 3, random_seed=seed)
-    som.random_weights_init(data)
-    som.train(np.random.default_rng(seed).permutation(data)[:updates], updates)
+    som = MiniSom(width, width, inputs.shape[1], sigma=width / 3, random_seed=seed)
+    som.random_weights_init(inputs)
+    som.train(np.random.default_rng(seed).permutation(inputs)[:updates], updates)
     units: Floats = som.get_weights().reshape(width * width, -1).astype(np.float32)
     return units
 
 
-def nearest(data: Floats, units: Floats) -> tuple[Ints, Floats]:
-    """Each row's winning unit, and its squared distance from it."""
-    distances = (data**2).sum(axis=1)[:, None] - 2 * _products(data, units) + (units**2).sum(axis=1)
+def nearest_units(inputs: Floats, units: Floats) -> tuple[Ints, Floats]:
+    """Return the winning unit of each input, and its squared distance from it."""
+    input_norms, unit_norms = (inputs**2).sum(axis=1), (units**2).sum(axis=1)
+    distances = input_norms[:, None] - 2 * _dot_products(inputs, units) + unit_norms
     return distances.argmin(axis=1), distances.min(axis=1)
 
 
-def neighbourhood(width: int, radius: float) -> Floats:
-    grid = np.stack(np.divmod(np.arange(width * width), width), axis=1)
-    closeness: Floats = np.exp(-((grid[:, None] - grid) ** 2).sum(axis=2) / (2 * radius**2)).astype(
-        "f"
-    )
+def _neighbourhood(width: int) -> Floats:
+    """Return the Gaussian closeness on the grid of every unit to every other."""
+    places = np.stack(np.divmod(np.arange(width * width), width), axis=1)
+    squared_distances = ((places[:, None] - places) ** 2).sum(axis=2)
+    closeness: Floats = np.exp(-squared_distances / (2 * _RADIUS**2)).astype(np.float32)
     return closeness
+
+
+def _dot_products(rows: Floats, others: Floats) -> Floats:
+    """Multiply with einsum, which unlike BLAS gives a row the same bits in any batch."""
+    products: Floats = np.einsum("nd,ud->nu", rows, others.astype(np.float32))
+    return products
+
+
+def _normalised(rows: Floats) -> Floats:
+    shares: Floats = rows / rows.sum(axis=1, keepdims=True)
+    return shares
 
 
 def train_map(
     contexts: Floats, senses: Ints, width: int, seed: int, names: Floats | None = None
 ) -> Map:
-    """One word's map.
+    """Train the map of one word, whose `senses` count from 0.
 
-    MiniSom orders it on a sketch of each example that includes its sense, so that senses get
+    MiniSom orders the map on a sketch of each example that includes its sense, so that senses get
     regions of their own. A batch step then gives the units their full vectors, and learning vector
     quantisation moves them apart where senses meet. `names` are an encoder's vectors of the senses'
-    names: each unit leans towards those of its own senses, which helps where examples are few.
+    names: each unit leans towards those of its senses, which helps where examples are few.
     """
     centre = contexts.mean(axis=0)
     contexts = unit_length(contexts - centre)
-    marks = np.eye(senses.max() + 1, dtype=np.float32)[senses]
-    axes = np.random.default_rng(seed).standard_normal((contexts.shape[1], _SKETCH), np.float32)
-    for _ in range(2):  # towards the principal components
-        axes = np.linalg.qr(contexts.T @ (contexts @ axes))[0]
-    sketch = np.hstack([marks, unit_length(contexts @ axes) * 0.7])
-    winners, _ = nearest(sketch, organise(sketch, width, _ORDERING_UPDATES, seed))
-    members = neighbourhood(width, _RADIUS)[winners] + 1e-6
-    units = unit_length(members.T @ contexts)
-    labels = marks.T @ members / np.sqrt(marks.sum(axis=0))[:, None]
+    one_hot = np.eye(senses.max() + 1, dtype=np.float32)[senses]
+    sketch = np.hstack([one_hot, _principal_components(contexts, seed) * _SKETCH_WEIGHT])
+    winners, _ = nearest_units(sketch, organise(sketch, width, _ORDERING_UPDATES, seed))
+
+    membership = _neighbourhood(width)[winners] + _LEAST_MEMBERSHIP  # (examples, units)
+    units = unit_length(membership.T @ contexts)
+    # The square root keeps a common sense from drowning a rare one.
+    labels = one_hot.T @ membership / np.sqrt(one_hot.sum(axis=0))[:, None]
+
+    inertia = membership.sum(axis=0)[:, None] ** 0.5 + _DAMPING
     for _ in range(_REFINEMENTS):
+        # An example attracts the units that vote for its sense, and repels the other active ones.
         activity = np.exp(_SHARPNESS * contexts @ units.T)
-        wanted, found = activity * labels[senses], activity * labels.sum(axis=0)
-        pull = wanted / wanted.sum(axis=1, keepdims=True) - found / found.sum(axis=1, keepdims=True)
-        units += pull.T @ contexts / (members.sum(axis=0)[:, None] ** 0.5 + 3)
+        pull = _normalised(activity * labels[senses]) - _normalised(activity * labels.sum(axis=0))
+        units += pull.T @ contexts / inertia
     if names is not None:
         leaning = (labels / labels.sum(axis=0)).T @ unit_length(names - names.mean(axis=0))
-        units[:, -names.shape[1] :] += _NAME_WEIGHT * leaning
+        units[:, -names.shape[1] :] += _NAME_WEIGHT * leaning  # The encoder's part comes last.
     return Map(centre, units, labels, winners)
 
 
-def read_map(
-    centre: Floats, units: Floats, labels: Floats, contexts: Floats
-) -> tuple[Floats, Ints]:
-    """P(sense) for each context, from every unit by its activity, and the unit that says most."""
-    activity = np.exp(_SHARPNESS * _products(unit_length(contexts - centre), units))
-    shares = _products(activity, labels)
-    return shares / shares.sum(axis=1, keepdims=True), (
-        activity * labels[shares.argmax(axis=1)]
-    ).argmax(axis=1)
+def _principal_components(contexts: Floats, seed: int) -> Floats:
+    """Project centred contexts roughly onto their first principal axes, at unit length."""
+    shape = contexts.shape[1], _SKETCH_DIMENSIONS
+    axes = np.random.default_rng(seed).standard_normal(shape, np.float32)
+    for _ in range(_POWER_ITERATIONS):
+        axes = np.linalg.qr(contexts.T @ (contexts @ axes))[0]
+    return unit_length(contexts @ axes)
 
 
-def _products(rows: Floats, others: Floats) -> Floats:
-    """Unlike BLAS, einsum gives a row the same bits whatever rows come with it."""
-    products: Floats = np.einsum("nd,ud->nu", rows, others.astype(np.float32))
-    return products
+def read_map(centre: Floats, units: Floats, labels: Floats, contexts: Floats) -> Prediction:
+    """Let every unit of a word's map vote with its labels, weighted by its activity."""
+    activity = np.exp(_SHARPNESS * _dot_products(unit_length(contexts - centre), units))
+    votes = _dot_products(activity, labels)
+    votes_for_best = activity * labels[votes.argmax(axis=1)]
+    return Prediction(_normalised(votes), votes_for_best.argmax(axis=1))
 
 
 def train_shared_map(contexts: Floats, symbols: Floats, senses: Ints, width: int, seed: int) -> Map:
-    """López's map, one for all words: an input is a context beside its sense's code, and the units
-    are labelled after training with the senses that they win."""
-    data = np.hstack([contexts, symbols[senses]])
-    units = organise(data, width, min(max(10 * len(data), 1000), _MOST_UPDATES), seed)
-    winners, _ = nearest(data, units)
-    hits = np.zeros((len(symbols), len(units)), np.float32)
-    np.add.at(hits, (senses, winners), 1)
-    return Map(
-        np.zeros(contexts.shape[1], np.float32),
-        units,
-        hits @ neighbourhood(width, _RADIUS),
-        winners,
-    )
+    """Train López's map, which all words share.
+
+    An input is a context beside the code of its sense. After training, the units are labelled with
+    the senses of the inputs that they win.
+    """
+    inputs = np.hstack([contexts, symbols[senses]])
+    updates = min(max(_UPDATES_PER_EXAMPLE * len(inputs), _LEAST_UPDATES), _MOST_UPDATES)
+    units = organise(inputs, width, updates, seed)
+    winners, _ = nearest_units(inputs, units)
+    wins = np.zeros((len(symbols), len(units)), np.float32)
+    np.add.at(wins, (senses, winners), 1)
+    centre = np.zeros(contexts.shape[1], np.float32)
+    return Map(centre, units, wins @ _neighbourhood(width), winners)
 
 
 def try_key_sentences(
     units: Floats, labels: Floats, symbols: Floats, contexts: Floats
-) -> tuple[Floats, Ints]:
-    """Present each context with each candidate sense's code. A sense scores by how close its key
-    sentence comes to a unit, and how strongly that unit is labelled with it."""
+) -> Prediction:
+    """Read López's map. A key sentence is a context beside the code of one candidate sense.
+
+    A sense scores by how close its key sentence comes to a unit, and by how strongly that unit is
+    labelled with it.
+    """
     units = units.astype(np.float32)
-    tried = [
-        nearest(np.hstack([contexts, np.tile(symbol, (len(contexts), 1))]), units)
+    by_sense = [
+        nearest_units(np.hstack([contexts, np.tile(symbol, (len(contexts), 1))]), units)
         for symbol in symbols
     ]
-    winners, distances = (np.stack(column, axis=1) for column in zip(*tried, strict=True))
+    winners, distances = (np.stack(column, axis=1) for column in zip(*by_sense, strict=True))
     closeness = np.exp(_SHARPNESS * (distances.min(axis=1, keepdims=True) - distances))
-    shares = (
-        labels[np.arange(len(symbols)), winners] + 1e-3 * labels.sum(axis=1) / labels.sum()
-    ) * closeness
-    return shares / shares.sum(axis=1, keepdims=True), winners[
-        np.arange(len(shares)), shares.argmax(axis=1)
-    ]
+    prior = _PRIOR_WEIGHT * labels.sum(axis=1) / labels.sum()
+    scores = (labels[np.arange(len(symbols)), winners] + prior) * closeness
+    return Prediction(_normalised(scores), winners[np.arange(len(scores)), scores.argmax(axis=1)])
 
 
 def u_matrix(units: Floats, width: int) -> Floats:
-    """(width, width): each unit's mean distance from its neighbours. Ridges part the classes."""
+    """Return each unit's mean distance from its neighbours on the grid. Ridges part the senses."""
     grid = units.astype(np.float32).reshape(width, width, -1)
     total, count = np.zeros((width, width)), np.zeros((width, width))
-    for turned, sums, counts in ((grid, total, count), (grid.swapaxes(0, 1), total.T, count.T)):
-        gaps = np.linalg.norm(turned[1:] - turned[:-1], axis=2)
-        for side in (slice(1, None), slice(-1)):
-            sums[side] += gaps
-            counts[side] += 1
+    # The transposed views let the same code measure between columns as between rows.
+    for rows, sums, counts in ((grid, total, count), (grid.swapaxes(0, 1), total.T, count.T)):
+        gaps = np.linalg.norm(rows[1:] - rows[:-1], axis=2)
+        for beside_gap in (slice(1, None), slice(-1)):
+            sums[beside_gap] += gaps
+            counts[beside_gap] += 1
     return total / count

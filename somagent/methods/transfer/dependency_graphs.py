@@ -8,7 +8,7 @@ import numpy as np
 from somagent.corpus.graphs import INTRINSIC, LABEL, Graph, Node
 from somagent.corpus.text import Side, fold
 from somagent.corpus.trees import ROOT, UPOS, Trees
-from somagent.methods.transfer.predicates import MOD, ROLES, derive
+from somagent.methods.transfer.predicates import MOD, ROLES, derive_graphs
 
 _CATEGORIES = {"NOUN": "n", "PROPN": "n", "PRON": "n", "NUM": "n", "VERB": "v", "AUX": "v"}
 _EVENT = {"Tense": "TENSE", "Mood": "MOOD"}
@@ -35,7 +35,7 @@ def predicate_name(lemma: str, category: str, particle: str = "") -> str:
 
 def graphs(side: Side, trees: Trees) -> list[Derived]:
     """A modifier takes its head as ARG1; a noun is tied to what it modifies by its adposition."""
-    edges, lemmas, position = derive(trees), trees.lemma.tolist(), side.position.tolist()
+    edges, lemmas, position = derive_graphs(trees), trees.lemma.tolist(), side.position.tolist()
     category = [_CATEGORIES.get(UPOS[tag], "a") for tag in trees.upos.tolist()]
     variable = [
         ("x" if kind == "n" else "e") + str(2 * at + 1)

@@ -4,6 +4,7 @@ A lexical rule maps a predicate to a predicate. An argument rule maps a predicat
 arguments, so it can choose where the lexical rules cannot: eat(cat) is fressen, eat(child) essen.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -18,15 +19,18 @@ from somagent.methods.kernels.tables import Table, Tally
 from somagent.methods.transfer.predicates import MOD, Graphs
 
 KINDS = ("lexical", "argument")
-_CONSIDERED = 0.1  # the confidence from which a link anchors rules
+_PREDICATE, _ARGUMENT = 0, 1  # the rows of a rule's tokens
+_LEAST_ANCHOR = 0.1  # Argument rules are tried around the links that are surer than this.
+_SAME_ROLE_WEIGHT = 0.6  # To have the same role under linked words says less than a rule does.
+_MOST_DOUBT = 0.7  # The agent abstains on the cells of which it is less sure.
 
 
-class _Rules(NamedTuple):
-    """Places where a rule could apply."""
+class _Instances(NamedTuple):
+    """Places in a shard where a rule could apply."""
 
-    source: Ints  # (tokens of the rule, places): the predicate, then its argument
+    source: Ints  # (tokens of the rule, places): the predicate, then its argument if it has one
     target: Ints
-    inputs: Keys
+    inputs: Keys  # the source side of the rule at each place
     outputs: Keys
 
     @property
@@ -34,111 +38,135 @@ class _Rules(NamedTuple):
         return combine(self.inputs, self.outputs)
 
     def probability(self, counts: Table) -> Floats:
-        """The Dice coefficient of input and output, shrunk for rare rules."""
+        """Return the Dice coefficient of each rule's input and output, shrunk for rare rules."""
         return 2 * counts[self.keys] / (counts[self.inputs] + counts[self.outputs] + 1)
 
-
-def _lexical(graphs: tuple[Graphs, Graphs], source: Ints, target: Ints) -> _Rules:
-    keep = graphs[0].is_predicate[source] & graphs[1].is_predicate[target]
-    source, target = source[keep], target[keep]
-    inputs, outputs = combine(graphs[0].keys[source], 0), combine(graphs[1].keys[target], 1)
-    return _Rules(source[None], target[None], inputs, outputs)
+    def select(self, keep: Flags) -> "_Instances":
+        return _Instances._make(column[..., keep] for column in self)
 
 
-def _arguments(
-    graphs: tuple[Graphs, Graphs], source: Ints, target: Ints, *, upward: bool = False
-) -> tuple[_Rules, Flags, Flags]:
-    """Every pair of edges that leave (or enter) two linked predicates; whether each pair has the
-    same role; and whether that role is an argument's."""
-    ends = [source, target]
-    for side, graph in enumerate(graphs):
-        anchor = graph.dependent if upward else graph.head
-        starts = starts_of(np.bincount(anchor, minlength=len(graph.keys)))
-        ends[1 - side] = np.repeat(ends[1 - side], np.diff(starts)[ends[side]])
-        ends[side] = np.argsort(anchor, kind="stable")[gather_runs(starts, ends[side])]
-    tokens = [np.stack([g.head[e], g.dependent[e]]) for g, e in zip(graphs, ends, strict=True)]
-    roles = [graph.role[edges] for graph, edges in zip(graphs, ends, strict=True)]
-    keys = [combine(*graphs[side].keys[tokens[side]], roles[side], side) for side in (0, 1)]
-    return _Rules(tokens[0], tokens[1], keys[0], keys[1]), roles[0] == roles[1], roles[0] != MOD
+class _Proposal(NamedTuple):
+    """One reason for some links, with its strength for each."""
 
-
-def _confidences(text: Bitext, verdict: Verdict, rules: _Rules) -> Floats:
-    """(tokens of the rule, places)."""
-    cells, rows = Cells.between(text, rules.source.ravel(), rules.target.ravel())
-    return verdict.at(cells)[rows].reshape(rules.source.shape)
-
-
-def _aligned(text: Bitext, graphs: tuple[Graphs, Graphs], verdict: Verdict) -> list[_Rules]:
-    """The rules that the accepted links spell out, by kind."""
-    lexical = _lexical(graphs, *verdict.links.tokens(text))
-    rules, _, _ = _arguments(graphs, lexical.source[0], lexical.target[0])
-    cells, rows = Cells.between(text, rules.source[1], rules.target[1])
-    linked = verdict.links.find(cells)[rows] >= 0
-    return [lexical, _Rules._make(column[..., linked] for column in rules)]
+    channel: str
+    source: Ints
+    target: Ints
+    strength: Floats
 
 
 def count_rules(text: Bitext, graphs: tuple[Graphs, Graphs], verdict: Verdict) -> Table:
+    """Count each rule, its input and its output, by the confidence of its weakest link."""
     tally = Tally()
-    for rules in _aligned(text, graphs, verdict):
-        weights = _confidences(text, verdict, rules).min(axis=0)
-        for keys in (rules.keys, rules.inputs, rules.outputs):
+    for instances in _linked_instances(text, graphs, verdict):
+        weights = _confidences(text, verdict, instances).min(axis=0)
+        for keys in (instances.keys, instances.inputs, instances.outputs):
             tally.add(keys, weights)
     return tally.table()
 
 
 def predict(text: Bitext, graphs: tuple[Graphs, Graphs], draft: Verdict, counts: Table) -> Evidence:
-    """`counts` is the sum of `count_rules` less one occurrence, so no pair vouches for itself."""
-    lexical = _lexical(graphs, *draft.cells.tokens(text))
-    anchors = _confidences(text, draft, lexical)[0] > _CONSIDERED
-    found = [("lexical", lexical.source[0], lexical.target[0], lexical.probability(counts))]
-    for upward in (False, True):
-        linked = lexical.source[0, anchors], lexical.target[0, anchors]
-        rules, same_role, is_argument = _arguments(graphs, *linked, upward=upward)
-        anchor, end = _confidences(text, draft, rules)[int(upward)], int(not upward)
-        source, target, probability = (
-            rules.source[end],
-            rules.target[end],
-            rules.probability(counts),
-        )
-        for name, keep, values in (
-            ("argument", probability > 0, probability),
-            ("same_role", same_role & is_argument, anchor),
-        ):
-            found.append((name, source[keep], target[keep], values[keep]))
-    _, sources, targets, _ = zip(*found, strict=True)
-    cells, rows = Cells.between(text, np.concatenate(sources), np.concatenate(targets))
-    channels = {name: np.zeros(len(cells), np.float32) for name, *_ in found}
-    for (name, _, _, values), own_rows in zip(
-        found, np.split(rows, starts_of([len(s) for s in sources])[1:-1]), strict=True
-    ):
-        channels[name] = np.maximum(channels[name], largest(values, own_rows, len(cells)))
-    doubt = (
-        (1 - channels["lexical"]) * (1 - channels["argument"]) * (1 - 0.6 * channels["same_role"])
-    )
-    speaks = doubt < 0.7
-    values = {"support": 1 - doubt, **channels}
-    return Evidence.on(
-        cells.select(speaks), {name: row[speaks] for name, row in values.items()}, advocates=True
-    )
+    """Back the links that the rules predict, taking the reasons for a link as independent.
+
+    `counts` is the sum of `count_rules` over the corpus, less one occurrence.
+    """
+    proposals = list(_proposals(text, graphs, draft, counts))
+    sources = np.concatenate([proposal.source for proposal in proposals])
+    targets = np.concatenate([proposal.target for proposal in proposals])
+    cells, rows = Cells.between(text, sources, targets)
+    bounds = starts_of([len(proposal.source) for proposal in proposals])[1:-1]
+    channels = {proposal.channel: np.zeros(len(cells), np.float32) for proposal in proposals}
+    for proposal, cell_rows in zip(proposals, np.split(rows, bounds), strict=True):
+        strength = largest(proposal.strength, cell_rows, len(cells))
+        channels[proposal.channel] = np.maximum(channels[proposal.channel], strength)
+    doubt = (1 - channels["lexical"]) * (1 - channels["argument"])
+    doubt = doubt * (1 - _SAME_ROLE_WEIGHT * channels["same_role"])
+    reported = doubt < _MOST_DOUBT
+    values = {name: row[reported] for name, row in {"support": 1 - doubt, **channels}.items()}
+    return Evidence.on(cells.select(reported), values, advocates=True)
+
+
+def _proposals(
+    text: Bitext, graphs: tuple[Graphs, Graphs], draft: Verdict, counts: Table
+) -> Iterator[_Proposal]:
+    """Weigh the drafted links between predicates, and then the cells one edge away from them."""
+    lexical = _lexical_instances(graphs, *draft.cells.tokens(text))
+    source, target = lexical.source[_PREDICATE], lexical.target[_PREDICATE]
+    yield _Proposal("lexical", source, target, lexical.probability(counts))
+    is_anchor = _confidences(text, draft, lexical)[_PREDICATE] > _LEAST_ANCHOR
+    anchors = source[is_anchor], target[is_anchor]
+    for anchor, predicted in ((_PREDICATE, _ARGUMENT), (_ARGUMENT, _PREDICATE)):
+        instances, same_role = _argument_instances(graphs, *anchors, anchor)
+        source, target = instances.source[predicted], instances.target[predicted]
+        probability = instances.probability(counts)
+        known = probability > 0
+        yield _Proposal("argument", source[known], target[known], probability[known])
+        confidence = _confidences(text, draft, instances)[anchor]
+        yield _Proposal("same_role", source[same_role], target[same_role], confidence[same_role])
 
 
 def matches(text: Bitext, graphs: tuple[Graphs, Graphs], verdict: Verdict, counts: Table) -> Groups:
-    """The learned rules that each pair is an instance of."""
-    columns = []
-    for kind, rules in enumerate(_aligned(text, graphs, verdict)):
-        probability = rules.probability(counts)
-        known = probability > 0
-        members = np.full((2, int(known.sum()), 2), -1, np.int16)
-        for side, tokens in enumerate((rules.source, rules.target)):
-            positions = text.sides[side].position[tokens[:, known]]
-            members[side, :, : len(tokens)] = np.sort(positions.T, axis=1)
-        pair = text.source.sentence_of[rules.source[0, known]]
-        columns.append((pair, *members, probability[known], np.full(len(pair), kind, np.int32)))
-    pair, source, target, confidence, kinds = map(np.concatenate, zip(*columns, strict=True))
-    order, starts = (
-        np.argsort(pair, kind="stable"),
-        starts_of(np.bincount(pair, minlength=len(text))),
-    )
+    """Return the learned rules that each sentence pair has an instance of."""
+    by_kind = []
+    for kind, instances in enumerate(_linked_instances(text, graphs, verdict)):
+        probability = instances.probability(counts)
+        known = instances.select(probability > 0)
+        pairs = text.source.sentence_of[known.source[_PREDICATE]]
+        members = np.full((2, len(pairs), 2), -1, np.int16)  # (sides, places, tokens)
+        for side, tokens in enumerate((known.source, known.target)):
+            members[side, :, : len(tokens)] = np.sort(text.sides[side].position[tokens].T, axis=1)
+        kinds = np.full(len(pairs), kind, np.int32)
+        by_kind.append((pairs, *members, probability[probability > 0], kinds))
+    pairs, source, target, confidence, kinds = map(np.concatenate, zip(*by_kind, strict=True))
+    order = np.argsort(pairs, kind="stable")
+    starts = starts_of(np.bincount(pairs, minlength=len(text)))
     return Groups(
         starts, source[order], target[order], confidence[order], Labels(KINDS, kinds[order])
     )
+
+
+def _linked_instances(
+    text: Bitext, graphs: tuple[Graphs, Graphs], verdict: Verdict
+) -> tuple[_Instances, _Instances]:
+    """Return the lexical and the argument rules all of whose tokens are linked."""
+    lexical = _lexical_instances(graphs, *verdict.links.tokens(text))
+    predicates = lexical.source[_PREDICATE], lexical.target[_PREDICATE]
+    arguments, _ = _argument_instances(graphs, *predicates, _PREDICATE)
+    cells, rows = Cells.between(text, arguments.source[_ARGUMENT], arguments.target[_ARGUMENT])
+    return lexical, arguments.select(verdict.links.find(cells)[rows] >= 0)
+
+
+def _lexical_instances(graphs: tuple[Graphs, Graphs], source: Ints, target: Ints) -> _Instances:
+    """Make a rule of each pair of tokens that are both predicates."""
+    keep = graphs[0].is_predicate[source] & graphs[1].is_predicate[target]
+    source, target = source[keep], target[keep]
+    inputs, outputs = combine(graphs[0].keys[source], 0), combine(graphs[1].keys[target], 1)
+    return _Instances(source[None], target[None], inputs, outputs)
+
+
+def _argument_instances(
+    graphs: tuple[Graphs, Graphs], source: Ints, target: Ints, anchor: int
+) -> tuple[_Instances, Flags]:
+    """Make a rule of every pair of edges that have a pair of these tokens at the `anchor` end.
+
+    Also flag the rules whose two edges have the same role, unless it is that of a modifier.
+    """
+    # One side after the other, each token is replaced by its edges, and its partner is repeated.
+    edges = [source, target]
+    for side, graph in enumerate(graphs):
+        ends = graph.head if anchor == _PREDICATE else graph.dependent
+        starts = starts_of(np.bincount(ends, minlength=len(graph.keys)))
+        edges[1 - side] = np.repeat(edges[1 - side], np.diff(starts)[edges[side]])
+        edges[side] = np.argsort(ends, kind="stable")[gather_runs(starts, edges[side])]
+    tokens, roles, keys = [], [], []
+    for side, graph in enumerate(graphs):
+        tokens.append(np.stack([graph.head[edges[side]], graph.dependent[edges[side]]]))
+        roles.append(graph.role[edges[side]])
+        keys.append(combine(*graph.keys[tokens[side]], roles[side], side))
+    same_role = (roles[0] == roles[1]) & (roles[0] != MOD)
+    return _Instances(tokens[0], tokens[1], keys[0], keys[1]), same_role
+
+
+def _confidences(text: Bitext, verdict: Verdict, instances: _Instances) -> Floats:
+    """Return the confidence of the link between each two tokens, in the shape of `source`."""
+    cells, rows = Cells.between(text, instances.source.ravel(), instances.target.ravel())
+    return verdict.at(cells)[rows].reshape(instances.source.shape)

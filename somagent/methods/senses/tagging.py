@@ -1,0 +1,82 @@
+"""Giving the ambiguous tokens of a shard their senses."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from somagent.corpus.columns import Ints
+from somagent.corpus.findings import Senses, Vectors
+from somagent.corpus.text import Labels
+from somagent.errors import ConfigError
+from somagent.methods.senses.contexts import Reading
+from somagent.methods.senses.sense_memory import SenseMemory
+
+
+class _TokenSense(NamedTuple):
+    token: int
+    sense: str
+    confidence: float
+    unit_row: int
+    unit_column: int
+    typical_words: str  # of the unit's contexts
+
+
+def tag_senses(
+    memories: Sequence[SenseMemory], reading: Reading, least_confidence: float, among: Ints | None
+) -> Senses:
+    """Tag the tokens whose lemma a memory knows, or only those of them `among` the given ones.
+
+    A token below `least_confidence` is described like the others, but its label stays empty.
+    """
+    tagged = sorted(row for memory in memories for row in _tag(memory, reading, among))
+    labels = [""] * reading.side.size
+    for row in tagged:
+        labels[row.token] = row.sense if row.confidence >= least_confidence else ""
+    return Senses(
+        labels=Labels.of(labels),
+        tokens=np.array([row.token for row in tagged], np.int32),
+        confidence=np.array([row.confidence for row in tagged], np.float32),
+        unit=np.array([(row.unit_row, row.unit_column) for row in tagged], np.int16).reshape(-1, 2),
+        near=Labels.of(row.typical_words for row in tagged),
+    )
+
+
+def _tag(memory: SenseMemory, reading: Reading, among: Ints | None) -> Iterator[_TokenSense]:
+    reading = usable(memory, reading)
+    tokens, words = memory.find(reading)
+    if among is not None:
+        wanted = np.isin(tokens, among)
+        tokens, words = tokens[wanted], words[wanted]
+    senses, confidence, units = memory.tag(reading, tokens, words)
+    unit_rows, unit_columns = np.divmod(units, memory.width)
+    return map(
+        _TokenSense,
+        tokens.tolist(),
+        Labels(memory.senses, senses).tolist(),
+        confidence.tolist(),
+        unit_rows.tolist(),
+        unit_columns.tolist(),
+        Labels(memory.near, memory.map_of(words) * memory.width**2 + units).tolist(),
+    )
+
+
+def usable(memory: SenseMemory, reading: Reading) -> Reading:
+    """Strip the reading to what the memory's contexts were made from, or fail if it lacks any."""
+
+    def if_learned_from(vectors: Vectors | None) -> Vectors | None:
+        return vectors if vectors and vectors.origin in memory.origins else None
+
+    stripped = Reading(
+        reading.side,
+        reading.trees if "trees" in memory.origins else None,
+        if_learned_from(reading.word_vectors),
+        if_learned_from(reading.token_vectors),
+    )
+    if memory.words and stripped.origins != memory.origins:
+        raise ConfigError(
+            f"The senses were learned from {' + '.join(memory.origins)}, but this text has "
+            f"{' + '.join(reading.origins)}. Use the same kind of input, society and pipeline."
+        )
+    # If nothing was stripped, the original is better, because it has cached its lemmas.
+    return reading if stripped.origins == reading.origins else stripped
