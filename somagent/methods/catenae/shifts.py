@@ -7,6 +7,7 @@ from typing import NamedTuple
 from somagent.corpus.links import Link
 from somagent.corpus.trees import CONTENT_TAGS
 
+# A change between these parts of speech is too slight to be a shift of category.
 _CATEGORY = {"PROPN": "NOUN", "PRON": "NOUN", "NUM": "NOUN", "AUX": "VERB", "ADV": "ADJ"}
 
 
@@ -18,55 +19,62 @@ class Member(NamedTuple):
     upos: str
     relation: str
     passive: bool
-    head: int | None  # within the catena; None for its top
+    head: int | None  # counted within the catena; None for its top
 
     @property
     def is_content(self) -> bool:
         return self.upos in CONTENT_TAGS or self.relation == "compound:prt"
+
+    @property
+    def category(self) -> str:
+        return _CATEGORY.get(self.upos, self.upos)
 
 
 Catena = Sequence[Member]
 
 
 def top(catena: Catena) -> int:
+    """Return the index of the one word whose head is outside the catena."""
     return next(n for n, word in enumerate(catena) if word.head is None)
 
 
 def shifts(source: Catena, target: Catena, links: Sequence[Link]) -> tuple[str, ...]:
-    """Catford's shifts. `links` count within the two catenae."""
-    tops = top(source), top(target)
-    own, other = source[tops[0]], target[tops[1]]
-    content = [(i, j) for i, j in links if source[i].is_content and target[j].is_content]
-    tops_linked = [any(link[side] == tops[side] for link in links) for side in (0, 1)]
-    found = {
-        "category": tops in links
-        and _CATEGORY.get(own.upos, own.upos) != _CATEGORY.get(other.upos, other.upos),
-        "head switch": tops not in links and all(tops_linked),
-        "voice": tops in links
-        and own.upos == other.upos == "VERB"
-        and own.passive != other.passive,
-        "one to many": any(
-            n > 1 for side in zip(*content, strict=True) for n in Counter(side).values()
-        ),
-    }
-    return tuple(name for name, holds in found.items() if holds)
+    """Name the translation shifts of a pair, after Catford. `links` count within the catenae."""
+    top_i, top_j = top(source), top(target)
+    source_top, target_top = source[top_i], target[top_j]
+    found = []
+    if (top_i, top_j) in links:
+        if source_top.category != target_top.category:
+            found.append("category")
+        both_verbs = source_top.upos == target_top.upos == "VERB"
+        if both_verbs and source_top.passive != target_top.passive:
+            found.append("voice")
+    elif any(i == top_i for i, _ in links) and any(j == top_j for _, j in links):
+        found.append("head switch")
+    content_links = [(i, j) for i, j in links if source[i].is_content and target[j].is_content]
+    if any(max(Counter(ends).values()) > 1 for ends in zip(*content_links, strict=True)):
+        found.append("one to many")
+    return tuple(found)
 
 
 def construction(source: Catena, target: Catena) -> str:
-    """What kind of expression a non-literal pair is."""
-    sides = [[word for word in catena if word.is_content] for catena in (source, target)]
-    if any(w.relation == "compound:prt" and w.upos != "PRON" for side in sides for w in side):
+    """Name the kind of expression that a non-literal pair is, by its shape alone."""
+    if any(word.relation == "compound:prt" and word.upos != "PRON" for word in (*source, *target)):
         return "separable verb"
-    for catena, other in ((source, target), (target, source)):
-        verb = catena[top(catena)].upos in ("VERB", "AUX")
-        if (
-            verb
-            and any(w.relation == "obj" and w.upos == "NOUN" for w in catena)
-            and other[top(other)].is_content
-        ):
-            return "light verb"
-    single, phrase = sorted(sides, key=len)
-    if len(single) != 1:
+    if _is_light_verb(source, target) or _is_light_verb(target, source):
+        return "light verb"
+    content_words = ([word for word in catena if word.is_content] for catena in (source, target))
+    fewer, more = sorted(content_words, key=len)
+    if len(fewer) != 1:
         return "idiom"
-    nominal = single[0].upos in ("NOUN", "PROPN") and all(word.upos != "ADV" for word in phrase)
-    return "compound" if nominal else "phrase"
+    is_nominal = fewer[0].upos in ("NOUN", "PROPN") and all(word.upos != "ADV" for word in more)
+    return "compound" if is_nominal else "phrase"
+
+
+def _is_light_verb(catena: Catena, translation: Catena) -> bool:
+    """Tell whether a verb with a noun object is translated by a catena with a content top."""
+    return (
+        catena[top(catena)].category == "VERB"
+        and any(word.relation == "obj" and word.upos == "NOUN" for word in catena)
+        and translation[top(translation)].is_content
+    )

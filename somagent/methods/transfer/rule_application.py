@@ -8,187 +8,239 @@ from itertools import count
 from typing import NamedTuple
 
 from somagent.corpus.graphs import INTRINSIC, LABEL, Graph, Node, Rule, RuleSet
+from somagent.methods.transfer.rule_extraction import CARRIED
 
-_MOST_STEPS = 20_000
-# A cover costs its rules' negative log probabilities, and more for each rule, so that fewer and
-# more specific rules come first. A rule with conditions beats the same rule without.
-_RULE_COST, _CONDITION_BONUS, _SMOOTHING = 1.5, 2.0, 2.0
-_Bindings = dict[str, str]
+_MOST_STEPS = 20_000  # The search gives up after this many, as covers are exponentially many.
+# A cover costs the negative log probabilities of its rules, with these adjustments.
+_RULE_COST = 1.5  # Each rule costs this too, so that fewer and larger rules come first.
+_CONDITION_BONUS = 2.0  # A rule with conditions beats the same rule without.
+_SMOOTHING = 2.0  # This makes a rule that was seldom seen less probable.
+_COST_DIGITS = 9  # Costs are rounded, so that the order of addition does not break ties.
+
+_Bindings = dict[str, str]  # what each of a rule's variables stands for in a graph
+
+
+class Trigger(NamedTuple):
+    """What a rule reacts to. Rules with the same trigger compete for the same place."""
+
+    predicates: tuple[tuple[str, str], ...]
+    conditions: tuple[tuple[str, str], ...]  # the values that properties must have
+    context: tuple[Node, ...]
+
+
+def trigger(rule: Rule) -> Trigger:
+    conditions = tuple(
+        (key, value) for _, key, value in rule.input.properties if not value.startswith(CARRIED)
+    )
+    return Trigger(tuple(sorted(node.name for node in rule.input.nodes)), conditions, rule.context)
 
 
 class Match(NamedTuple):
+    """A place in a graph where a rule applies."""
+
     rule: Rule
-    nodes: frozenset[int]
+    nodes: frozenset[int]  # those that it translates, without its context
     bindings: _Bindings
     cost: float
 
 
+class _Hypothesis(NamedTuple):
+    """A partial cover. The first three fields order the search."""
+
+    estimate: float  # its cost so far, plus the least that the remaining nodes can cost
+    remaining: int
+    serial: int
+    covered: frozenset[int]
+    matches: tuple[Match, ...]
+
+
 class Translator:
+    """Applies a rule set to source graphs."""
+
     def __init__(self, rules: RuleSet) -> None:
         self._top_style = rules.top_style
-        self._rules: defaultdict[tuple[str, str], list[tuple[Rule, float]]] = defaultdict(list)
-        totals: Counter[object] = Counter()
+        totals: Counter[Trigger] = Counter()
         for rule, seen in rules.counts.items():
             totals[trigger(rule)] += seen
+        # The rules and their costs are listed by the name of their first node.
+        self._rules: defaultdict[tuple[str, str], list[tuple[Rule, float]]] = defaultdict(list)
         for rule, seen in rules.counts.items():
-            special = bool(rule.context or _conditions(rule))
-            probability = seen / (totals[trigger(rule)] + _SMOOTHING)
-            cost = _RULE_COST - _CONDITION_BONUS * special - math.log(probability)
+            place = trigger(rule)
+            bonus = _CONDITION_BONUS if place.context or place.conditions else 0
+            cost = _RULE_COST - bonus - math.log(seen / (totals[place] + _SMOOTHING))
             self._rules[rule.input.nodes[0].name].append((rule, cost))
 
     def matches(self, graph: Graph) -> list[Match]:
+        """Return every place where a rule applies."""
         found = []
         for name in dict.fromkeys(node.name for node in graph.nodes):
             for rule, cost in self._rules.get(name, ()):
                 for nodes, bindings in _bind(rule.input.nodes + rule.context, graph, (), {}):
-                    if _meets_conditions(rule, graph, bindings):
-                        found.append(
-                            Match(rule, frozenset(nodes[: len(rule.input.nodes)]), bindings, cost)
-                        )
+                    if _bind_conditions(rule, graph, bindings):
+                        translated = frozenset(nodes[: len(rule.input.nodes)])
+                        found.append(Match(rule, translated, bindings, cost))
         return found
 
     def uncovered(self, graph: Graph) -> list[Node]:
+        """Return the nodes that no rule applies to."""
         covered = frozenset[int]().union(*(match.nodes for match in self.matches(graph)))
         return [node for number, node in enumerate(graph.nodes) if number not in covered]
 
     def translate(self, graph: Graph) -> Iterator[Graph]:
-        """A* over partial covers. The same result may come more than once."""
-        matches, size = self.matches(graph), len(graph.nodes)
-        covering = [[match for match in matches if node in match.nodes] for node in range(size)]
-        if not all(covering) or not size:
+        """Yield target graphs, best first. Two covers may give the same one."""
+        for cover in _covers(self.matches(graph), len(graph.nodes)):
+            yield _TargetBuilder(graph).build(cover, self._top_style)
+
+
+def _covers(matches: list[Match], size: int) -> Iterator[tuple[Match, ...]]:
+    """Yield the sets of matches that cover each node once, cheapest first, by A* search."""
+    matches_of = [[match for match in matches if node in match.nodes] for node in range(size)]
+    if not size or not all(matches_of):
+        return
+    least_cost = [min(match.cost / len(match.nodes) for match in found) for found in matches_of]
+    hardest_first = sorted(range(size), key=lambda node: len(matches_of[node]))
+    serials = count()
+    heap = [_Hypothesis(sum(least_cost), size, next(serials), frozenset(), ())]
+    for _ in range(_MOST_STEPS):
+        if not heap:
             return
-        least = [min(match.cost / len(match.nodes) for match in own) for own in covering]
-        order, tie = sorted(range(size), key=lambda node: len(covering[node])), count()
-        heap = [(sum(least), size, next(tie), frozenset[int](), tuple[Match, ...]())]
-        for _ in range(_MOST_STEPS):
-            if not heap:
-                return
-            estimate, left, _, done, chosen = heapq.heappop(heap)
-            if not left:
-                yield build(graph, chosen, self._top_style)
-                continue
-            for match in covering[next(node for node in order if node not in done)]:
-                if done.isdisjoint(match.nodes):
-                    cost = round(
-                        estimate + match.cost - sum(least[node] for node in match.nodes), 9
-                    )
-                    heapq.heappush(
-                        heap,
-                        (
-                            cost,
-                            left - len(match.nodes),
-                            next(tie),
-                            done | match.nodes,
-                            (*chosen, match),
-                        ),
-                    )
-
-
-def _conditions(rule: Rule) -> tuple[tuple[str, str], ...]:
-    return tuple(
-        (key, value) for _, key, value in rule.input.properties if not value.startswith("#")
-    )
-
-
-def trigger(rule: Rule) -> tuple[object, ...]:
-    """Rules with the same trigger compete for the same place."""
-    return tuple(sorted(node.name for node in rule.input.nodes)), _conditions(rule), rule.context
+        best = heapq.heappop(heap)
+        if not best.remaining:
+            yield best.matches
+            continue
+        next_node = next(node for node in hardest_first if node not in best.covered)
+        for match in matches_of[next_node]:
+            if best.covered.isdisjoint(match.nodes):
+                estimated = sum(least_cost[node] for node in match.nodes)
+                extended = _Hypothesis(
+                    round(best.estimate + match.cost - estimated, _COST_DIGITS),
+                    best.remaining - len(match.nodes),
+                    next(serials),
+                    best.covered | match.nodes,
+                    (*best.matches, match),
+                )
+                heapq.heappush(heap, extended)
 
 
 def _bind(
-    wanted: Sequence[Node], graph: Graph, taken: tuple[int, ...], bindings: _Bindings
+    patterns: Sequence[Node], graph: Graph, taken: tuple[int, ...], bindings: _Bindings
 ) -> Iterator[tuple[tuple[int, ...], _Bindings]]:
-    if not wanted:
+    """Yield each way to match a rule's nodes to distinct ones of the graph, with its bindings.
+
+    `taken` and `bindings` hold what the rule's earlier nodes have matched.
+    """
+    if not patterns:
         yield taken, bindings
         return
-    pattern, is_context = wanted[0], wanted[0].get(LABEL) is None
+    pattern = patterns[0]
+    is_context = pattern.get(LABEL) is None
+    alternatives = pattern.predicate.split("|")
     for number, node in enumerate(graph.nodes):
-        named = (
-            node.predicate in pattern.predicate.split("|")
-            if is_context
-            else node.name == pattern.name
-        )
-        if not named or number in taken:
+        has_name = node.predicate in alternatives if is_context else node.name == pattern.name
+        if not has_name or number in taken:
             continue
-        bound, own = dict(bindings), dict(node.arguments)
+        extended, arguments = dict(bindings), dict(node.arguments)
         fits = all(
-            role in own and bound.setdefault(v, own[role]) == own[role]
-            for role, v in pattern.arguments
+            role in arguments and extended.setdefault(variable, arguments[role]) == arguments[role]
+            for role, variable in pattern.arguments
         )
-        # An argument that the rule does not know would be lost, unless it is unexpressed anyway.
-        unknown = own.keys() - dict(pattern.arguments).keys()
-        if fits and (is_context or not any(_is_shared(graph, number, role) for role in unknown)):
-            yield from _bind(wanted[1:], graph, (*taken, number), bound)
+        if fits and (is_context or not _loses_argument(pattern, graph, number)):
+            yield from _bind(patterns[1:], graph, (*taken, number), extended)
 
 
-def _is_shared(graph: Graph, node: int, role: str) -> bool:
+def _loses_argument(pattern: Node, graph: Graph, node: int) -> bool:
+    """Tell whether the node is tied to another by a role that the rule does not know."""
+    unknown = dict(graph.nodes[node].arguments).keys() - dict(pattern.arguments).keys()
+    if not unknown:
+        return False
     relations = (roles for (first, _), roles in graph.relations.items() if first == node)
-    return any(own.rstrip("/") == role for roles in relations for own, _ in roles)
+    return any(role.rstrip("/") in unknown for roles in relations for role, _ in roles)
 
 
-def _meets_conditions(rule: Rule, graph: Graph, bindings: _Bindings) -> bool:
-    """Also binds the labels under holes, and the values that carry over."""
+def _bind_conditions(rule: Rule, graph: Graph, bindings: _Bindings) -> bool:
+    """Tell whether the graph has the scopes and properties that the rule asks for.
+
+    The labels under its holes, and the values that carry over, are added to `bindings`.
+    """
     for hole, label in rule.input.scopes:
         found = graph.scopes.get(bindings.get(hole, ""))
         if found is None or bindings.setdefault(label, found) != found:
             return False
     for variable, key, wanted in rule.input.properties:
         value = graph.properties.get(bindings.get(variable, ""), {}).get(key)
-        if not wanted.startswith("#") and value != wanted:
+        if wanted.startswith(CARRIED):
+            if value:
+                bindings[wanted] = value
+        elif value != wanted:
             return False
-        if value and wanted.startswith("#"):
-            bindings[wanted] = value
     return True
 
 
-def build(source: Graph, matches: Sequence[Match], top_style: str) -> Graph:
-    nodes, scopes, properties = (
-        list[Node](),
-        dict[str, str](),
-        defaultdict[str, dict[str, str]](dict),
-    )
-    names: dict[object, str] = {}
-    replaced: set[str] = set()
-    for number, (rule, _, bindings, _) in enumerate(
-        sorted(matches, key=lambda match: min(match.nodes))
-    ):
+class _TargetBuilder:
+    """Assembles one target graph from the outputs of the rules that cover its source."""
 
-        def name(
-            variable: str, role: str = LABEL, number: int = number, bindings: _Bindings = bindings
-        ) -> str:
-            sort = bindings.get(variable, variable)[0]
-            sort = sort if sort != "_" else "i" if role.startswith("ARG") else "h"
-            return names.setdefault(
-                bindings.get(variable, (number, variable)), f"{sort}{len(names) + 1}"
-            )
+    def __init__(self, source: Graph) -> None:
+        self._source = source
+        self._nodes: list[Node] = []
+        self._scopes: dict[str, str] = {}
+        self._properties: defaultdict[str, dict[str, str]] = defaultdict(dict)
+        # Target variables are named by their source variable, or else by the match and its rule's.
+        self._names: dict[object, str] = {}
 
-        for node in rule.output.nodes:
-            arguments = {LABEL: f"h#{len(nodes)}", **dict(node.arguments)}
-            nodes.append(
-                node._replace(
-                    arguments=tuple(sorted((r, name(v, r)) for r, v in arguments.items()))
-                )
-            )
-        scopes |= {name(hole): name(label) for hole, label in rule.output.scopes}
-        replaced |= {bindings[hole] for hole, _ in rule.input.scopes}
-        for variable, key, value in rule.output.properties:
-            if given := bindings.get(value) if value.startswith("#") else value:
-                properties[name(variable)][key] = given
-    for hole, label in source.scopes.items():
-        if hole in names and label in names and hole not in replaced:
-            scopes.setdefault(names[hole], names[label])
+    def build(self, cover: Sequence[Match], top_style: str) -> Graph:
+        for match in sorted(cover, key=lambda match: min(match.nodes)):
+            self._add_output(match)
+        # The scopes that no rule has replaced carry over.
+        replaced = {match.bindings[hole] for match in cover for hole, _ in match.rule.input.scopes}
+        for hole, label in self._source.scopes.items():
+            if hole in self._names and label in self._names and hole not in replaced:
+                self._scopes.setdefault(self._names[hole], self._names[label])
+        index, main_label = self._main_predicate()
+        scopes = self._scopes
+        if top_style == "qeq" and main_label:
+            scopes = {"h0": main_label, **scopes}
+        top = main_label if top_style == "equal" else "h0"
+        return Graph(tuple(self._nodes), scopes, dict(self._properties), top, index)
 
-    heads = [node for node in nodes if not node.is_quantifier] or nodes
-    index = names.get(source.index) or next((node.get(INTRINSIC) for node in heads), None)
-    main = names.get(source.scopes.get(source.top or "", source.top))
-    main = main or next((node.get(LABEL) for node in heads if node.get(INTRINSIC) == index), None)
-    if top_style == "qeq" and main:
-        scopes = {"h0": main, **scopes}
-    return Graph(
-        tuple(nodes), scopes, dict(properties), main if top_style == "equal" else "h0", index
-    )
+    def _add_output(self, match: Match) -> None:
+        output = match.rule.output
+        for node in output.nodes:
+            # A rule that was written by hand may give a node no label.
+            roles = {LABEL: f"h#{len(self._nodes)}", **dict(node.arguments)}
+            named = [(role, self._name(match, variable, role)) for role, variable in roles.items()]
+            self._nodes.append(node._replace(arguments=tuple(sorted(named))))
+        for hole, label in output.scopes:
+            hole, label = self._name(match, hole), self._name(match, label)
+            self._scopes[hole] = label
+        for variable, key, value in output.properties:
+            given = match.bindings.get(value) if value.startswith(CARRIED) else value
+            if given:
+                self._properties[self._name(match, variable)][key] = given
+
+    def _name(self, match: Match, variable: str, role: str = LABEL) -> str:
+        """Return the target's name for a variable of a rule."""
+        sort = match.bindings.get(variable, variable)[0]
+        if sort == "_":  # The rule does not say, so the role has to.
+            sort = "i" if role.startswith("ARG") else "h"
+        identity = match.bindings.get(variable, (match.nodes, variable))
+        return self._names.setdefault(identity, f"{sort}{len(self._names) + 1}")
+
+    def _main_predicate(self) -> tuple[str | None, str | None]:
+        """Return the target's index and main label: the source's, or else its first predicate's."""
+        source = self._source
+        candidates = [node for node in self._nodes if not node.is_quantifier] or self._nodes
+        index = self._names.get(source.index)
+        if index is None:
+            index = next((node.get(INTRINSIC) for node in candidates), None)
+        label = self._names.get(source.scopes.get(source.top or "", source.top))
+        if label is None:
+            main_nodes = (node for node in candidates if node.get(INTRINSIC) == index)
+            label = next((node.get(LABEL) for node in main_nodes), None)
+        return index, label
 
 
 def top_style_of(graph: Graph) -> str:
-    labels = {node.get(LABEL) for node in graph.nodes}
-    return "qeq" if graph.top in graph.scopes else "equal" if graph.top in labels else "loose"
+    """Say how a graph ties its top handle to its main label: by a qeq, as equal, or not at all."""
+    if graph.top in graph.scopes:
+        return "qeq"
+    return "equal" if graph.top in {node.get(LABEL) for node in graph.nodes} else "loose"
