@@ -21,25 +21,40 @@ from somagent.methods.syntax.compounds import WordCounts
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-_GIVEN = "CoNLL-U"
-_WORTH_PROCESSES = 100_000  # tokens; starting a worker costs as much as parsing 50,000
+_GIVEN = "CoNLL-U"  # A run's signature names this as the parser of a side that came with trees.
+_PARSER_KEYS = ("source parser", "target parser")
+_WORTH_PROCESSES = 100_000  # This is in tokens: starting a worker costs as much as parsing 50,000.
 
 
 class SyntacticSettings(Settings):
     pipelines: dict[str, str] = Field(
-        {}, description="A spaCy package or folder by language, in place of the installed one."
+        {}, description="Parse a language with this spaCy package or folder, not the installed one."
     )
-    tagger: bool = Field(True, description="Lemmas, tags and trees. The others need it.")
-    chunker: bool = Field(True, description="IOB chunks.")
-    role_finder: bool = Field(True, description="Subject, verb and object.")
-    compound_splitter: bool = Field(True, description="Align the parts of compounds.")
+    tagger: bool = Field(
+        True, description="Find lemmas, parts of speech and trees, which the other subagents need."
+    )
+    chunker: bool = Field(
+        True, description="Label base chunks, such as noun phrases, with IOB tags."
+    )
+    role_finder: bool = Field(True, description="Mark the subject, verb and object of each clause.")
+    compound_splitter: bool = Field(
+        True, description="Split compounds, so that their parts are aligned."
+    )
     fillers: tuple[str, ...] = Field(
-        ("s", "es", "n", "en", "e"), description="Letters allowed between a compound's parts."
+        ("s", "es", "n", "en", "e"),
+        description="These letters may stand between two parts of a compound.",
     )
-    shortest_part: int = Field(4, ge=2, description="Letters in a compound's shortest part.")
+    shortest_part: int = Field(
+        4, ge=2, description="Each part of a compound has at least this many letters."
+    )
 
 
 class Syntactic(Agent[SyntacticSettings, WordCounts]):
+    """Parses each side that has a pipeline or given trees, and weighs links by the two trees.
+
+    Its memory is the lemma counts by which it splits compounds.
+    """
+
     settings_type = SyntacticSettings
 
     def __init__(self, settings: SyntacticSettings, situation: Situation) -> None:
@@ -47,50 +62,64 @@ class Syntactic(Agent[SyntacticSettings, WordCounts]):
         self._pipelines = [self._choose_pipeline(side) for side in (0, 1)]
         self._pool: Executor | None = None
         if any(self._pipelines) and situation.workers > 1 and situation.tokens > _WORTH_PROCESSES:
-            from loky import ProcessPoolExecutor  # needs no `__main__` guard in the user's script
+            from loky import ProcessPoolExecutor  # It needs no `__main__` guard in a script.
 
             self._pool = ProcessPoolExecutor(situation.workers, env={"OMP_NUM_THREADS": "1"})
 
     def __getstate__(self) -> dict[str, object]:
-        """On a cluster, each worker parses in its own process."""
+        """Leave the process pool behind: on a cluster, each worker does the parsing itself."""
         return vars(self) | {"_pool": None}
 
     def _choose_pipeline(self, side: int) -> str | None:
-        name, language = ("source", "target")[side], self.situation.languages[side]
-        key, saved = f"{name} parser", self.situation.resources
+        """The spaCy pipeline that parses a side, if any. It is recorded in `resources`.
+
+        A saved model parses the sides that it was trained with, by the same pipelines.
+        """
+        key, saved = _PARSER_KEYS[side], self.situation.resources
         if not self.settings.tagger or (saved is not None and key not in saved):
             return None
         if self.situation.given_trees[side]:
             self.resources[key] = _GIVEN
             return None
-        if saved and saved[key] != _GIVEN:
-            pipeline: str | None = saved[key].rpartition("==")[0]
-        else:
-            pipeline = language and (
-                self.settings.pipelines.get(language) or pipelines.installed(language)
-            )
-        advice = (
-            pipelines.how_to_get(language) if language else f"Give --{('src', 'tgt')[side]}-lang."
-        )
-        if saved and not pipeline:
-            advice = advice if language else f"Name the {name} language."
-            raise ConfigError(
-                f"The model learned from parsed text. Give CoNLL-U, or a pipeline. {advice}"
-            )
+
+        saved_parser = saved[key] if saved and saved[key] != _GIVEN else None
+        language = self.situation.languages[side]
+        pipeline = None
+        if saved_parser:
+            pipeline = saved_parser.rpartition("==")[0]
+        elif language:
+            pipeline = self.settings.pipelines.get(language) or pipelines.installed(language)
         if not pipeline:
-            self.notices.append(
-                f"No spaCy pipeline for the {name}{f' ({language})' if language else ''}, so what "
-                f"needs its parse stands down. {advice}"
-            )
-        elif version := pipelines.version(pipeline):
-            self.resources[key] = f"{pipeline}=={version}"
-            if saved and saved[key] not in (_GIVEN, self.resources[key]):
-                self.notices.append(f"The model was made with {saved[key]}; links may differ.")
-        else:
+            self._report_no_pipeline(side, required=bool(saved))
+            return None
+
+        version = pipelines.version(pipeline)
+        if not version:
             raise ConfigError(
                 f"The spaCy pipeline {pipeline} is missing. {pipelines.how_to_restore(pipeline)}"
             )
+        self.resources[key] = f"{pipeline}=={version}"
+        if saved_parser and saved_parser != self.resources[key]:
+            self.notices.append(f"The model was made with {saved_parser}; links may differ.")
         return pipeline
+
+    def _report_no_pipeline(self, side: int, *, required: bool) -> None:
+        """Say how to get a side parsed: as an error if a model requires it, else as a notice."""
+        name, flag = (("source", "--src-lang"), ("target", "--tgt-lang"))[side]
+        language = self.situation.languages[side]
+        if language:
+            name, advice = f"{name} ({language})", pipelines.how_to_get(language)
+        elif required:
+            advice = f"Name the {name} language."
+        else:
+            advice = f"Give {flag}."
+        if required:
+            raise ConfigError(
+                f"The model learned from parsed text. Give CoNLL-U, or a pipeline. {advice}"
+            )
+        self.notices.append(
+            f"No spaCy pipeline for the {name}, so what needs its parse stands down. {advice}"
+        )
 
     def behaviours(self) -> Iterator[Behaviour]:
         parse, subagent = (topics.PARSE,), partial(Behaviour, lasting=True, subagent=True)
@@ -106,20 +135,24 @@ class Syntactic(Agent[SyntacticSettings, WordCounts]):
         yield Behaviour(self.weigh, (topics.EVIDENCE,), (*parse, topics.DISPUTES, topics.DRAFT))
 
     def tagger(self, view: View) -> Iterator[Post]:
+        """Post both sides' trees, given or parsed, and the source's word vectors."""
         given = view.get(topics.TREEBANK) or Parse(None, None)
         source, vectors = self.parse(view.text.source, 0)
         target, _ = self.parse(view.text.target, 1)
         parse = Parse(
-            given.source if self.resources.get("source parser") == _GIVEN else source,
-            given.target if self.resources.get("target parser") == _GIVEN else target,
+            given.source if self._uses_given_trees(0) else source,
+            given.target if self._uses_given_trees(1) else target,
         )
         if any(parse.sides):
             yield Post(topics.PARSE, parse)
         if vectors:
             yield Post(topics.WORD_VECTORS, vectors)
 
+    def _uses_given_trees(self, side: int) -> bool:
+        return self.resources.get(_PARSER_KEYS[side]) == _GIVEN
+
     def parse(self, side: Side, number: int) -> tuple[Trees | None, Vectors | None]:
-        """With the pipeline of the source (0), which also gives word vectors, or the target (1)."""
+        """Parse with the source's pipeline (0), which also gives vectors, or the target's (1)."""
         pipeline, with_vectors = self._pipelines[number], number == 0
         if not pipeline:
             return None, None
@@ -128,18 +161,22 @@ class Syntactic(Agent[SyntacticSettings, WordCounts]):
         return parsing.parse(side, pipeline, with_vectors)
 
     def chunker(self, view: View) -> Iterator[Post]:
+        """Post each token's IOB chunk label."""
         yield Post(topics.CHUNKS, _tag(view, chunking.chunks))
 
     def role_finder(self, view: View) -> Iterator[Post]:
+        """Post which tokens belong to a subject, a verb group or an object."""
         yield Post(topics.ROLES, _tag(view, chunking.roles))
 
     def study(self, corpus: Corpus) -> WordCounts:
+        """Count the lemmas that compounds may be made of."""
         counter: Counter[tuple[int, str]] = Counter()
         for shard in corpus.map(_count_parts):
             counter.update(shard)
         return WordCounts.of(counter)
 
     def compound_splitter(self, view: View) -> Iterator[Post]:
+        """Post the parts of each compound."""
         if counts := self.memory:
             fillers, shortest = self.settings.fillers, self.settings.shortest_part
             sides = [
@@ -151,6 +188,7 @@ class Syntactic(Agent[SyntacticSettings, WordCounts]):
             yield Post(topics.COMPOUNDS, Tags(*sides))
 
     def weigh(self, view: View) -> Iterator[Post]:
+        """Post how well each of the draft's cells fits the two trees."""
         evidence = parallelism.weigh(view.text, view[topics.PARSE], view[topics.DRAFT])
         yield Post(topics.EVIDENCE, evidence)
 
@@ -160,6 +198,7 @@ class Syntactic(Agent[SyntacticSettings, WordCounts]):
 
 
 def _tag(view: View, label: Callable[[Trees], Labels]) -> Tags:
+    """Label the tokens of each side that has trees."""
     return Tags(*(label(trees) if trees else None for trees in view[topics.PARSE].sides))
 
 

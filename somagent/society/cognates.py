@@ -1,60 +1,65 @@
 """Cognate lists from two word lists (Rios and Sharoff 2015), with no parallel text needed."""
 
-import unicodedata
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
-from anyascii import anyascii
 
 from somagent.corpus.columns import Floats, Ints
-from somagent.corpus.formats import word_lists
-from somagent.corpus.text import Labels, fold
+from somagent.corpus.text import Labels
 from somagent.errors import ConfigError, InputError, suggest
-from somagent.methods.cognates import cognate_ranking, cognate_search, edit_model, measures
-from somagent.methods.cognates.cognate_ranking import Pairs, Shortlists, WordList
+from somagent.methods.cognates import candidates, cognate_features, cognate_ranking, edit_model
+from somagent.methods.cognates.candidates import Blocking, Hints, Pairs
+from somagent.methods.cognates.cognate_features import Folds
 from somagent.methods.cognates.edit_model import Correspondence
-from somagent.methods.cognates.spelling import sounds
-from somagent.methods.kernels.keys import name_keys
-from somagent.runs import lexicon, run_folder
 from somagent.runtime.workers import Workers
+from somagent.society.cognate_inputs import (
+    Counts,
+    Seeds,
+    VectorFiles,
+    build_word_lists,
+    read_counts,
+    read_seeds,
+)
 
-Counts = Mapping[str, float] | str | Path
-Seeds = Pairs | str | Path
-_SHORTLIST = 28
-_WORDS_A_TASK = 2000
+Measure = Literal["L", "L-R", "L-C"]
+Model = Literal["full", "E", "EC"]
+Ranker = Literal["network", "svm"]
+
+# A word has this many candidates. A measure costs less than a ranker, so it can afford more.
+_SEEDED_SHORTLIST, _UNSEEDED_SHORTLIST = 28, 56
 _LEAST_SEEDS = 20
-_MOST_SEEDS = 20_000  # a domain; more teach nothing new
-# The search trades similarity against a likely ending and a like frequency (both logarithms).
-_ENDING_BONUS, _LEVEL_COST = 0.04, 0.06
+_MOST_SEEDS = 20_000  # More seeds in a domain teach nothing new.
 
 
 class Cognate(NamedTuple):
+    """A source word, a target word that may be its cognate, and a score from 0 to 1."""
+
     source: str
     target: str
     score: float
 
 
-class _Learned(NamedTuple):
-    rewritten: list[str]  # the source words, as the target language would spell them
-    endings: Floats  # by target word
+class UnknownWords(NamedTuple):
+    """How many word types a text has, and how many are unknown before and after adding cognates."""
+
+    types: int
+    before: int
+    after: int
 
 
 @dataclass(frozen=True)
 class CognateList:
-    """Each source word's best targets, best first."""
+    """Each source word's best targets, best first. Iterating over it gives `Cognate`s."""
 
     source_words: Sequence[str]
     target_words: Sequence[str]
-    i: Ints
-    j: Ints
+    i: Ints  # Each row has this source word,
+    j: Ints  # and this target word.
     scores: Floats
-    correspondences: Sequence[Correspondence]  # learned from the seeds
-    seeded: frozenset[str]
+    correspondences: Sequence[Correspondence]  # These were learned from the seeds.
+    seeded: frozenset[str]  # These are the seeds' source words.
 
     def __len__(self) -> int:
         return len(self.i)
@@ -63,23 +68,21 @@ class CognateList:
         return map(Cognate._make, self.rows())
 
     def rows(self) -> Iterator[tuple[str, str, float]]:
-        source = Labels(tuple(self.source_words), self.i).tolist()
-        return zip(
-            source,
-            Labels(tuple(self.target_words), self.j).tolist(),
-            self.scores.tolist(),
-            strict=True,
-        )
+        """The source, target and score of each row as a plain tuple, which is quicker to make."""
+        sources = Labels(tuple(self.source_words), self.i).tolist()
+        targets = Labels(tuple(self.target_words), self.j).tolist()
+        return zip(sources, targets, self.scores.tolist(), strict=True)
 
     def unknown(
         self, text: Counts, known: Counts | None, least_score: float, encoding: str = "utf-8-sig"
-    ) -> tuple[int, int, int]:
-        """The word types of a `text`; those that are not `known` (by default, as seeds); and those
-        that this list has no candidate of `least_score` for either."""
-        types = _counts(text, encoding).keys()
-        unknown = types - (_counts(known, encoding).keys() if known else self.seeded)
-        listed = {self.source_words[word] for word in np.unique(self.i[self.scores >= least_score])}
-        return len(types), len(unknown), len(unknown - listed)
+    ) -> UnknownWords:
+        """Count the word types of a `text` that are not `known`, or by default not seeds, and those
+        of them that have no candidate of `least_score` or more either."""
+        types = read_counts(text, encoding).keys()
+        known_words = read_counts(known, encoding).keys() if known else self.seeded
+        unknown = types - known_words
+        covered = {self.source_words[i] for i in np.unique(self.i[self.scores >= least_score])}
+        return UnknownWords(len(types), len(unknown), len(unknown - covered))
 
 
 def find_cognates(
@@ -89,201 +92,96 @@ def find_cognates(
     seeds: Sequence[Seeds] = (),
     top: int = 10,
     least_score: float = 0.0,
-    measure: Literal["L", "L-R", "L-C"] = "L",
+    measure: Measure = "L",
     prefix: int = 3,
     bins: int = 1,
     window: int = 1,
-    model: Literal["full", "E", "EC"] = "full",
-    ranker: Literal["network", "svm"] | None = None,
-    vectors: tuple[str | Path, str | Path] | None = None,
+    model: Model = "full",
+    ranker: Ranker | None = None,
+    vectors: VectorFiles | None = None,
     encoding: str = "utf-8-sig",
 ) -> CognateList:
-    """`source` and `target` are counts by word, or files of counts or text.
+    """Find the `top` likeliest cognates of each source word among the target words.
 
-    Each entry of `seeds` is a domain: word pairs, a file of them, or a run folder. The list is
-    ranked for the first. docs/cognates.md explains the other options.
+    `source` and `target` are counts by word, or files of counts or text. Each entry of `seeds` is
+    a domain: word pairs, a file of them, or a run folder. The list is ranked for the first, or by
+    `measure` if there is none. docs/cognates.md explains the other options.
     """
-    for value, choices in (
-        (measure, ("L", "L-R", "L-C")),
-        (model, ("full", "E", "EC")),
-        (ranker or "svm", ("network", "svm")),
-    ):
-        if value not in choices:
-            raise ConfigError(f"'{value}' is not known. {suggest(value, choices)}")
-    domains = [_seeds(own, encoding)[:_MOST_SEEDS] for own in seeds]
-    pairs = [pair for domain in domains for pair in domain]
-    if (model != "full" or ranker or vectors) and not seeds:
+    _check_options(measure, model, ranker, has_seeds=bool(seeds), has_vectors=bool(vectors))
+    domains = [read_seeds(domain, encoding)[:_MOST_SEEDS] for domain in seeds]
+    seed_pairs = [pair for domain in domains for pair in domain]
+    source_counts, target_counts = read_counts(source, encoding), read_counts(target, encoding)
+    if seeds:
+        _check_enough_seeds(seed_pairs, target_counts)
+    source_list, target_list = build_word_lists(
+        source_counts, target_counts, seed_pairs, vectors, encoding
+    )
+
+    folds = Folds.of(seed_pairs)
+    correspondences = edit_model.correspondences(folds.total())
+    hints = None
+    if seeds and model == "full":
+        hints = Hints(
+            respelled=edit_model.rewrite(source_list.words, correspondences),
+            ending_odds=cognate_features.ending_odds(target_list, seed_pairs),
+        )
+
+    size = max(top, _SEEDED_SHORTLIST if seeds else _UNSEEDED_SHORTLIST)
+    blocking = Blocking(prefix if measure == "L-C" else 0, bins, window)
+    with Workers() as workers:
+        lists = candidates.search(source_list, target_list, size, blocking, hints, workers.map)
+        if not seeds:
+            scores = cognate_ranking.by_measure(lists, measure)
+        elif not cognate_ranking.can_learn(lists, seed_pairs):
+            raise InputError(
+                "No seed pair is spelled alike enough to learn from. Give cognates as seeds."
+            )
+        else:
+            if hints:
+                features = cognate_features.full_features(lists, seed_pairs, hints, folds)
+            else:
+                features = cognate_features.paper_features(lists)
+            if model != "E":
+                features |= cognate_features.vector_features(lists, seed_pairs)
+            ranker = ranker or ("network" if model == "full" else "svm")
+            scores = cognate_ranking.by_seeds(lists, features, domains, svm=ranker == "svm")
+
+    rows = lists.best_rows(scores, top)
+    in_source_list = source_list.counts[lists.i[rows]] > 0  # The others are only in the seeds.
+    rows = rows[in_source_list & (scores[rows] >= least_score)]
+    return CognateList(
+        source_words=source_list.words,
+        target_words=target_list.words,
+        i=lists.i[rows],
+        j=lists.j[rows],
+        scores=scores[rows],
+        correspondences=correspondences,
+        seeded=frozenset(folds.fold_of),
+    )
+
+
+def _check_options(
+    measure: str, model: str, ranker: str | None, *, has_seeds: bool, has_vectors: bool
+) -> None:
+    _check_choice(measure, get_args(Measure))
+    _check_choice(model, get_args(Model))
+    if ranker:
+        _check_choice(ranker, get_args(Ranker))
+    if (model != "full" or ranker or has_vectors) and not has_seeds:
         raise ConfigError("A model or ranker has to learn from something. Give --seed-pairs.")
-    if model == "EC" and not vectors:
+    if model == "EC" and not has_vectors:
         raise ConfigError("The model EC needs word vectors. Give --vectors SOURCE.vec TARGET.vec.")
-    counts = _counts(source, encoding), _counts(target, encoding)
-    if seeds and (usable := sum(word in counts[1] for _, word in pairs)) < _LEAST_SEEDS:
+
+
+def _check_choice(value: str, choices: Sequence[str]) -> None:
+    if value not in choices:
+        raise ConfigError(f"'{value}' is not known. {suggest(value, choices)}")
+
+
+def _check_enough_seeds(seeds: Pairs, target_counts: Mapping[str, float]) -> None:
+    usable = sum(translation in target_counts for _, translation in seeds)
+    if usable < _LEAST_SEEDS:
         raise InputError(
             f"Only {usable} seed pairs have their second word in the target list; ranking needs "
             f"{_LEAST_SEEDS}. Give more, source word first."
         )
-    sides = _word_lists(counts, pairs, vectors, encoding)
-    halves, half = cognate_ranking.count_halves(pairs)
-    rules = edit_model.correspondences(halves[0] + halves[1])
-    with Workers() as workers:
-        learned = bool(seeds) and model == "full"
-        size = max(top, _SHORTLIST if seeds else 2 * _SHORTLIST)
-        blocked = prefix if measure == "L-C" else 0
-        guide = (
-            _Learned(
-                edit_model.rewrite(sides[0].words, rules),
-                cognate_ranking.ending_odds(sides[1], pairs, 2),
-            )
-            if learned
-            else None
-        )
-        lists = _search(*sides, guide, size, blocked, (bins, window), workers)
-        if not seeds:
-            scores = _measure(lists, measure)
-        else:
-            _check_learnable(lists, pairs)
-            if guide:
-                features = cognate_ranking.full_features(
-                    lists, pairs, guide.rewritten, halves, half
-                )
-            else:
-                features = cognate_ranking.paper_features(lists)
-            features |= cognate_ranking.cosines(lists, pairs) if model != "E" else {}
-            svm = ranker == "svm" if ranker else not learned
-            scores = cognate_ranking.rank(lists, features, domains, svm)
-    rows = _best_rows(lists, scores, top)
-    rows = rows[(scores[rows] >= least_score) & (sides[0].counts[lists.i[rows]] > 0)]
-    return CognateList(
-        sides[0].words,
-        sides[1].words,
-        lists.i[rows],
-        lists.j[rows],
-        scores[rows],
-        rules,
-        frozenset(half),
-    )
-
-
-def _counts(counts: Counts, encoding: str) -> Mapping[str, float]:
-    if isinstance(counts, str | Path):
-        return word_lists.read_frequencies(Path(counts), encoding)
-    folded: dict[str, float] = {}
-    for word, count in counts.items():
-        if count > 0 and (word := " ".join(fold(word).split())):
-            folded[word] = folded.get(word, 0) + count
-    if not folded:
-        raise InputError("A word list is empty. Give a positive count for each word.")
-    return dict(sorted(folded.items(), key=lambda entry: -entry[1]))
-
-
-def _seeds(seeds: Seeds, encoding: str) -> Pairs:
-    if not isinstance(seeds, str | Path):
-        return [(fold(source), fold(target)) for source, target in seeds]
-    if not Path(seeds).is_dir():
-        return word_lists.read_pairs(Path(seeds), encoding)
-    return lexicon.best_translations(run_folder.load(seeds))
-
-
-def _word_lists(
-    counts: Sequence[Mapping[str, float]],
-    seeds: Pairs,
-    vectors: tuple[str | Path, str | Path] | None,
-    encoding: str,
-) -> tuple[WordList, WordList]:
-    words = list(dict.fromkeys([*counts[0], *(word for word, _ in seeds)])), list(counts[1])
-    one_script = _script(words[0]) == _script(words[1])
-    source, target = (
-        WordList(
-            own,
-            np.array([counts[side].get(word, 0) for word in own], np.float64),
-            own if one_script else [anyascii(word).lower() for word in own],
-            word_lists.read_vectors(Path(vectors[side]), set(own), encoding) if vectors else None,
-        )
-        for side, own in enumerate(words)
-    )
-    return source, target
-
-
-def _script(words: Sequence[str]) -> str:
-    scripts = Counter(unicodedata.name(word[0], "").partition(" ")[0] for word in words[:1000])
-    return scripts.most_common(1)[0][0]
-
-
-def _search(
-    source: WordList,
-    target: WordList,
-    learned: _Learned | None,
-    size: int,
-    prefix: int,
-    binning: tuple[int, int],
-    workers: Workers,
-) -> Shortlists:
-    """Both lists are by falling frequency, so a window of frequency bins is a range of words."""
-    own, index = cognate_search.index(source.words), cognate_search.index(target.words)
-    spellings = (
-        own,
-        cognate_search.index(learned.rewritten) if learned else own,
-    )
-    bonuses = (
-        np.zeros_like(target.log_share),
-        np.zeros_like(source.log_share),
-        np.zeros_like(target.log_share),
-    )
-    if learned:
-        level = np.where(source.counts > 0, source.log_share, target.log_share.max())
-        bonuses = (
-            _ENDING_BONUS * learned.endings,
-            _LEVEL_COST * level,
-            _LEVEL_COST * target.log_share,
-        )
-    own_blocks, other_blocks = (
-        name_keys(Labels(tuple(sounds(w[:prefix]) for w in side.words), index.starts), prefix)
-        for side in (source, target)
-    )
-    (bins, window), counted = binning, int((source.counts > 0).sum())
-    own_bin = np.arange(len(source.words))[:, None] * bins // counted
-    edges = np.where(
-        own_bin < bins, np.clip(own_bin + np.array([-window, window + 1]), 0, bins), [0, bins]
-    )
-    windows = edges * len(target.words) // bins
-    tasks = [
-        (at, min(at + _WORDS_A_TASK, len(windows))) for at in range(0, len(windows), _WORDS_A_TASK)
-    ]
-    work = partial(
-        cognate_search.shortlists,
-        spellings,
-        index,
-        bonuses,
-        (own_blocks, other_blocks),
-        windows,
-        size=size,
-    )
-    found = np.concatenate(list(workers.map("searching", work, tasks)))
-    i, place = np.nonzero(found >= 0)
-    return Shortlists(source, target, i, found[i, place], partial(workers.map, "ranking"))
-
-
-def _measure(lists: Shortlists, measure: str) -> Floats:
-    if measure != "L-R":
-        return lists.measure(measures.levenshtein)
-    source, target = (measures.roots_and_endings(s.compared) for s in (lists.source, lists.target))
-    return measures.root_and_ending(
-        (source[0][lists.i], source[1][lists.i]), (target[0][lists.j], target[1][lists.j])
-    )
-
-
-def _check_learnable(lists: Shortlists, seeds: Pairs) -> None:
-    right, listed = lists.seeded(seeds)
-    if not np.isin(lists.i[listed & ~right], lists.i[right]).any():
-        raise InputError(
-            "No seed pair is spelled alike enough to learn from. Give cognates as seeds."
-        )
-
-
-def _best_rows(lists: Shortlists, scores: Floats, top: int) -> Ints:
-    """By source word, then by falling score. Of two equal targets the more frequent comes first."""
-    steps = np.round(np.clip(1 - scores.astype(np.float64), 0, 1) * 0xFFFFF).astype(np.int64)
-    order = np.argsort((lists.i.astype(np.int64) << 20 | steps) * len(lists.target.words) + lists.j)
-    firsts = np.cumsum(np.append(0, np.bincount(lists.i)))
-    best: Ints = order[np.arange(len(order)) - firsts[lists.i] < top]
-    return best

@@ -9,58 +9,78 @@ from somagent.methods.cognates import edit_model
 from somagent.methods.cognates.spelling import similarity
 from somagent.runs.lexicon import best_translations, by_source, lexicon
 from somagent.runs.run import Run
-from somagent.society.cognates import find_cognates
+from somagent.society.cognates import Cognate, find_cognates
 
-_ALIKE, _SHORTEST = 0.8, 4
-_SEEN = 5  # links that show how a word is used
-_CHANCE = 0.02  # the share of a word's links that may be wrong
+_SHORTEST = 4  # Shorter words resemble each other by chance.
+_RELATED = 0.6  # Linked words that are this similar are taken for cognates.
+_CONFUSABLE = 0.8  # Words that are this similar could be mistaken for each other.
+_LEAST_LINKS = 5  # It takes this many links to show how a word is used.
+_WRONG_LINKS = 0.02  # This share of a word's links may be mistakes.
+_LOOK_ALIKES = 3  # So many of a word's look-alikes are tried as its false friends.
+_FREQUENCY_POWER = 0.2  # False friends are ranked by similarity, and only a little by frequency.
 
 
 class FalseFriend(NamedTuple):
+    """A source word, a target word that looks like it, and its usual translation."""
+
     source: str
     look_alike: str
     similarity: float
-    translation: str  # what the source word really means, most often
+    translation: str
 
 
 def correspondences(run: Run) -> list[edit_model.Correspondence]:
+    """The regular differences in spelling between the run's words and their translations."""
     return edit_model.correspondences(edit_model.count_pieces(best_translations(run)))
 
 
-def cognates(run: Run) -> list[tuple[str, str, float]]:
-    """Words that are spelled alike and linked, by how alike they are and how often linked."""
-    found = [
-        (source, target, alike * count / (targets.total() + 1))
-        for source, targets in by_source(lexicon(run, lemmas=True)).items()
-        for target, count in targets.items()
-        if len(source) >= _SHORTEST and (alike := similarity(source, target)) >= 0.6
-    ]
-    return sorted(found, key=lambda row: -row[2])
+def cognates(run: Run) -> list[Cognate]:
+    """Linked words that are spelled alike, best first.
+
+    A pair's score is its similarity times its smoothed share of the source word's links.
+    """
+    found = []
+    for source, translations in by_source(lexicon(run, lemmas=True)).items():
+        if len(source) < _SHORTEST:
+            continue
+        for target, links in translations.items():
+            if (alike := similarity(source, target)) >= _RELATED:
+                found.append(Cognate(source, target, alike * links / (translations.total() + 1)))
+    return sorted(found, key=lambda cognate: -cognate.score)
 
 
 def false_friends(run: Run) -> list[FalseFriend]:
     """Frequent words that are spelled alike, although neither is translated by anything like it."""
-    counts = lexicon(run, lemmas=True)
-    both = by_source(counts), by_source(Counter({(t, s): n for (s, t), n in counts.items()}))
+    links = lexicon(run, lemmas=True)
+    reversed_links = Counter({(target, source): count for (source, target), count in links.items()})
+    translations = by_source(links)
+    source_counts = _without_cognates(translations)
+    target_counts = _without_cognates(by_source(reversed_links))
+    if not source_counts or not target_counts:
+        return []
 
-    def never_kept(word: str, translations: Counter[str]) -> bool:
-        kept = sum(count for other, count in translations.items() if similarity(word, other) >= 0.6)
-        return (
-            len(word) >= _SHORTEST
-            and translations.total() >= _SEEN
-            and kept <= _CHANCE * translations.total()
+    found = []
+    for word, look_alike, _ in find_cognates(source_counts, target_counts, top=_LOOK_ALIKES):
+        if (alike := similarity(word, look_alike)) >= _CONFUSABLE:
+            usual_translation = translations[word].most_common(1)[0][0]
+            found.append(FalseFriend(word, look_alike, alike, usual_translation))
+
+    def importance(friend: FalseFriend) -> float:
+        rarer_count = min(source_counts[friend.source], target_counts[friend.look_alike])
+        return float(friend.similarity * np.log(rarer_count) ** _FREQUENCY_POWER)
+
+    return sorted(found, key=importance, reverse=True)
+
+
+def _without_cognates(translations: dict[str, Counter[str]]) -> dict[str, int]:
+    """The link counts of the frequent words that are hardly ever translated by a similar word."""
+    counts = {}
+    for word, links in translations.items():
+        if len(word) < _SHORTEST or links.total() < _LEAST_LINKS:
+            continue
+        similar = sum(
+            count for other, count in links.items() if similarity(word, other) >= _RELATED
         )
-
-    source, target = ({w: t.total() for w, t in side.items() if never_kept(w, t)} for side in both)
-    look_alikes = find_cognates(source, target, top=3) if source and target else ()
-    found = [
-        FalseFriend(word, other, alike, both[0][word].most_common(1)[0][0])
-        for word, other, _ in look_alikes
-        if (alike := similarity(word, other)) >= _ALIKE
-    ]
-    return sorted(
-        found,
-        key=lambda row: (
-            -row.similarity * np.log(min(source[row.source], target[row.look_alike])) ** 0.2
-        ),
-    )
+        if similar <= _WRONG_LINKS * links.total():
+            counts[word] = links.total()
+    return counts

@@ -3,6 +3,7 @@ common subsequence."""
 
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from anyascii import anyascii
@@ -12,31 +13,52 @@ from somagent.corpus.columns import Columns, Floats, Ints, Keys, starts_of
 from somagent.corpus.compiled import inlined, kernel, most_cells
 from somagent.corpus.links import Cells
 from somagent.corpus.text import Bitext, Labels
+from somagent.methods.kernels.keys import GOLDEN
 from somagent.methods.kernels.simd import count_bits
 
-MAX_LETTERS = 60  # that are compared; a word must fit the bits of one integer
-# Letters that the Latin orthographies and transliterations use for the same sound.
+MAX_LETTERS = 60  # Only so many letters are compared, as a word must fit the bits of one integer.
+ALPHABET_SIZE = 128  # Transliterations are ASCII.
+# Latin orthographies and transliterations use these letters for the same sounds.
 _ALIKE = str.maketrans("kqyjwz", "cciivs")
-_LINE_FEED = 10
+_LINE_FEED = ord("\n")
+_BIGRAM_BASE = 131  # This prime exceeds the alphabet's size, so each bigram has its own number.
+_TOP_SIX_BITS = np.uint64(58)  # A hash shifted by this picks one of a signature's 64 bits.
+_LETTERS_PER_BIGRAM = 4  # Words are compared only if they share a bigram for every so many letters.
+_SHORT_WORD = 2  # A word with more letters than this needs half a shared bigram more.
 
 
 @dataclass(frozen=True, eq=False)
 class Spellings(Columns):
-    """Transliterated words."""
+    """Transliterated words, in ASCII: word n is `letters[starts[n]:starts[n + 1]]`."""
 
-    letters: Ints  # uint8
+    letters: Ints
     starts: Ints
-    bigrams: Keys  # a bit for each pair of adjacent letters, to rule most word pairs out at once
+    bigrams: Keys  # A bit is set for each pair of adjacent letters, to rule most word pairs out.
+
+
+class _SpelledSide(NamedTuple):
+    """A side of a shard and the `Spellings` of its distinct words, as a kernel takes them."""
+
+    sentence_starts: Ints
+    word_ids: Ints
+    letters: Ints
+    word_starts: Ints
+    bigrams: Keys
 
 
 @cache
 def _transliterate(point: int) -> bytes:
+    """A character in lower-case ASCII, without the apostrophes that stand for signs such as ь."""
     letter = chr(point)
     latin = anyascii(letter).lower().translate(_ALIKE)
-    return (latin if point < 128 or not letter.isalpha() else latin.replace("'", "")).encode()
+    if letter.isalpha() and not letter.isascii():
+        latin = latin.replace("'", "")
+    return latin.encode()
 
 
 class _FirstSounds(dict[int, str]):
+    """A table for `str.translate` that fills itself as characters turn up."""
+
     def __missing__(self, point: int) -> str:
         return self.setdefault(point, _transliterate(point)[:1].decode() or chr(point))
 
@@ -45,12 +67,12 @@ _FIRST_SOUNDS = _FirstSounds()
 
 
 def sounds(word: str) -> str:
-    """Each letter as the first of its transliteration, so that places in the word stay the same."""
+    """Replace each letter by the first of its transliteration, so that positions stay the same."""
     return word.translate(_FIRST_SOUNDS)
 
 
 def similarity(first: str, second: str) -> float:
-    """For a single pair of words; close to what `similar_cells` gives."""
+    """How alike two words are, from 0 to 1. It is close to what `similar_cells` gives."""
     return Indel.normalized_similarity(sounds(first), sounds(second))
 
 
@@ -62,26 +84,37 @@ def spell(words: Labels) -> Spellings:
     latin = [_transliterate(point) for point in points.tolist()]
     lengths = np.zeros(len(present), np.int32)
     lengths[points] = [len(letters) for letters in latin]
-    alphabet = np.frombuffer(b"".join(latin), np.uint8)
-    return Spellings(*_spell(words.letters, len(words.names), alphabet, starts_of(lengths)))
+    latin_letters = np.frombuffer(b"".join(latin), np.uint8)
+    return Spellings(*_spell(words.letters, len(words.names), latin_letters, starts_of(lengths)))
 
 
 @kernel
-def _spell(points: Ints, words: int, alphabet: Ints, where: Ints) -> tuple[Ints, Ints, Keys]:
+def signature_bit(first: int, second: int, multiplier: np.uint64) -> np.uint64:
+    """The one bit of 64 that stands for a pair of letters, by multiplicative hashing."""
+    hashed = np.uint64(first * _BIGRAM_BASE + second) * multiplier
+    return np.uint64(1) << (hashed >> _TOP_SIX_BITS)
+
+
+@kernel
+def _spell(points: Ints, words: int, latin: Ints, latin_starts: Ints) -> tuple[Ints, Ints, Keys]:
+    """The fields of `Spellings`, from the code `points` of words that end in line feeds.
+
+    Code point p is transliterated as `latin[latin_starts[p]:latin_starts[p + 1]]`.
+    """
     letters = np.empty(words * MAX_LETTERS, np.uint8)
     starts, bigrams = np.zeros(words + 1, np.int32), np.zeros(words, np.uint64)
-    word, size, last = 0, 0, 0
+    word, size, previous = 0, 0, 0
     for point in points:
         if point == _LINE_FEED:
-            word, last = word + 1, 0
+            word, previous = word + 1, 0
             starts[word] = size
             continue
-        for at in range(where[point], where[point + 1]):
-            letter = alphabet[at]
-            if (letter != last or letter < ord("a")) and size - starts[word] < MAX_LETTERS:
-                bit = np.uint64(last * 131 + letter) * np.uint64(0x9E3779B97F4A7C15)
-                bigrams[word] |= np.uint64(1) << (bit >> np.uint64(58))
-                letters[size] = last = letter
+        for at in range(latin_starts[point], latin_starts[point + 1]):
+            letter = latin[at]
+            is_doubled = letter == previous and letter >= ord("a")  # Doubled digits stay.
+            if not is_doubled and size - starts[word] < MAX_LETTERS:
+                bigrams[word] |= signature_bit(previous, letter, GOLDEN)
+                letters[size] = previous = letter
                 size += 1
     return letters[:size].copy(), starts, bigrams
 
@@ -97,7 +130,11 @@ def mark_letters(masks: Keys, letters: Ints, starts: Ints, word: int) -> int:
 
 @inlined
 def common_letters(masks: Keys, letters: Ints, begin: int, end: int) -> int:
-    """The longest subsequence that the marked word shares with another, bit-parallel."""
+    """The length of the longest subsequence that the marked word shares with `letters[begin:end]`.
+
+    This is the bit-parallel algorithm: `state` holds a row of the usual table, with a zero bit
+    wherever the row rises.
+    """
     state = ~np.uint64(0)
     for at in range(np.uint64(begin), np.uint64(end)):
         matched = state & masks[letters[at]]
@@ -105,38 +142,49 @@ def common_letters(masks: Keys, letters: Ints, begin: int, end: int) -> int:
     return int(count_bits(~state))
 
 
+@inlined
+def _share_bigrams(
+    bigrams: np.uint64, length: int, other_bigrams: Keys, other_lengths: Ints, out: Ints
+) -> int:
+    """List in `out` the other words that share enough bigrams with a word. Returns their number."""
+    margin = _LETTERS_PER_BIGRAM // 2 if length > _SHORT_WORD else 0
+    listed = 0
+    for j in range(
+        len(other_bigrams)
+    ):  # Every word is written and some are kept, to save a branch.
+        shared = count_bits(bigrams & other_bigrams[j])
+        needed = max(length, other_lengths[j]) + margin
+        out[listed] = j
+        listed += (shared > 0) & (_LETTERS_PER_BIGRAM * shared >= needed)
+    return listed
+
+
 @kernel
 def _similar_cells(
-    source: tuple[Ints, Ints, Ints, Ints, Keys],
-    target: tuple[Ints, Ints, Ints, Ints, Keys],
-    floor: float,
+    source: _SpelledSide, target: _SpelledSide, floor: float
 ) -> tuple[Ints, Ints, Ints, Floats]:
-    src_starts, src_words, src_letters, src_where, src_bigrams = source
-    tgt_starts, tgt_words, tgt_letters, tgt_where, tgt_bigrams = target
+    src_starts, src_words, src_letters, src_word_starts, src_bigrams = source
+    tgt_starts, tgt_words, tgt_letters, tgt_word_starts, tgt_bigrams = target
     room = most_cells(src_starts, tgt_starts)
     out_i, out_j = np.empty(room, np.int16), np.empty(room, np.int16)
     scores, starts = np.empty(room, np.float32), np.zeros(len(src_starts), np.int32)
-    masks = np.zeros(128, np.uint64)
+    masks = np.zeros(ALPHABET_SIZE, np.uint64)
     found = 0
     for pair in range(len(src_starts) - 1):
         others = tgt_words[tgt_starts[pair] : tgt_starts[pair + 1]]
         bigrams = tgt_bigrams[others]
-        lengths = tgt_where[others + 1] - tgt_where[others]
+        lengths = tgt_word_starts[others + 1] - tgt_word_starts[others]
         shortlist = np.empty(len(others), np.int32)
-        for i in range(src_starts[pair + 1] - src_starts[pair]):
+        rows = src_starts[pair + 1] - src_starts[pair]
+        for i in range(rows):
             word = src_words[src_starts[pair] + i]
-            length = src_where[word + 1] - src_where[word]
-            listed = 0
-            for j in range(len(others)):
-                shared = count_bits(src_bigrams[word] & bigrams[j])
-                shortlist[listed] = j
-                listed += (shared > 0) & (4 * shared >= max(length, lengths[j]) + 2 * (length > 2))
+            length = src_word_starts[word + 1] - src_word_starts[word]
+            listed = _share_bigrams(src_bigrams[word], length, bigrams, lengths, shortlist)
             if listed:
-                mark_letters(masks, src_letters, src_where, word)
+                mark_letters(masks, src_letters, src_word_starts, word)
             for j in shortlist[:listed]:
-                common = common_letters(
-                    masks, tgt_letters, tgt_where[others[j]], tgt_where[others[j] + 1]
-                )
+                begin = tgt_word_starts[others[j]]
+                common = common_letters(masks, tgt_letters, begin, begin + lengths[j])
                 score = 2 * common / (length + lengths[j])
                 if score >= floor:
                     out_i[found], out_j[found], scores[found] = i, j, score
@@ -146,12 +194,15 @@ def _similar_cells(
 
 
 def similar_cells(text: Bitext, floor: float) -> tuple[Cells, Floats]:
-    """The cells whose words have 2 × common letters / all letters of `floor` or more."""
+    """The cells whose words have a similarity of `floor` or more, and those similarities.
+
+    Similarity is 2 × common letters / all letters. Words that share few bigrams are not compared.
+    """
     sides = []
     for side in text.sides:
-        spelled = spell(side.words)
+        words = spell(side.words)
         sides.append(
-            (side.starts, side.words.ids, spelled.letters, spelled.starts, spelled.bigrams)
+            _SpelledSide(side.starts, side.words.ids, words.letters, words.starts, words.bigrams)
         )
     starts, i, j, scores = _similar_cells(sides[0], sides[1], floor)
     return Cells(starts, i, j), scores
