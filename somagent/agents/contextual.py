@@ -28,6 +28,7 @@ from somagent.methods.senses.contexts import content_words
 if TYPE_CHECKING:
     from somagent.methods.contextual.encoder import Encoder
 
+_REVISION = "encoder revision"  # its key among the resources, and in the signature
 _GROUP = 8192  # subwords whose vectors are held at a time
 
 
@@ -35,6 +36,11 @@ class ContextualSettings(Settings):
     encoder: str = Field(
         "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
         description="A Hugging Face model's name or folder.",
+    )
+    revision: str | None = Field(
+        None,
+        description="The encoder's commit, tag or branch on the hub. By default the two shipped "
+        "encoders are pinned to a commit, and any other is taken from `main`.",
     )
     layers: tuple[Annotated[int, Field(ge=0)], ...] = Field(
         (4, 5, 6), min_length=1, description="Those compared; the encoder stops after the last."
@@ -59,10 +65,31 @@ class Contextual(Agent[ContextualSettings, Columns]):
                 'pip install ".[neural]" (or: pip install torch transformers)'
             )
         self._origin = f"{Path(settings.encoder).name}, layer {max(settings.layers)}"
+        self._revision = self._choose_revision()
         self.resources["encoder"] = settings.encoder
+        self.resources[_REVISION] = self._revision
         self.resources["arithmetic"] = (
             f"{self._encoder.device} {'int8' if self._encoder.int8 else 'float32'}"
         )
+
+    def _choose_revision(self) -> str:
+        """Return the encoder's exact revision. A saved run keeps the one that it was made with."""
+        from somagent.methods.contextual.loading import exact_revision, is_folder
+
+        name = self.settings.encoder
+        saved = (self.situation.resources or {}).get(_REVISION)
+        if self.settings.revision and is_folder(name):
+            raise ConfigError(
+                f"The encoder {name} is a folder, which has no revisions. "
+                "Leave out agents.contextual.revision."
+            )
+        revision = exact_revision(name, saved or self.settings.revision)
+        if saved and revision != saved:
+            raise ConfigError(
+                f"The files of the encoder {name} have changed since the run was made. "
+                "Put the earlier ones back, or align anew without the saved run."
+            )
+        return revision
 
     @property
     def _encoder(self) -> "Encoder":
@@ -71,7 +98,9 @@ class Contextual(Agent[ContextualSettings, Columns]):
 
         own = self.settings
         int8 = own.precision == "int8"
-        return load_encoder(own.encoder, tuple(sorted(own.layers)), int8, own.device)
+        return load_encoder(
+            own.encoder, self._revision, tuple(sorted(own.layers)), int8, own.device
+        )
 
     def behaviours(self) -> Iterator[Behaviour]:
         if self.settings.glance:

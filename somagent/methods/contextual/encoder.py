@@ -4,15 +4,14 @@ import threading
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
-import transformers
 
 from somagent.corpus.columns import Floats, Ints, gather_runs, starts_of
 from somagent.corpus.text import Labels, Side
-from somagent.errors import ConfigError
+from somagent.methods.contextual.loading import load_pretrained, usable_device
 from somagent.methods.kernels.vectors import unit_length
 
 _BATCH = 1024  # subwords on a CPU; larger batches fall out of the cache
@@ -45,12 +44,12 @@ class Int8Linear(torch.nn.Module):
 
 
 class Encoder:
-    def __init__(self, name: str, layers: tuple[int, ...], int8: bool, device: str) -> None:
+    def __init__(
+        self, name: str, revision: str, layers: tuple[int, ...], int8: bool, device: str
+    ) -> None:
         self.layers, self._lock = layers, threading.Lock()
-        self.device = torch.device(
-            ("cuda" if torch.cuda.is_available() else "cpu") if device == "auto" else device
-        )
-        self._tokenizer, self._model = _load(name, max(layers))
+        self.device = usable_device(device)
+        self._tokenizer, self._model = load_pretrained(name, revision, max(layers))
         self._model.to(self.device)
         self.size: int = self._model.config.hidden_size
         # Without VNNI instructions, torch multiplies int8 matrices in a slow loop.
@@ -131,39 +130,6 @@ def _windows(length: int, size: int) -> Iterator[tuple[slice, slice]]:
     for begin in range(0, length, step):
         first = max(0, min(begin - size // 4, length - size))
         yield slice(first, min(length, first + size)), slice(begin, min(length, begin + step))
-
-
-def _load(name: str, depth: int) -> tuple[Any, Any]:
-    logging: Any = transformers.logging
-    logging.set_verbosity_error()  # it would list the layers that are left out
-    logging.disable_progress_bar()
-
-    def load(**options: Any) -> tuple[Any, Any]:
-        config = transformers.AutoConfig.from_pretrained(name, **options)
-        if depth > config.num_hidden_layers:
-            raise ConfigError(
-                f"The encoder {name} has {config.num_hidden_layers} layers, not {depth}. "
-                "Set agents.contextual.layers."
-            )
-        config.num_hidden_layers = depth
-        tokenizer = transformers.AutoTokenizer.from_pretrained(
-            name, add_prefix_space=True, **options
-        )
-        model = transformers.AutoModel.from_pretrained(
-            name, config=config, dtype=torch.float32, **options
-        )
-        return tokenizer, model.eval()
-
-    try:
-        try:
-            return load(local_files_only=True)  # a model that is here needs no network
-        except (OSError, ValueError):
-            return load()
-    except (OSError, ValueError) as error:
-        raise ConfigError(
-            f"Cannot load the encoder {name}: {str(error).splitlines()[0]}\n"
-            f"If the name is right, fetch it with: hf download {name}"
-        ) from None
 
 
 load_encoder = lru_cache(maxsize=2)(Encoder)
