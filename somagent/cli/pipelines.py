@@ -1,3 +1,5 @@
+"""`somagent pipelines`: install the parsers that the Syntactic agent uses."""
+
 from typing import Annotated, Literal
 
 from typer import Argument, Option
@@ -6,10 +8,15 @@ from somagent.cli.terminal import say
 
 
 def pipelines(
-    languages: Annotated[list[str], Argument(metavar="LANGUAGE...", help="Codes such as de es.")],
-    size: Annotated[Literal["sm", "md", "lg"], Option(help="sm has no word vectors.")] = "md",
+    languages: Annotated[
+        list[str], Argument(metavar="LANGUAGE...", help="The languages' codes, such as de es.")
+    ],
+    size: Annotated[
+        Literal["sm", "md", "lg"],
+        Option(help="The pipelines' size. The smallest, sm, has no word vectors."),
+    ] = "md",
 ) -> None:
-    """Install spaCy's pipelines for some languages."""
+    """Install spaCy's pipelines for some languages, into SOMAgent's own environment."""
     from somagent.corpus.languages import language
     from somagent.methods.syntax.pipelines import install
 
