@@ -12,11 +12,12 @@ from contextlib import ExitStack, closing
 
 import psutil
 import pytest
-from conftest import SAMPLE
+from conftest import ROOT, SAMPLE
 from spade.container import Container
 
 import somagent
 from somagent.errors import AgentError
+from somagent.runtime.xmpp import protocol
 from somagent.runtime.xmpp.private_server import PrivateServer, write_certificate
 from somagent.runtime.xmpp.wire import Account, Wire
 
@@ -34,6 +35,26 @@ class Slow(Agent):
         time.sleep(300)
         yield from ()
 """
+WORKER = """
+import subprocess, sys, tempfile, time
+from somagent.runtime.xmpp.child import receive_arguments
+
+receive_arguments()
+tempfile.mkdtemp()
+subprocess.Popen([sys.executable, "-c", "import time; time.sleep(60)"])
+print("started", flush=True)
+time.sleep(60)
+"""
+PARENT = """
+import sys
+from somagent.runtime.xmpp.child import Child
+
+child = Child("worker", prints=True)
+child.send_arguments({})
+print(child.read_line().decode(), end="", flush=True)
+sys.stdin.read()
+child.kill()
+"""
 
 
 def wait_until(condition, seconds=60):
@@ -44,7 +65,7 @@ def wait_until(condition, seconds=60):
 
 
 def listeners(process):
-    return {own.laddr for own in process.net_connections() if own.status == "LISTEN"}
+    return {link.laddr for link in process.net_connections() if link.status == "LISTEN"}
 
 
 def is_gone(process):
@@ -81,9 +102,8 @@ def test_a_killed_process_ends_the_run_cleanly(write, tmp_path, request, victim)
     open_ports = set().union(*map(listeners, (run, *family)))
     assert {address.ip for address in open_ports} <= {"127.0.0.1", "::1"}
     assert 1 <= len(open_ports) == len({address.ip for address in open_ports})  # no admin port
-    [folder] = scratch.glob("somagent-xmpp-*")
-    assert folder.stat().st_mode & 0o077 == 0
-    next((own for own in family if victim in own.cmdline()[-1]), run).kill()
+    assert {folder.stat().st_mode & 0o777 for folder in scratch.iterdir()} == {0o700}
+    next((child for child in family if victim in child.cmdline()[-1]), run).kill()
     errors = run.communicate(timeout=30)[1]
     assert run.returncode != 0
     assert "Traceback" not in errors
@@ -91,8 +111,39 @@ def test_a_killed_process_ends_the_run_cleanly(write, tmp_path, request, victim)
         re.search("in the middle of the run|server was lost", errors) or victim == "the run itself"
     )
     wait_until(lambda: all(map(is_gone, family)), 10)
-    assert not folder.exists()
+    assert not any(scratch.iterdir())
     assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize("victim", ["child", "parent"])
+def test_processes_end_on_a_system_without_process_groups(write, tmp_path, victim):
+    """Windows has no `killpg`. The child starts a process of its own, as a parser does."""
+    write("sitecustomize.py", "import os; del os.killpg")
+    write("worker.py", WORKER)
+    (scratch := tmp_path / "scratch").mkdir()
+    variables = {"TMPDIR": str(scratch), "PYTHONPATH": os.pathsep.join([str(tmp_path), str(ROOT)])}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    parent = psutil.Popen([sys.executable, "-c", PARENT], env=os.environ | variables, **pipes)
+    assert parent.stdout.readline() == b"started\n"
+    family = parent.children(recursive=True)
+    assert len(family) == 2
+    if victim == "parent":
+        parent.kill()
+    parent.communicate(timeout=30)
+    wait_until(lambda: all(map(is_gone, family)), 10)
+    assert not any(scratch.iterdir())
+
+
+def test_a_models_memories_are_not_sent_back(fast_folder, pairs, monkeypatch):
+    unpack, keys = protocol.Carrier.unpack_memory, []
+    monkeypatch.setattr(
+        protocol.Carrier, "unpack_memory", lambda *given: keys.append(given[1]) or unpack(*given)
+    )
+    run = somagent.align(pairs[:5], model=fast_folder, runtime="spade")
+    assert not keys
+    model = somagent.load(fast_folder)
+    assert run.links() == model.links()[:5]
+    assert run.learned.keys() == model.learned.keys()
 
 
 def test_big_payloads_arrive_whole_and_strangers_are_ignored():
@@ -104,15 +155,15 @@ def test_big_payloads_arrive_whole_and_strangers_are_ignored():
             account = Account(f"{name}@localhost", secrets.token_hex(), port, certificate, True)
             return stack.enter_context(closing(Wire(account, {"friend@localhost"}, "run")))
 
-        own, friend, stranger = map(wire, ("own", "friend", "stranger"))
-        Container().unregister("own@localhost")  # or SPADE would deliver without the server
+        receiver, friend, stranger = map(wire, ("receiver", "friend", "stranger"))
+        Container().unregister("receiver@localhost")  # or SPADE would deliver without the server
         payload = random.Random(0).randbytes(2_000_000)
-        stranger.send("own@localhost", "run", "inform", {"from": "a stranger"})
-        friend.send("own@localhost", "another run", "inform", {})
-        friend.send("own@localhost", "run", "inform", {"text": "\x00</body>"}, payload)
-        packet = own.inbox.get(timeout=30)
+        stranger.send("receiver@localhost", "run", "inform", {"from": "a stranger"})
+        friend.send("receiver@localhost", "another run", "inform", {})
+        friend.send("receiver@localhost", "run", "inform", {"text": "\x00</body>"}, payload)
+        packet = receiver.poll(30)
         assert (packet.header, packet.body) == ({"text": "\x00</body>"}, payload)
-        assert own.inbox.empty()
+        assert receiver.poll(0) is None
 
 
 def test_what_was_sent_before_closing_arrives():
@@ -124,12 +175,14 @@ def test_what_was_sent_before_closing_arrives():
             account = Account(f"{name}@localhost", secrets.token_hex(), port, certificate, True)
             return closing(Wire(account, {"friend@localhost"}, "run"))
 
-        with wire("own") as own:
-            Container().unregister("own@localhost")  # or SPADE would deliver without the server
+        with wire("receiver") as receiver:
+            Container().unregister(
+                "receiver@localhost"
+            )  # or SPADE would deliver without the server
             with wire("friend") as friend:
                 for number in range(50):
-                    friend.send("own@localhost", "run", "inform", {"number": number})
-            assert [own.inbox.get(timeout=10).header["number"] for _ in range(50)] == [*range(50)]
+                    friend.send("receiver@localhost", "run", "inform", {"number": number})
+            assert [receiver.poll(10).header["number"] for _ in range(50)] == [*range(50)]
 
 
 @pytest.fixture(scope="module")

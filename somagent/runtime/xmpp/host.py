@@ -1,5 +1,7 @@
-"""An agent's own process. It keeps a copy of the board, whose payloads it fetches when it first
-reads them."""
+"""An agent's own process.
+
+It keeps a copy of the board, whose payloads it fetches when it first reads them.
+"""
 
 import itertools
 import queue
@@ -24,146 +26,181 @@ from somagent.runtime.conversation import Moment, Turn
 from somagent.runtime.member import Member
 from somagent.runtime.workers import Workers
 from somagent.runtime.xmpp import protocol
-from somagent.runtime.xmpp.child import take_orders
+from somagent.runtime.xmpp.child import receive_arguments
+from somagent.runtime.xmpp.protocol import Content
 from somagent.runtime.xmpp.wire import Account, Packet, Wire
 
-_MEMORY_BUDGET = 1 << 29
-_PATIENCE = 90  # seconds without a word from the blackboard, after which its run is given up
+_MEMORY_BUDGET = 1 << 29  # bytes of payloads held in memory; the rest spill to disk
+_BLACKBOARD_TIMEOUT = 90  # seconds without a word from the blackboard, after which a run is dropped
 
 
 @dataclass(frozen=True, eq=False)
-class _Fetched(Handle):
+class _RemoteHandle(Handle):
+    """The handle of a payload that is fetched from the blackboard when it is first read."""
+
     fetch: Callable[[], Handle] = field(kw_only=True)
 
     def get(self) -> Columns:
         return self.fetch().get()
 
 
-class _Engagement:
-    """One agent in one run."""
+class _Session:
+    """One agent's part in one run. A thread answers the blackboard's requests in their order."""
+
+    _member: Member  # It is made by the request `start`, which comes first.
 
     def __init__(
         self,
         name: str,
         agent_config: AgentConfig,
         send: Callable[..., None],
-        folder: Path | None,
+        carrier: protocol.Carrier,
         steps: Steps | None,
     ) -> None:
-        self.requests: queue.SimpleQueue[Packet | None] = queue.SimpleQueue()
-        self._name, self._agent_config, self._send, self._steps = name, agent_config, send, steps
-        self._carrier, self._store = protocol.Carrier(folder), Store(_MEMORY_BUDGET)
-        self._handles: dict[str, Handle] = {}
-        self._arriving: dict[str, Future[Handle]] = {}
-        self._lock, self._numbers = threading.Lock(), itertools.count()
-        self._moment, self._member = Moment(0, 0, Board()), list[Member]()
-        threading.Thread(target=self._work, daemon=True).start()
+        self._name, self._agent_config, self._steps = name, agent_config, steps
+        self._send, self._carrier = send, carrier
+        self._store = Store(_MEMORY_BUDGET)
+        self._moment = Moment(0, 0, Board())
+        self._handles: dict[str, Handle] = {}  # by the key that the payload has on the wire
+        self._fetches: dict[str, Future[Handle]] = {}  # by the same key
+        self._fetch_lock = threading.Lock()
+        self._key_numbers = itertools.count()
+        self._shared_memory: Columns | None = None  # the memory that the blackboard has too
+        self._requests: queue.SimpleQueue[Packet | None] = queue.SimpleQueue()
+        self._handlers: dict[str, Callable[[Packet], Content]] = {
+            "start": self._start,
+            "act": self._act,
+            "revise": self._revise,
+            "report": self._report,
+        }
+        threading.Thread(target=self._answer_requests, daemon=True).start()
 
-    def _work(self) -> None:
-        while packet := self.requests.get():
-            try:
-                header, body = getattr(self, f"_{packet.header['do']}")(packet)
-                self._send("inform", {"do": "done", **header}, body)
-            except Exception as error:  # reported to the run, whose user is the one to see it
-                self._send(
-                    "failure",
-                    {
-                        "do": "failed",
-                        "why": str(error) if isinstance(error, SomagentError) else repr(error),
-                    },
-                )
-        for member in self._member:
-            member.agent.close()
-
-    def deliver(self, packet: Packet) -> None:
-        key = packet.header["key"]
-        self._arriving[key].set_result(self._store.put(self._carrier.unpack(key, packet.body)))
+    def receive(self, packet: Packet) -> None:
+        """Take a packet from the blackboard, without waiting for the work that it asks for."""
+        action = packet.header["do"]
+        if action == "hello":
+            self._send("agree", {"do": "here"})
+        elif action == "payload":
+            self._complete_fetch(packet.header["key"], packet.body)
+        elif action in self._handlers:
+            self._requests.put(packet)
 
     def end(self) -> None:
-        self.requests.put(None)
-        for waiting in list(self._arriving.values()):
-            waiting.cancel()
+        self._requests.put(None)
+        for fetch in list(self._fetches.values()):
+            fetch.cancel()
+
+    def _answer_requests(self) -> None:
+        while request := self._requests.get():
+            try:
+                answer = self._handlers[request.header["do"]](request)
+                self._send("inform", {"do": "done", **answer.header}, answer.body)
+            except Exception as error:  # It is reported to the run, whose user should see it.
+                cause = str(error) if isinstance(error, SomagentError) else repr(error)
+                self._send("failure", {"do": "failed", "why": cause})
+        if hasattr(self, "_member"):
+            self._member.agent.close()
 
     def _fetch(self, key: str) -> Handle:
-        with self._lock:
-            if key not in self._arriving:
-                self._arriving[key] = Future()
+        """Wait for a payload. It is asked for once, however many threads want it."""
+        with self._fetch_lock:
+            if key not in self._fetches:
+                self._fetches[key] = Future()
                 if self._carrier.folder:
-                    self._arriving[key].set_result(self._store.put(self._carrier.unpack(key, b"")))
+                    self._complete_fetch(key, b"")
                 else:
                     self._send("query-ref", {"do": "fetch", "key": key})
-        return self._arriving[key].result()
+        return self._fetches[key].result()
 
-    def _start(self, packet: Packet) -> tuple[dict[str, Any], bytes]:
-        if (wanted := packet.header["settings"]) != (
-            own := protocol.portable(self._agent_config.settings)
-        ):
-            different = ", ".join(key for key in own | wanted if own.get(key) != wanted.get(key))
+    def _complete_fetch(self, key: str, body: bytes) -> None:
+        self._fetches[key].set_result(self._store.put(self._carrier.unpack(key, body)))
+
+    def _new_key(self) -> str:
+        return f"{self._name}.{next(self._key_numbers)}"
+
+    def _start(self, request: Packet) -> Content:
+        """Make the agent, and tell the blackboard its behaviours."""
+        header = request.header
+        self._check_settings(header["settings"])
+        workers = Workers(header["workers"])
+        situation = replace(Situation(**with_tuples(header["situation"])), workers=workers.count)
+        self._shared_memory = self._carrier.unpack_memory(header["memory"], request.body)
+        agent = self._agent_config.agent(situation, self._shared_memory)
+        self._member = Member(self._name, agent, workers, self._store, self._steps)
+        return Content({"behaviours": list(map(protocol.describe, self._member.behaviours))})
+
+    def _check_settings(self, wanted: dict[str, Any]) -> None:
+        served = protocol.portable(self._agent_config.settings)
+        if served != wanted:
+            names = [name for name in served | wanted if served.get(name) != wanted.get(name)]
             raise ConfigError(
-                f"it is served with other settings ({different}). Use the same society file."
+                f"it is served with other settings ({', '.join(names)}). Use the same society file."
             )
-        given = with_tuples(packet.header["situation"])
-        workers = Workers(packet.header["workers"])
-        situation = replace(Situation(**given), workers=workers.count)
-        key = packet.header["memory"]
-        memory = self._carrier.unpack(key, packet.body) if key else None
-        agent = self._agent_config.agent(situation, memory)
-        self._member.append(Member(self._name, agent, workers, self._store, self._steps))
-        return {"behaviours": list(map(protocol.describe, self._member[0].behaviours))}, b""
 
-    def _catch_up(self, header: dict[str, Any]) -> None:
+    def _update_board(self, header: dict[str, Any]) -> None:
+        """Post the request's news on this process's copy of the board."""
         board = self._moment.board
-        if header["conversation"] != self._moment.conversation:  # only what was there can return
-            live = {message.handle for message in board.messages}
-            self._handles = {key: own for key, own in self._handles.items() if own in live}
-            self._arriving = {k: v for k, v in self._arriving.items() if k in self._handles}
+        if header["conversation"] != self._moment.conversation:
+            self._forget_payloads_except({message.handle for message in board.messages})
             board = Board()
         for envelope, key in header["news"]:
-            handle = self._handles.setdefault(
-                key, _Fetched(Path(key), fetch=partial(self._fetch, key))
-            )
-            board.post(Message(Envelope(**envelope), handle))
+            if key not in self._handles:
+                self._handles[key] = _RemoteHandle(Path(key), fetch=partial(self._fetch, key))
+            board.post(Message(Envelope(**envelope), self._handles[key]))
         self._moment = Moment(header["conversation"], header["round"], board)
 
-    def _act(self, packet: Packet) -> tuple[dict[str, Any], bytes]:
-        self._catch_up(packet.header)
-        (member,), messages = self._member, {m.envelope.id: m for m in self._moment.board.messages}
-        behaviours = {behaviour.name: behaviour for behaviour in member.behaviours}
-        turns = [
-            Turn(self._name, behaviours[name], shard, [messages[n] for n in seen], last_round)
-            for name, shard, seen, last_round in packet.header["turns"]
-        ]
-        keys, speeches = {handle: key for key, handle in self._handles.items()}, []
-        for turn, posts in member.take_turns(turns, self._moment):
+    def _forget_payloads_except(self, kept: set[Handle]) -> None:
+        """Free older payloads. A conversation can only repeat those of the one before it."""
+        self._handles = {key: handle for key, handle in self._handles.items() if handle in kept}
+        self._fetches = {key: fetch for key, fetch in self._fetches.items() if key in self._handles}
+
+    def _act(self, request: Packet) -> Content:
+        """Take the turns of a round. New payloads are sent at once; the answer lists them."""
+        self._update_board(request.header)
+        keys = {handle: key for key, handle in self._handles.items()}
+        speeches = []
+        for turn, posts in self._member.take_turns(self._turns(request), self._moment):
             for topic, handle in posts:
                 if handle not in keys:
-                    keys[handle] = key = f"{self._name}.{next(self._numbers)}"
-                    self._handles[key] = handle
-                    self._send(
-                        topic.performative,
-                        {"do": "post", "key": key},
-                        self._carrier.pack(key, handle),
-                    )
-            speeches.append(
-                (turn.behaviour.name, turn.shard, [(t.name, keys[h]) for t, h in posts])
-            )
-        return {"speeches": speeches}, b""
+                    keys[handle] = self._post(topic.performative, handle)
+            posted = [(topic.name, keys[handle]) for topic, handle in posts]
+            speeches.append((turn.behaviour.name, turn.shard, posted))
+        return Content({"speeches": speeches})
 
-    def _revise(self, packet: Packet) -> tuple[dict[str, Any], bytes]:
-        self._catch_up(packet.header)
-        self._member[0].revise(self._moment)
-        return {}, b""
+    def _turns(self, request: Packet) -> list[Turn]:
+        messages = {message.envelope.id: message for message in self._moment.board.messages}
+        behaviours = {behaviour.name: behaviour for behaviour in self._member.behaviours}
+        turns = []
+        for behaviour, shard, message_ids, last_round in request.header["turns"]:
+            seen = [messages[message_id] for message_id in message_ids]
+            turns.append(Turn(self._name, behaviours[behaviour], shard, seen, last_round))
+        return turns
 
-    def _report(self, packet: Packet) -> tuple[dict[str, Any], bytes]:
-        notices, resources, timings, memory = self._member[0].report()
-        key = None if memory is None else f"{self._name}.{next(self._numbers)}"
-        body = self._carrier.pack(key, Handle(memory)) if key and memory else b""
-        return {
-            "notices": notices,
-            "resources": resources,
-            "timings": list(map(tuple, timings)),
-            "memory": key,
-        }, body
+    def _post(self, performative: str, handle: Handle) -> str:
+        """Send a payload to the blackboard, and return its key."""
+        key = self._new_key()
+        self._handles[key] = handle
+        self._send(performative, {"do": "post", "key": key}, self._carrier.pack(key, handle))
+        return key
+
+    def _revise(self, request: Packet) -> Content:
+        self._update_board(request.header)
+        self._member.revise(self._moment)
+        return Content({})
+
+    def _report(self, request: Packet) -> Content:
+        """Send the agent's report. Its memory can be large, and goes only if it has changed."""
+        report = self._member.report()
+        header: dict[str, Any] = {
+            "notices": report.notices,
+            "resources": report.resources,
+            "timings": list(map(tuple, report.timings)),
+        }
+        if report.memory is self._shared_memory:
+            return Content(header)
+        self._shared_memory = report.memory
+        key, body = self._carrier.pack_memory(self._new_key(), report.memory)
+        return Content(header | {"memory": key}, body)
 
 
 def host(
@@ -174,63 +211,70 @@ def host(
     folder: Path | None = None,
     steps: Steps | None = None,
 ) -> None:
-    """Serves one run after another, until the connection is lost."""
-    run, engagement, beaten, heard = "", None, 0.0, 0.0
-    while wire.is_connected:
-        try:
-            packet: Packet | None = wire.inbox.get(timeout=0.5)
-        except queue.Empty:
-            packet = None
-        do, now = packet.header["do"] if packet else None, time.monotonic()
-        if packet and do == "hello" and not engagement:
-            run = packet.run
-            engagement = _Engagement(
-                name, agent_config, partial(wire.send, blackboard, run), folder, steps
-            )
-        if packet and packet.run == run and engagement:
-            heard = now
-            if do == "hello":
-                wire.send(blackboard, run, "agree", {"do": "here"})
-            elif do == "payload":
-                engagement.deliver(packet)
-            elif do in ("start", "act", "revise", "report"):
-                engagement.requests.put(packet)
-        if engagement and (
-            (packet and packet.run == run and do == "stop") or now - heard > _PATIENCE
-        ):
-            engagement.end()
-            engagement = None
-        if engagement and now - beaten > protocol.HEARTBEAT:
-            beaten = now
-            wire.send(blackboard, run, "inform", {"do": "alive"})
-    raise AgentError(f"The agent '{name}' lost its connection to the XMPP server.")
+    """Work for one run after another, until the connection is lost.
+
+    `blackboard` is an XMPP address. Payloads go through `folder`, if there is one.
+    """
+    while True:
+        greeting = _next_packet(name, wire)
+        if greeting and greeting.header["do"] == "hello":
+            send = partial(wire.send, blackboard, greeting.run)
+            session = _Session(name, agent_config, send, protocol.Carrier(folder), steps)
+            session.receive(greeting)
+            _attend(name, wire, greeting.run, session, send)
+            session.end()
+
+
+def _attend(name: str, wire: Wire, run: str, session: _Session, send: Callable[..., None]) -> None:
+    """Pass one run's packets to its session, until the run stops or falls silent."""
+    last_heard, last_heartbeat = time.monotonic(), 0.0
+    while time.monotonic() - last_heard <= _BLACKBOARD_TIMEOUT:
+        packet, now = _next_packet(name, wire), time.monotonic()
+        if packet and packet.run == run:
+            if packet.header["do"] == "stop":
+                return
+            last_heard = now
+            session.receive(packet)
+        if now - last_heartbeat > protocol.HEARTBEAT:
+            last_heartbeat = now
+            send("inform", {"do": "alive"})
+
+
+def _next_packet(name: str, wire: Wire) -> Packet | None:
+    if not wire.is_connected:
+        raise AgentError(f"The agent '{name}' lost its connection to the XMPP server.")
+    return wire.poll()
 
 
 def serve(name: str, config: SocietyConfig, ready: Callable[[str], None]) -> None:
-    """Host one agent for runs elsewhere, through the outside server that its society names."""
+    """Host one agent for runs elsewhere, through the outside server that its society names.
+
+    `ready` is called with the agent's address once it has logged in.
+    """
     if name not in config.agents:
         raise ConfigError(f"The society has no agent '{name}'. {suggest(name, config.agents)}")
-    if not (xmpp := config.outline.xmpp) or not xmpp.domain:
+    xmpp = config.outline.xmpp
+    if not xmpp or not xmpp.domain:
         raise ConfigError(
             "An agent is served through an outside server. Name it under `xmpp.domain`."
         )
-    own = protocol.account(xmpp, name, private=False)
+    account = protocol.account(xmpp, name, private=False)
     blackboard = protocol.address(xmpp, protocol.BLACKBOARD)
-    wire = Wire(own, {blackboard}, None)
-    ready(own.address)
+    wire = Wire(account, {blackboard}, None)
+    ready(account.address)
     host(name, config.agents[name], wire, blackboard)
 
 
 def _main() -> None:
-    orders = take_orders()
-    name, blackboard = orders["name"], orders["blackboard"]
-    agent_config = parse_society(orders["society"], Path("society.yaml")).agents[name]
+    """Host an agent as the child process of a run."""
+    arguments = receive_arguments()
+    name, blackboard = arguments["name"], arguments["blackboard"]
+    folder = Path(arguments["folder"]) if arguments["folder"] else None
+    steps = Steps(Path(arguments["steps"])) if arguments["steps"] else None
     try:
-        wire = Wire(Account(**orders["account"]), {blackboard}, orders["run"])
-        steps = orders["steps"] and Steps(Path(orders["steps"]))
-        host(
-            name, agent_config, wire, blackboard, orders["folder"] and Path(orders["folder"]), steps
-        )
+        agent_config = parse_society(arguments["society"], Path("society.yaml")).agents[name]
+        wire = Wire(Account(**arguments["account"]), {blackboard}, arguments["run"])
+        host(name, agent_config, wire, blackboard, folder, steps)
     except SomagentError as error:
         raise SystemExit(f"Error: {error}") from None
 

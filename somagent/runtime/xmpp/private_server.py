@@ -7,8 +7,7 @@ replaced below are private to pyjabber, which is why its version is pinned and t
 
 import asyncio
 import datetime
-import shutil
-import tempfile
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -17,46 +16,57 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from somagent.errors import AgentError
-from somagent.runtime.xmpp.child import Child, take_orders
+from somagent.runtime.xmpp.child import Child, receive_arguments
 
 DOMAIN = "localhost"
+_CLOCK_MARGIN = datetime.timedelta(days=1)  # A clock that is set back must not void a certificate.
+_VALIDITY = datetime.timedelta(days=365)
 
 
 def write_certificate(folder: Path) -> Path:
-    """A fresh self-signed certificate for localhost, and its key, as pyjabber names them."""
+    """Write a self-signed certificate for localhost, and its key, under pyjabber's names."""
     key, now = ec.generate_private_key(ec.SECP256R1()), datetime.datetime.now(datetime.UTC)
     name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, DOMAIN)])
-    period = now - datetime.timedelta(days=1), now + datetime.timedelta(days=365)
+    period = now - _CLOCK_MARGIN, now + _VALIDITY
     certificate = (
         x509.CertificateBuilder(name, name, key.public_key(), x509.random_serial_number(), *period)
         .add_extension(x509.SubjectAlternativeName([x509.DNSName(DOMAIN)]), critical=False)
         .sign(key, hashes.SHA256())
     )
-    pem, plain = serialization.Encoding.PEM, serialization.NoEncryption()
+    pem, unencrypted = serialization.Encoding.PEM, serialization.NoEncryption()
     (folder / f"{DOMAIN}_key.pem").write_bytes(
-        key.private_bytes(pem, serialization.PrivateFormat.PKCS8, plain)
+        key.private_bytes(pem, serialization.PrivateFormat.PKCS8, unencrypted)
     )
-    (path := folder / f"{DOMAIN}_cert.pem").write_bytes(certificate.public_bytes(pem))
+    path = folder / f"{DOMAIN}_cert.pem"
+    path.write_bytes(certificate.public_bytes(pem))
     return path
 
 
 class PrivateServer:
+    """The server's process. Its certificate and its accounts are kept in that process's folder."""
+
     def __init__(self) -> None:
-        self.folder = Path(tempfile.mkdtemp(prefix="somagent-xmpp-"))  # only its owner can enter
-        self.certificate = write_certificate(self.folder)
-        self.process = Child(__name__, {"folder": str(self.folder)}, reply=True)
+        self.process = Child(__name__, prints=True)
+        self.folder = self.process.folder
+        try:
+            self.certificate = write_certificate(self.folder)
+            self.process.send_arguments({"folder": str(self.folder)})
+        except BaseException:
+            self.close()
+            raise
 
     def wait_for_port(self) -> int:
-        if not (line := self.process.reply()):
+        """Return the port that the system gave the server, once it listens."""
+        if not (line := self.process.read_line()):
             raise AgentError("The private XMPP server did not start. Reinstall spade and pyjabber.")
         return int(line)
 
     def close(self) -> None:
         self.process.kill()
-        shutil.rmtree(self.folder, ignore_errors=True)
 
 
 async def _serve(folder: Path) -> None:
+    """Run the server, and print its port when it is ready for clients."""
     import loguru
     import pyjabber.server
     from pyjabber.server_parameters import Parameters
@@ -64,10 +74,10 @@ async def _serve(folder: Path) -> None:
     loguru.logger.remove()
     module: Any = pyjabber.server
     module.setup_query_local_ip = lambda: None
-    module.server_connection_worker = asyncio.Event().wait  # never dials another server
-    places = {"cert_path": str(folder), "database_path": str(folder / "accounts.db")}
+    module.server_connection_worker = asyncio.Event().wait  # It never dials another server.
+    paths = {"cert_path": str(folder), "database_path": str(folder / "accounts.db")}
     server = module.Server(
-        Parameters(DOMAIN, client_port=0, server_port=0, message_persistence=False, **places)
+        Parameters(DOMAIN, client_port=0, server_port=0, message_persistence=False, **paths)
     )
     server._http_server = None
     running = asyncio.create_task(server.start())
@@ -80,7 +90,10 @@ async def _serve(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    import uvloop
+    # These are the event loops that pyjabber's own command runs on.
+    if sys.platform == "win32":
+        from winloop import run
+    else:
+        from uvloop import run
 
-    given = take_orders(lambda orders: shutil.rmtree(orders["folder"], ignore_errors=True))
-    uvloop.run(_serve(Path(given["folder"])))
+    run(_serve(Path(receive_arguments()["folder"])))

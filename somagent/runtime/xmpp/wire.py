@@ -13,10 +13,12 @@ from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import orjson
 import spade
+from pyjabber.plugins.xep_0363 import upload_server
 from spade.agent import AuthenticationFailure, DisconnectedException
 from spade.behaviour import CyclicBehaviour
 from spade.container import Container
@@ -25,23 +27,34 @@ from spade.trace import TraceStore
 from somagent.errors import AgentError
 
 Result = TypeVar("Result")
-_CHUNK = 96_000  # bytes; Prosody drops a client whose stanza passes 256 kB
-_BUFFERED = 1 << 20  # bytes that may wait to be sent
-_CONNECTING = 20  # seconds; SPADE itself would retry for ever
-_DRAINING = 2  # seconds that closing waits for packets not yet sent
+_CHUNK_SIZE = 96_000  # bytes; Prosody drops a client whose stanza passes 256 kB
+_MOST_BUFFERED = 1 << 20  # bytes that may wait to be sent
+_LOGIN_TIMEOUT = 20  # seconds; SPADE itself would retry for ever
+_DRAIN_TIMEOUT = 2  # seconds that closing waits for packets not yet sent
+_DISCONNECT_TIMEOUT = 2  # seconds after which a connection that will not close is cut
+_POLL_INTERVAL = 0.5  # seconds that a wait lasts before the waiter looks after other things
+_BUFFER_INTERVAL = 0.005  # seconds between looks at a full buffer
 _ONTOLOGY = "somagent"
+
+# Importing SPADE makes a folder in TMPDIR for pyjabber's uploads, and nothing ever removes it.
+with suppress(OSError):
+    Path(upload_server.TEMP_DIR).rmdir()
 
 
 @dataclass(frozen=True)
 class Account:
+    """All that is needed to log in to an XMPP server."""
+
     address: str
     password: str = field(repr=False)
     port: int
     ca_file: str | None  # trusted beside the system's authorities
-    register: bool
+    register: bool  # whether the account is made as it logs in
 
 
 class Packet(NamedTuple):
+    """A header of JSON values and a body of bytes, sent as one or more XMPP messages."""
+
     sender: str
     run: str  # a random name that only the run's own agents know
     performative: str
@@ -51,7 +64,7 @@ class Packet(NamedTuple):
 
 @cache
 def _loop() -> asyncio.AbstractEventLoop:
-    """SPADE has one container a process, tied to one event loop."""
+    """Return the process's one event loop, to which SPADE ties its one container."""
     for name in ("spade", "slixmpp"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
     loop = asyncio.new_event_loop()
@@ -64,43 +77,52 @@ def _submit(work: Coroutine[Any, Any, Result]) -> Future[Result]:
 
 
 class _Listener(CyclicBehaviour):  # type: ignore[misc]
+    """The SPADE behaviour that hands each incoming message to the wire."""
+
     def __init__(self, wire: "Wire") -> None:
         super().__init__()
         self._wire = wire
 
     async def run(self) -> None:
-        if message := await self.receive(timeout=1):
-            self._wire.take(message)
+        if message := await self.receive(timeout=_POLL_INTERVAL):
+            self._wire.accept(message)
 
 
 class _Agent(spade.agent.Agent):  # type: ignore[misc]
+    """A SPADE agent that insists on TLS and on a trusted certificate."""
+
     def __init__(self, account: Account) -> None:
         super().__init__(account.address, account.password, account.port, verify_security=True)
         self._ca_file, self.traces = account.ca_file, TraceStore(size=1)
-        self.refusal: str | None = None
+        self.refusal: str | None = None  # why the server was not trusted
 
     async def _async_connect(self) -> None:
-        """SPADE offers no other moment between making the client and connecting it."""
+        """Set up TLS. SPADE has no other hook between making the client and connecting it."""
         self.client.ssl_context = ssl.create_default_context()
         if self._ca_file:
             self.client.ssl_context.load_verify_locations(self._ca_file)
         self.client.enable_plaintext = False
         self.client["feature_mechanisms"].unencrypted_scram = False
-        self.client.add_event_handler("ssl_invalid_chain", self._distrust)
+        self.client.add_event_handler("ssl_invalid_chain", self._refuse_certificate)
         await super()._async_connect()
 
-    def _distrust(self, error: Exception) -> None:
+    def _refuse_certificate(self, error: Exception) -> None:
         self.refusal = f"its certificate is not trusted ({getattr(error, 'verify_message', error)})"
         self.client.event("disconnected")
 
 
 class Wire:
-    """Only messages from `friends`, and once `run` is set only those of that run, get through."""
+    """A connection that sends and receives packets.
 
-    def __init__(self, account: Account, friends: Collection[str], run: str | None) -> None:
-        self.run, self.heard = run, dict[str, float]()  # when each friend was last heard
-        self.inbox: queue.SimpleQueue[Packet] = queue.SimpleQueue()
-        self._friends, self._parts = friends, dict[tuple[str, str], list[bytes]]()
+    Only messages from the addresses in `senders` get through, and if `run` is given, only those
+    of that run.
+    """
+
+    def __init__(self, account: Account, senders: Collection[str], run: str | None) -> None:
+        self._senders, self._run = senders, run
+        self.last_heard: dict[str, float] = {}  # the monotonic time of each sender's last message
+        self._inbox: queue.SimpleQueue[Packet] = queue.SimpleQueue()
+        self._chunks: dict[tuple[str, str], list[bytes]] = {}  # so far, by sender and run
         self._sending = asyncio.Lock()
         _submit(self._connect(account)).result()
 
@@ -108,7 +130,9 @@ class Wire:
         self._agent, self._listener = _Agent(account), _Listener(self)
         self._agent.add_behaviour(self._listener)
         try:
-            await asyncio.wait_for(self._agent.start(auto_register=account.register), _CONNECTING)
+            await asyncio.wait_for(
+                self._agent.start(auto_register=account.register), _LOGIN_TIMEOUT
+            )
         except (TimeoutError, OSError, AuthenticationFailure, DisconnectedException) as error:
             await self._disconnect()
             causes: dict[type, str] = {
@@ -125,55 +149,64 @@ class Wire:
     def is_connected(self) -> bool:
         return not self._agent.client.disconnected_event.is_set()
 
-    def take(self, message: Any) -> None:
+    def poll(self, timeout: float = _POLL_INTERVAL) -> Packet | None:
+        """Return the next packet, or None if none arrives within `timeout` seconds."""
+        try:
+            return self._inbox.get(timeout=timeout)
+        except queue.Empty:
+            return None
+
+    def accept(self, message: Any) -> None:
+        """Add an XMPP message to its packet, and queue the packet if that completes it."""
         sender, run = message.sender.bare, message.thread
-        if sender not in self._friends or message.get_metadata("ontology") != _ONTOLOGY:
+        if sender not in self._senders or message.get_metadata("ontology") != _ONTOLOGY:
             return
-        if not run or (self.run and run != self.run):
+        if not run or (self._run and run != self._run):
             return
-        self.heard[sender] = time.monotonic()
-        self._parts.setdefault((sender, run), []).append(base64.b64decode(message.body))
-        if not message.get_metadata("more"):
-            header, _, body = zlib.decompress(b"".join(self._parts.pop((sender, run)))).partition(
-                b"\n"
-            )
-            self.inbox.put(
-                Packet(
-                    sender, run, message.get_metadata("performative"), orjson.loads(header), body
-                )
-            )
+        self.last_heard[sender] = time.monotonic()
+        self._chunks.setdefault((sender, run), []).append(base64.b64decode(message.body))
+        if message.get_metadata("more"):
+            return
+        data = zlib.decompress(b"".join(self._chunks.pop((sender, run))))
+        header, _, body = data.partition(b"\n")
+        performative = message.get_metadata("performative")
+        self._inbox.put(Packet(sender, run, performative, orjson.loads(header), body))
 
     def send(
         self, to: str, run: str, performative: str, header: dict[str, Any], body: bytes = b""
     ) -> None:
-        """Returns at once. Packets arrive in the order in which they were sent."""
-        data = zlib.compress(orjson.dumps(header) + b"\n" + body, 1)
+        """Queue a packet and return at once. Packets arrive in the order of sending."""
+        data = zlib.compress(orjson.dumps(header) + b"\n" + body, zlib.Z_BEST_SPEED)
         _submit(self._send(to, run, performative, data))
 
     async def _send(self, to: str, run: str, performative: str, data: bytes) -> None:
         async with self._sending:
-            for at in range(0, len(data), _CHUNK):
-                # Base64, since a control character in a body would end the connection.
-                body = base64.b64encode(data[at : at + _CHUNK]).decode()
+            for start in range(0, len(data), _CHUNK_SIZE):
+                end = start + _CHUNK_SIZE
+                # It is sent as Base64, since a control character would end the connection.
+                body = base64.b64encode(data[start:end]).decode()
                 metadata = {"performative": performative, "ontology": _ONTOLOGY}
-                metadata |= {"more": "yes"} if at + _CHUNK < len(data) else {}
-                await self._listener.send(
-                    spade.message.Message(to, body=body, thread=run, metadata=metadata)
-                )
-                await asyncio.sleep(0)
-                while (
-                    transport := self._agent.client.transport
-                ) and transport.get_write_buffer_size() > _BUFFERED:
-                    await asyncio.sleep(0.005)
+                if end < len(data):
+                    metadata["more"] = "yes"
+                message = spade.message.Message(to, body=body, thread=run, metadata=metadata)
+                await self._listener.send(message)
+                await self._wait_for_room()
+
+    async def _wait_for_room(self) -> None:
+        """Let the client write, and wait for as long as too much is buffered."""
+        await asyncio.sleep(0)
+        client = self._agent.client
+        while client.transport and client.transport.get_write_buffer_size() > _MOST_BUFFERED:
+            await asyncio.sleep(_BUFFER_INTERVAL)
 
     def close(self) -> None:
-        """What was sent goes out first, unless the connection has stalled."""
+        """Disconnect. Queued packets go out first, unless the connection has stalled."""
         with suppress(TimeoutError):
-            _submit(asyncio.wait_for(self._drain(), _DRAINING)).result()
+            _submit(asyncio.wait_for(self._drain(), _DRAIN_TIMEOUT)).result()
         _submit(self._disconnect()).result()
 
     async def _drain(self) -> None:
-        async with self._sending:  # a lock is granted in the order asked
+        async with self._sending:  # A lock is granted in the order in which it is asked for.
             pass
 
     async def _disconnect(self) -> None:
@@ -182,7 +215,8 @@ class Wire:
         if client := self._agent.client:
             client.cancel_connection_attempt()
             client["xep_0199"].disable_keepalive()
-            await asyncio.wait([asyncio.ensure_future(client.disconnect(wait=0.5))], timeout=2)
+            disconnecting = asyncio.ensure_future(client.disconnect(wait=_POLL_INTERVAL))
+            await asyncio.wait([disconnecting], timeout=_DISCONNECT_TIMEOUT)
             client.abort()
             if client._run_out_filters:
                 client._run_out_filters.cancel()
