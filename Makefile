@@ -10,7 +10,7 @@ demo: .venv/base
 	$(BIN)/somagent demo --out demo-run --force
 
 test: .venv/dev programs
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/dev
 	$(BIN)/ruff check .

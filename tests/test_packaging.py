@@ -1,3 +1,8 @@
+"""What is installed, and on which systems."""
+
+import ast
+import configparser
+import importlib.metadata
 import os
 import shutil
 import subprocess
@@ -5,6 +10,75 @@ import sys
 
 import pytest
 from conftest import ROOT
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+
+def requirements(*extras):
+    """Returns those of a plain install and of the extras, by their canonical names."""
+    setup = configparser.ConfigParser(inline_comment_prefixes="#")
+    setup.read(ROOT / "setup.cfg")
+    lists = [
+        setup["options"]["install_requires"],
+        *map(setup["options.extras_require"].get, extras),
+    ]
+    listed = [Requirement(line) for lines in lists for line in lines.splitlines() if line]
+    return {canonicalize_name(requirement.name): requirement for requirement in listed}
+
+
+def imported_packages():
+    names = set()
+    for path in (ROOT / "somagent").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import):
+                names.update(alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom) and not node.level:
+                names.add(node.module)
+    return {name.partition(".")[0] for name in names} - {*sys.stdlib_module_names, "somagent"}
+
+
+def test_every_imported_package_is_declared():
+    providers = importlib.metadata.packages_distributions()
+    declared = requirements("neural", "cluster")
+    undeclared = {
+        name
+        for name in imported_packages()
+        if declared.keys().isdisjoint(map(canonicalize_name, providers.get(name, [name])))
+    }
+    assert not undeclared
+
+
+@pytest.mark.parametrize(
+    ("system", "machine", "python", "loop"),
+    [
+        ("linux", "x86_64", "3.11.9", "uvloop"),
+        ("linux", "x86_64", "3.14.0", "uvloop"),
+        ("darwin", "arm64", "3.13.1", "uvloop"),
+        ("win32", "AMD64", "3.12.0", "winloop"),
+        ("linux", "x86_64", "3.14.2", None),
+        ("linux", "aarch64", "3.12.0", None),
+        ("win32", "ARM64", "3.12.0", None),
+    ],
+)
+def test_spade_is_required_only_where_it_installs(system, machine, python, loop):
+    target = {"sys_platform": system, "platform_machine": machine, "python_full_version": python}
+    required = {
+        name
+        for name, requirement in requirements().items()
+        if not requirement.marker or requirement.marker.evaluate(target)
+    }
+    xmpp = required & {"spade", "pyjabber", "uvloop", "winloop"}
+    assert xmpp == ({"spade", "pyjabber", loop} if loop else set())
+
+
+def test_without_spade_all_else_works_and_its_runtime_says_why_not(command, write, tmp_path):
+    absent = [name for name, requirement in requirements().items() if requirement.marker]
+    write("sitecustomize.py", f"import sys; sys.modules.update(dict.fromkeys({absent}))")
+    variables = {"PYTHONPATH": os.pathsep.join([str(tmp_path), str(ROOT)])}
+    options = {"input": "Anna ||| Anna", "env": variables}
+    assert command("align", "-", "--society", "fast", **options).stdout == "0-0\n"
+    refused = command("align", "-", "--society", "fast", "--runtime", "spade", status=1, **options)
+    assert "SPADE installs on Python up to 3.14.0" in refused.stderr
 
 
 def run(*arguments, **options):
