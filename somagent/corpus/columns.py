@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -12,7 +13,7 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from somagent.errors import RunError
+from somagent.errors import RunError, UnknownKindError
 
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Floats: TypeAlias = NDArray[np.floating[Any]]
@@ -20,6 +21,11 @@ Flags: TypeAlias = NDArray[np.bool_]
 Keys: TypeAlias = NDArray[np.uint64]
 Array: TypeAlias = NDArray[Any]
 
+# NumPy and zipfile raise one of these, depending on where a file is cut or changed.
+_SIGNS_OF_DAMAGE = (
+    *(ValueError, KeyError, TypeError, AttributeError),
+    *(EOFError, BadZipFile, zlib.error, NotImplementedError),
+)
 _STRING_BYTES = 100  # A rough size for each string of a tuple, with the overhead of its object.
 
 
@@ -129,7 +135,13 @@ def load(file: Path | IO[bytes]) -> Columns:
         with np.load(file, allow_pickle=False) as arrays:
             record: Columns = _build(orjson.loads(arrays["layout"].tobytes()), arrays)
         return record
-    except (OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile) as error:
+    except UnknownKindError as kind:
+        raise UnknownKindError(
+            f"Cannot read {file}: it holds a record of the kind '{kind}', which this version of "
+            "SOMAgent does not define. It may belong to another command, to your own agent, or to "
+            "a later version."
+        ) from None
+    except (OSError, *_SIGNS_OF_DAMAGE) as error:
         cause = getattr(error, "strerror", None) or "it is damaged, or SOMAgent did not write it"
         raise RunError(f"Cannot read {file}: {cause}.") from None
 
@@ -142,6 +154,8 @@ def _build(node: Any, arrays: Any) -> Any:
         return node
     if "array" in node:
         return arrays[node["array"]]
+    if node["kind"] not in Columns.kinds:
+        raise UnknownKindError(node["kind"])
     kind = Columns.kinds[node["kind"]]
     attributes = _stored_names(kind)
     return kind(**{attributes[key]: _build(value, arrays) for key, value in node["fields"].items()})

@@ -122,6 +122,3 @@ def _gradients(
         output=np.einsum("bmu,bm->mu", active, errors),
         bias=errors.sum(axis=0),
     )
-
-
-Cases, Regime = Examples, Hyperparameters
