@@ -1,12 +1,8 @@
 import pytest
-from builders import trees
 from conftest import SAMPLE
 
 import somagent
 from somagent.errors import ConfigError
-from somagent.methods.syntax import chunking, compounds
-
-COUNTS = {"aktion": 960, "plan": 710, "aktionsplan": 5, "frei": 885, "tag": 1864, "freitag": 5560}
 
 
 @pytest.fixture(scope="module")
@@ -24,7 +20,9 @@ def parsed():
 
 def edges(sentence):
     tokens = sentence.tokens
-    return {(t.text, t.relation, tokens[t.head].text) for t in tokens if t.head >= 0}
+    return {
+        (token.text, token.relation, tokens[token.head].text) for token in tokens if token.head >= 0
+    }
 
 
 def test_german_and_english_trees_are_restated_in_universal_dependencies(parsed):
@@ -62,39 +60,6 @@ def test_tokens_are_enriched_and_the_pipelines_signed(parsed):
     assert parsed.summary.society == "default"
     assert "source parser:de_core_news_md==3.8" in parsed.summary.signature
     assert parsed[2].links == ()
-
-
-def test_chunks_and_roles():
-    tree = trees(
-        "the/DET/3/det old/ADJ/3/amod dog/NOUN/5/nsubj has/AUX/5/aux given/VERB/0/root "
-        "us/PRON/5/iobj bones/NOUN/5/obj in/ADP/9/case town/NOUN/5/obl ./PUNCT/5/punct"
-    )
-    assert (
-        " ".join(chunking.chunks(tree).tolist()) == "B-NP I-NP I-NP B-VP I-VP B-NP B-NP B-PP B-NP O"
-    )
-    assert chunking.roles(tree).tolist() == [
-        *["subject"] * 3,
-        "verb",
-        "verb",
-        "object",
-        "object",
-        "",
-        "",
-        "",
-    ]
-
-
-@pytest.mark.parametrize(
-    ("word", "parts"),
-    [
-        ("aktionsplan", "aktion plan"),
-        ("freitag", "freitag"),  # more frequent than its parts
-        ("eu-aktionsplan", "eu aktion plan"),
-        ("aktionxplan", "aktionxplan"),
-    ],
-)
-def test_compounds_split_by_frequency(word, parts):
-    assert compounds.split(word, COUNTS, ("s",), 3) == parts.split()
 
 
 def test_a_compound_links_to_several_words(demo):

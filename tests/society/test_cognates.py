@@ -6,10 +6,8 @@ from anyascii import anyascii
 from rapidfuzz.distance import Levenshtein
 
 import somagent
-from somagent.corpus.formats import word_lists
-from somagent.errors import InputError, SomagentError
+from somagent.errors import SomagentError
 from somagent.methods.cognates import measures
-from somagent.society import run_cognates
 
 CYRILLIC = str.maketrans("abdefgilmnoprstuvz", "абдефгилмнопрстувз")
 
@@ -33,6 +31,7 @@ def languages():
 
 
 def accuracy(found, pairs):
+    """The share of the pairs whose target is their source word's first candidate."""
     best = {}
     for source, target, _ in found:
         best.setdefault(source, target)
@@ -63,7 +62,7 @@ def test_seeds_teach_a_correspondence_that_beats_levenshtein(languages):
 def test_across_scripts(languages):
     source, target, pairs = languages
     target = {word.translate(CYRILLIC): count for word, count in target.items()}
-    pairs = [(own, other.translate(CYRILLIC)) for own, other in pairs]
+    pairs = [(word, cognate.translate(CYRILLIC)) for word, cognate in pairs]
     assert accuracy(somagent.find_cognates(source, target, seeds=[pairs[:200]]), pairs[200:]) > 0.95
     plain = next(iter(somagent.find_cognates(source, target)))
     assert anyascii(plain.target)[:6] == plain.source[:6]
@@ -93,7 +92,7 @@ def test_the_papers_models_and_easy_adapt(languages, write):
         {word: generator.normal(size=16) for word in target},
         generator.normal(size=(16, 16)),
     )
-    sides = {own: meaning[other] @ turn for own, other in mixed}, meaning
+    sides = {word: meaning[cognate] @ turn for word, cognate in mixed}, meaning
     files = [
         write(f"{n}.vec", "".join(f"{w} {' '.join(map(str, v))}\n" for w, v in side.items()))
         for n, side in enumerate(sides)
@@ -129,32 +128,7 @@ def test_roots_and_endings_count_apart():
     assert [row.target for row in found if row.source == "cantamos"] == ["cantamos", "canto"]
 
 
-@pytest.mark.parametrize(
-    "content",
-    [
-        "casa\t1200\ngato\t3\n",
-        "word,count\r\nCasa,1200\r\n\r\ngato,3",
-        "gato 3\ncasa 1200\n",
-        'casa;"1,200"\ngato;3\n',
-        "casa\t1.200\ngato\t3\n",
-        "casa\t1\u202f200\ngato\t3\n",
-    ],
-)
-def test_frequency_lists_as_users_save_them(write, content):
-    assert list(word_lists.read_frequencies(write("f", content)).items()) == [
-        ("casa", 1200),
-        ("gato", 3),
-    ]
-
-
-def test_a_point_is_decimal_in_a_list_of_fractions(write):
-    found = word_lists.read_frequencies(write("f", "casa\t1.200\ngato\t0.500\n"))
-    assert found == {"casa": 1.2, "gato": 0.5}
-
-
-def test_bad_lists_and_seeds_are_refused(write, languages):
-    with pytest.raises(InputError, match="line 3: expected a word, a tab and a count"):
-        word_lists.read_frequencies(write("f", "a\t1\nb\t2\nc\tmany\n"))
+def test_reversed_seeds_are_refused(languages):
     with pytest.raises(SomagentError, match="source word first"):
         somagent.find_cognates(*languages[:2], seeds=[[pair[::-1] for pair in languages[2]]])
 
@@ -169,18 +143,25 @@ def test_the_command_reads_text_and_reports_unknown_words(command, write):
     assert "3 of 6 types (50.0%), and 1 (16.7%)" in done.stderr
 
 
-def test_a_run_shows_cognates_and_false_friends(pairs):
-    places = [
-        ("im Haus", "en la casa"),
-        ("im Park", "en el parque"),
-        ("im Hotel", "en el hotel"),
-    ] * 3
-    more = [(f"Die Firma ist {de}.", f"La empresa está {es}.") for de, es in places]
-    more += [(f"Die Unterschrift ist {de}.", f"La firma está {es}.") for de, es in places]
-    run = somagent.align(pairs + more)
-    assert [row for row in run_cognates.false_friends(run) if row.similarity == 1] == [
-        ("firma", "firma", 1, "empresa")
-    ]
-    found = {row[:2] for row in run_cognates.cognates(run)}
-    assert ("gitarre", "guitarra") in found
-    assert ("firma", "firma") not in found
+def test_the_commands_encoding_reaches_every_file(command, write, languages):
+    source, target, pairs = languages
+
+    def mac_roman(name, lines):
+        return write(name, "".join(f"{line}\n" for line in lines).encode("mac_roman"))
+
+    def vectors(words):
+        return (f"{word} {number % 7 + 1} {number % 5}" for number, word in enumerate(words))
+
+    words = list(source)
+    done = command(
+        "cognates",
+        mac_roman("pt", (f"{word}\t{count}" for word, count in source.items())),
+        mac_roman("es", (f"{word}\t{count}" for word, count in target.items())),
+        *("--seed-pairs", mac_roman("seeds", map("\t".join, pairs[:200]))),
+        *("--vectors", mac_roman("pt.vec", vectors(source)), mac_roman("es.vec", vectors(target))),
+        *("--test-text", mac_roman("text", words[:10])),
+        *("--known", mac_roman("known", words[:6])),
+        *("--encoding", "mac_roman"),
+    )
+    assert "4 of 10 types (40.0%), and 0 (0.0%)" in done.stderr
+    assert "\t".join(pairs[-1]) in done.stdout

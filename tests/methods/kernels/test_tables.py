@@ -1,0 +1,18 @@
+from collections import Counter
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from somagent.methods.kernels.keys import string_keys
+from somagent.methods.kernels.tables import Tally
+
+
+@given(st.lists(st.lists(st.integers(0, 3000), max_size=400), max_size=4))
+def test_tables_count_like_a_counter(batches):
+    tally, expected = Tally(), Counter()
+    for batch in batches:
+        tally.add(string_keys(list(map(str, batch))), np.ones(len(batch)))
+        expected.update(batch)
+    found = tally.table(discount=1)[string_keys(list(map(str, range(3001))))]
+    assert found.tolist() == [max(expected[number] - 1, 0) for number in range(3001)]
