@@ -10,7 +10,7 @@ from anyascii import anyascii
 from rapidfuzz.distance import Indel
 
 from somagent.corpus.columns import Columns, Floats, Ints, Keys, starts_of
-from somagent.corpus.compiled import inlined, kernel, most_cells
+from somagent.corpus.compiled import inlined, kernel
 from somagent.corpus.links import Cells
 from somagent.corpus.text import Bitext, Labels
 from somagent.methods.kernels.keys import GOLDEN
@@ -25,6 +25,8 @@ _BIGRAM_BASE = 131  # This prime exceeds the alphabet's size, so each bigram has
 _TOP_SIX_BITS = np.uint64(58)  # A hash shifted by this picks one of a signature's 64 bits.
 _LETTERS_PER_BIGRAM = 4  # Words are compared only if they share a bigram for every so many letters.
 _SHORT_WORD = 2  # A word with more letters than this needs half a shared bigram more.
+# A source token keeps this many cells, or a repeated word would fill the square of a line's length.
+_MOST_CELLS = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,12 +162,27 @@ def _share_bigrams(
 
 
 @kernel
+def _drop_worst(j: Ints, scores: Floats, first: int, end: int, diagonal: float) -> None:
+    """Remove the least similar of the cells `first:end`, and move the later ones down.
+
+    Of equally similar cells, the one whose `j` is furthest from `diagonal` goes.
+    """
+    worst = first
+    for cell in range(first + 1, end):
+        is_further = abs(j[cell] - diagonal) > abs(j[worst] - diagonal)
+        if scores[cell] < scores[worst] or (scores[cell] == scores[worst] and is_further):
+            worst = cell
+    for cell in range(worst, end - 1):
+        j[cell], scores[cell] = j[cell + 1], scores[cell + 1]
+
+
+@kernel
 def _similar_cells(
     source: _SpelledSide, target: _SpelledSide, floor: float
 ) -> tuple[Ints, Ints, Ints, Floats]:
     src_starts, src_words, src_letters, src_word_starts, src_bigrams = source
     tgt_starts, tgt_words, tgt_letters, tgt_word_starts, tgt_bigrams = target
-    room = most_cells(src_starts, tgt_starts)
+    room = _MOST_CELLS * len(src_words) + 1
     out_i, out_j = np.empty(room, np.int16), np.empty(room, np.int16)
     scores, starts = np.empty(room, np.float32), np.zeros(len(src_starts), np.int32)
     masks = np.zeros(ALPHABET_SIZE, np.uint64)
@@ -182,6 +199,7 @@ def _similar_cells(
             listed = _share_bigrams(src_bigrams[word], length, bigrams, lengths, shortlist)
             if listed:
                 mark_letters(masks, src_letters, src_word_starts, word)
+            first = found
             for j in shortlist[:listed]:
                 begin = tgt_word_starts[others[j]]
                 common = common_letters(masks, tgt_letters, begin, begin + lengths[j])
@@ -189,6 +207,10 @@ def _similar_cells(
                 if score >= floor:
                     out_i[found], out_j[found], scores[found] = i, j, score
                     found += 1
+                    if found - first > _MOST_CELLS:
+                        diagonal = (i + 0.5) * len(others) / rows - 0.5
+                        _drop_worst(out_j, scores, first, found, diagonal)
+                        found -= 1
         starts[pair + 1] = found
     return starts, out_i[:found].copy(), out_j[:found].copy(), scores[:found].copy()
 
@@ -197,6 +219,7 @@ def similar_cells(text: Bitext, floor: float) -> tuple[Cells, Floats]:
     """The cells whose words have a similarity of `floor` or more, and those similarities.
 
     Similarity is 2 × common letters / all letters. Words that share few bigrams are not compared.
+    A source token keeps only its most similar cells and, among equals, those nearest the diagonal.
     """
     sides = []
     for side in text.sides:
