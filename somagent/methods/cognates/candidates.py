@@ -178,4 +178,5 @@ def _frequency_windows(source: WordList, target: WordList, bins: int, window: in
     source_bin = np.arange(len(source.words))[:, None] * bins // counted_words
     near_bins = np.clip(source_bin + np.array([-window, window + 1]), 0, bins)
     bin_ranges = np.where(source_bin < bins, near_bins, [0, bins])
-    return bin_ranges * len(target.words) // bins
+    windows: Ints = bin_ranges * len(target.words) // bins
+    return windows

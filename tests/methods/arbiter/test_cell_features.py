@@ -17,7 +17,7 @@ def described(matrix, swap=False):
     text = bitext([" ".join("w" * size) for size in matrix.shape])
     cells = Cells.of([np.ndindex(matrix.shape)])
     evidence = Evidence.on(cells, {"support": matrix.ravel()}, complete=np.ones(1, bool))
-    return features.describe(text, cells, {"a.evidence": evidence})
+    return features.describe(text, cells, np.ones(len(cells), bool), {"a.evidence": evidence})
 
 
 @given(st.integers(2, 6), st.integers(2, 6), SEEDS)
@@ -42,4 +42,4 @@ def test_network_is_two_matrix_products_and_missing_features_are_zero(size, seed
     network = Network(names, hidden.astype("f"), output.astype("f"))
     active = np.maximum(seen.rows(0, 1)[:, ::-1] @ hidden[1:-1] + hidden[-1], 0)
     expected = 1 / (1 + np.exp(-active @ output[:-1] - output[-1]))
-    assert network.probabilities(seen) == pytest.approx(expected, abs=1e-4)
+    assert network.probabilities(seen.names, seen.rows()) == pytest.approx(expected, abs=1e-4)
