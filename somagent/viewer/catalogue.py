@@ -1,92 +1,91 @@
 """The answers to the page's questions, read from the run as they are asked."""
 
 import csv
+import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict, replace
-from functools import cached_property
-from itertools import islice
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from somagent.blackboard import topics
-from somagent.blackboard.board import Board, View
+from somagent.blackboard.board import View
+from somagent.blackboard.message import Message, loaded
+from somagent.corpus.columns import Floats
 from somagent.corpus.formats import gold as gold_format
 from somagent.corpus.formats.gold import GoldPair
-from somagent.corpus.text import Bitext, fold
+from somagent.corpus.text import Bitext
 from somagent.errors import InputError
 from somagent.methods.arbiter.doubt import doubt
 from somagent.runs import enriched, explain, inquiry
 from somagent.runs.run import Run
+from somagent.viewer import concordance, tables
+
+if TYPE_CHECKING:
+    from somagent.society.senses import SenseTagger
 
 Answer = dict[str, Any]
-_PAGE, _LISTED = 50, 400
-_SAMPLE = 3  # shards that the lists of cognates, catenae and rules are gathered from
+_PAGE_SIZE = 50  # pairs in a page of the Doubt view
+_DECIMALS = 3  # of an agent's support, which is more than the page shows
+_MOST_DIGITS = 11  # of a number in a query; no run has so many pairs
+_QUOTED_LENGTH = 20  # characters of a bad query that an error repeats
 
 
 class Catalogue:
+    """Each question is a method that takes the page's query and returns JSON values."""
+
     def __init__(self, run: Run, gold: Path | None = None, *, one_based: bool = False) -> None:
-        self.run = run
+        self.run, self.gold_path = run, gold
         self._gold = gold_format.read(gold, one_based=one_based) if gold else []
         self._gold_by_text = {
-            tuple(" ".join(s.split()) for s in p.text): p for p in self._gold if p.text
+            tuple(" ".join(side.split()) for side in pair.text): pair
+            for pair in self._gold
+            if pair.text
         }
         if self._gold and not self._gold_by_text and len(self._gold) != len(run):
             raise InputError(
                 f"{gold} has {len(self._gold)} pairs but the run has {len(run)}. "
                 "Give gold with its text."
             )
+        # Pairs are mostly asked for in order, so the shard last read is kept.
+        self._shard_messages = lru_cache(maxsize=1)(self._read_shard)
+        methods = (
+            *(self.overview, self.pair, self.doubt, self.word, self.maps, self.map, self.unit),
+            *(self.cognates, self.catenae, self.rules, self.agents),
+        )
         self.questions: dict[str, Callable[[str], Answer]] = {
-            own.__name__: own
-            for own in (
-                self.overview,
-                self.pair,
-                self.doubt,
-                self.word,
-                self.maps,
-                self.map,
-                self.unit,
-                self.cognates,
-                self.catenae,
-                self.rules,
-                self.agents,
-            )
+            method.__name__: method for method in methods
         }
+
+    def _read_shard(self, shard: int) -> list[Message]:
+        return loaded(self.run.board.shards[shard])
 
     def overview(self, _: str = "") -> Answer:
-        summary = self.run.summary
-        return {
-            "society": summary.society,
-            "signature": summary.signature,
-            "pairs": summary.pairs,
-            "links": summary.links,
-            "languages": summary.languages,
-        }
+        """Give the run's summary."""
+        names = ("society", "signature", "pairs", "links", "languages")
+        return {name: getattr(self.run.summary, name) for name in names}
 
     def pair(self, number: str) -> Answer:
-        messages, place = self.run.messages_about(_number(number))
-        view, said = (
-            View(messages),
-            {r.envelope.id: r.items for r in explain.remarks(messages, place)},
-        )
+        """Give a pair's enriched record, its gold links, and what each message says about it."""
+        shard, place = self.run.locate(_number(number))
+        messages = self._shard_messages(shard)
+        view = View(messages)
+        said = {remark.envelope.id: remark.items for remark in explain.remarks(messages, place)}
         return next(enriched.records(view, place, place + 1)) | {
             "gold": self._gold_links(view.text, place),
-            "messages": [asdict(e) | {"items": said.get(e.id, ())} for e, _ in messages if e.round],
-            "opinions": [
-                {
-                    "id": own.envelope.id,
-                    "complete": own.complete,
-                    "cells": [(*cell, round(value, 3)) for cell, value in own.values.items()],
-                    "accepted": None if own.accepted is None else sorted(own.accepted),
-                }
-                for own in inquiry.opinions(messages, place)
+            "messages": [
+                asdict(envelope) | {"items": said.get(envelope.id, ())}
+                for envelope, _ in messages
+                if envelope.round > 0  # Round 0 only posts the corpus.
             ],
+            "opinions": list(map(_describe_opinion, inquiry.opinions(messages, place))),
         }
 
     def _gold_links(self, text: Bitext, place: int) -> list[tuple[int, int, bool]] | None:
-        """Over the user's own tokens; the flag marks a sure link."""
+        """Return a pair's gold links over the user's tokens, as (i, j, whether it is sure)."""
         pair: GoldPair | None = None
         if self._gold_by_text:
             pair = self._gold_by_text.get(tuple(side.user_tokens()[place] for side in text.sides))
@@ -95,186 +94,87 @@ class Catalogue:
         return [(*link, link in pair.sure) for link in sorted(pair.possible)] if pair else None
 
     @cached_property
-    def _doubts(self) -> tuple[Any, Any]:
-        found = [
-            (doubt(verdict := view[topics.LINKS]), verdict.scores) for view in self.run.views()
-        ]
-        return np.concatenate([[], *(own for own, _ in found)]), np.concatenate(
-            [[], *(own for _, own in found)]
-        )
+    def _doubts_and_scores(self) -> tuple[Floats, Floats]:
+        """The Arbiter's doubt about every pair of the run, and every pair's score."""
+        doubts: list[Any] = [np.zeros(0)]  # A run may have no shards.
+        scores: list[Any] = [np.zeros(0)]
+        for view in self.run.views():
+            verdict = view[topics.LINKS]
+            doubts.append(doubt(verdict))
+            scores.append(verdict.scores)
+        return np.concatenate(doubts), np.concatenate(scores)
 
     def doubt(self, query: str) -> Answer:
-        """`query` is the order, `doubt` or `score`, a colon, and a page counted from 1."""
-        (doubts, scores), (order, _, page) = self._doubts, query.partition(":")
+        """List the worst pairs. `query` is `doubt` or `score`, a colon, and a page from 1 up."""
+        order, _, page = query.partition(":")
+        doubts, scores = self._doubts_and_scores
         ranked = np.argsort(scores if order == "score" else -doubts, kind="stable")
-        shown = ranked[(_number(page or "1") - 1) * _PAGE :][:_PAGE].tolist()
+        first = (_number(page or "1") - 1) * _PAGE_SIZE
         texts: dict[int, Bitext] = {}
         rows = []
-        for index in shown:
+        for index in ranked[first : first + _PAGE_SIZE].tolist():
             shard, place = self.run.locate(index + 1)
-            texts[shard] = text = texts.get(shard) or self.run.board.view(shard).text
-            rows.append(
-                (
-                    index + 1,
-                    float(doubts[index]),
-                    float(scores[index]),
-                    *(s.text[place] for s in text.sides),
-                )
-            )
-        return {"rows": rows, "pages": -(-len(ranked) // _PAGE)}
+            if shard not in texts:
+                texts[shard] = self.run.board.view(shard).text
+            sentences = (side.text[place] for side in texts[shard].sides)
+            rows.append((index + 1, float(doubts[index]), float(scores[index]), *sentences))
+        return {"rows": rows, "pages": math.ceil(len(ranked) / _PAGE_SIZE)}
 
     def word(self, word: str) -> Answer:
-        """A word or lemma of either language: its translations, its senses and some uses."""
-        translations, senses = Counter[str](), Counter[str]()
-        uses: defaultdict[str, list[Answer]] = defaultdict(list)
-        for view in self.run.views():
-            for side, tokens in enumerate(_occurrences(view, word.strip())):
-                if not len(tokens):
-                    continue
-                ends, other = view[topics.LINKS].links.tokens(view.text), view.text.sides[1 - side]
-                parse, tagged = view.get(topics.PARSE), None if side else view.get(topics.SENSES)
-                trees = parse.sides[1 - side] if parse else None
-                partners: defaultdict[int, list[int]] = defaultdict(list)
-                for row in np.flatnonzero(np.isin(ends[side], tokens)).tolist():
-                    partners[int(ends[side][row])].append(int(ends[1 - side][row]))
-                for token in tokens.tolist():
-                    name = " ".join(
-                        fold((trees.lemma if trees else other.words)[own])
-                        for own in partners[token]
-                    )
-                    translations[name] += 1
-                    senses.update([tagged.labels[token]] if tagged and tagged.labels[token] else [])
-                    if len(uses[name]) < _PAGE // 2:
-                        marked = ([token], partners[token])[:: -1 if side else 1]
-                        uses[name].append(
-                            _use(view.text, int(view.text.sides[side].sentence_of[token]), marked)
-                        )
-        listed = [
-            {"word": name, "count": count, "uses": uses[name]}
-            for name, count in translations.most_common(_PAGE)
-        ]
-        return {
-            "count": translations.total(),
-            "translations": listed,
-            "senses": senses.most_common(),
-        }
+        """Give the translations, the senses and some uses of a word or lemma of either language."""
+        return concordance.look_up(self.run, word.strip())
 
     @cached_property
-    def _tagger(self) -> Any:
+    def _tagger(self) -> "SenseTagger":
         from somagent.society.senses import SenseTagger
 
         return SenseTagger(self.run)
 
     def maps(self, _: str) -> Answer:
-        words = [
-            (word, part.senses_of(n))
+        """List the words that have a map, first those whose further senses are seen most."""
+        senses_of = [
+            (word, part.senses_of(number))
             for part in self._tagger.memory.parts
-            for n, word in enumerate(part.words)
+            for number, word in enumerate(part.words)
         ]
-        words.sort(key=lambda entry: -sum(sense.seen for sense in entry[1][1:]))
-        return {"words": [(word, [sense.name for sense in senses]) for word, senses in words]}
+        senses_of.sort(key=lambda entry: sum(sense.seen for sense in entry[1][1:]), reverse=True)
+        return {"words": [(word, [sense.name for sense in senses]) for word, senses in senses_of]}
 
     def map(self, word: str) -> Answer:
+        """Give a word's self-organising map, with the sense of each unit."""
         from somagent.society.map_picture import MapPicture
 
         picture = MapPicture.of(*self._tagger.look_up(word))
         grids = {name: getattr(picture, name).tolist() for name in ("sense", "purity", "ridges")}
-        return grids | {
-            "near": picture.near,
-            "senses": [sense._asdict() for sense in picture.senses],
-        }
+        senses = [sense._asdict() for sense in picture.senses]
+        return grids | {"near": picture.near, "senses": senses}
 
     def unit(self, query: str) -> Answer:
-        """`query` is the unit's row and column and the word, with colons between."""
-        down, along, word = (query.split(":", 2) + ["", ""])[:3]  # noqa: RUF005
-        unit = _number(down, 0), _number(along, 0)
-
-        def uses() -> Iterator[Answer]:
-            for view in self.run.views():
-                if senses := view.get(topics.SENSES):
-                    here = senses.tokens[(senses.unit == unit).all(axis=1)]
-                    source, target = view[topics.LINKS].links.tokens(view.text)
-                    for token in np.intersect1d(here, _occurrences(view, word)[0]).tolist():
-                        marked = [token], target[source == token].tolist()
-                        yield _use(view.text, int(view.text.source.sentence_of[token]), marked)
-
-        return {"uses": list(islice(uses(), _PAGE // 2))}
+        """Give the uses that fall on one unit of a word's map. `query` is `row:column:word`."""
+        row, _, rest = query.partition(":")
+        column, _, word = rest.partition(":")
+        unit = _number(row, least=0), _number(column, least=0)
+        return {"uses": concordance.uses_on_unit(self.run, word, unit)}
 
     @cached_property
     def _sample(self) -> Run:
-        shards = self.run.board.shards[:_SAMPLE]
-        pairs = (*self.run.summary.shard_starts, len(self.run))[len(shards)]
-        board = Board(message for shard in shards for message in shard)
-        return replace(self.run, board=board, summary=replace(self.run.summary, pairs=pairs))
-
-    def _tables(self, *tables: tuple[str, tuple[str, ...], Iterable[Iterable[object]]]) -> Answer:
-        listed = [
-            {"title": t, "columns": c, "rows": list(map(tuple, islice(rows, _LISTED)))}
-            for t, c, rows in tables
-        ]
-        return {"tables": listed, "pairs": len(self._sample)}
+        return tables.first_shards(self.run)
 
     def cognates(self, _: str) -> Answer:
-        from somagent.society import run_cognates
-
-        return self._tables(
-            ("Cognates", ("Source", "Target", "Score"), run_cognates.cognates(self._sample)),
-            (
-                "False friends",
-                ("Source", "Look-alike", "Similarity", "Translation"),
-                run_cognates.false_friends(self._sample),
-            ),
-            (
-                "Correspondences",
-                ("Letters", "Become", "Word pairs", "Probability"),
-                run_cognates.correspondences(self._sample),
-            ),
-        )
+        return tables.cognates(self._sample)
 
     def catenae(self, _: str) -> Answer:
-        from somagent.society import catena_table
-
-        return self._tables(
-            (
-                "Non-literal",
-                ("Source", "Target", "Count", "Score", "Construction", "Shifts"),
-                (pair.row for pair in catena_table.non_literal(self._sample)),
-            ),
-            (
-                "Most frequent",
-                ("Source", "Target", "Count", "Confidence", "Kind", "Shifts"),
-                (pair.row for pair in catena_table.pairs(self._sample)),
-            ),
-        )
+        return tables.catenae(self._sample)
 
     def rules(self, _: str) -> Answer:
-        counts: defaultdict[str, Counter[tuple[str, ...]]] = defaultdict(Counter)
-        for pair in self._sample:
-            for rule in pair.rules:
-                sides = zip((pair.source, pair.target), (rule.source, rule.target), strict=True)
-                counts[rule.kind][
-                    tuple(" ".join(s.tokens[n].lemma or "" for n in own) for s, own in sides)
-                ] += 1
-        if not counts:
-            raise InputError(
-                "This run has no transfer rules. They need `default`, and trees on both sides."
-            )
-        titles = {"argument": "A predicate with an argument", "lexical": "Lexical"}
-        return self._tables(
-            *(
-                (
-                    title,
-                    ("Source", "Target", "Count"),
-                    [(*words, n) for words, n in counts[kind].most_common()],
-                )
-                for kind, title in titles.items()
-            )
-        )
+        return tables.rules(self._sample)
 
     def agents(self, _: str = "") -> Answer:
+        """Give each agent's seconds by step, and the number of messages that it sent."""
         seconds: defaultdict[str, defaultdict[str, float]] = defaultdict(lambda: defaultdict(float))
         for row in csv.DictReader(self.run.timings.splitlines()):
             seconds[row["agent"]][row["step"]] += float(row["seconds"])
+        # A subagent sends as `agent.behaviour`, and is counted with its agent.
         messages = Counter(envelope.sender.partition(".")[0] for envelope in self.run.trace)
         return {
             "agents": [
@@ -284,30 +184,16 @@ class Catalogue:
         }
 
 
+def _describe_opinion(opinion: inquiry.Opinion) -> Answer:
+    return {
+        "id": opinion.envelope.id,
+        "complete": opinion.complete,
+        "cells": [(*cell, round(value, _DECIMALS)) for cell, value in opinion.values.items()],
+        "accepted": None if opinion.accepted is None else sorted(opinion.accepted),
+    }
+
+
 def _number(text: str, least: int = 1) -> int:
-    if not (text.isascii() and text.isdigit() and len(text) < 12 and int(text) >= least):
-        raise InputError(f"'{text[:20]}' is not a number from {least} up.")
+    if not (text.isascii() and text.isdigit() and len(text) <= _MOST_DIGITS and int(text) >= least):
+        raise InputError(f"'{text[:_QUOTED_LENGTH]}' is not a number from {least} up.")
     return int(text)
-
-
-def _occurrences(view: View, word: str) -> list[Any]:
-    """By side, the tokens that are the word or have it as their lemma."""
-    parse, found = view.get(topics.PARSE), []
-    for number, side in enumerate(view.text.sides):
-        trees = parse.sides[number] if parse else None
-        found.append(
-            np.flatnonzero(side.words.equal(word) | (trees.lemma.equal(word) if trees else False))
-        )
-    return found
-
-
-def _use(text: Bitext, pair: int, marked: tuple[list[int], ...]) -> Answer:
-    """Both sentences, with the character spans to mark in each."""
-    sides = [
-        {
-            "text": side.text[pair],
-            "marks": sorted({tuple(side.spans[token].tolist()) for token in tokens}),
-        }
-        for side, tokens in zip(text.sides, marked, strict=True)
-    ]
-    return {"pair": text.first_pair + pair + 1, "sides": sides}

@@ -13,40 +13,44 @@ from somagent.viewer.catalogue import Catalogue
 
 _PARTS = Path(__file__).with_name("page")
 _SCRIPTS = ("dom.js", "diagrams.js", "pair.js", "conversation.js", "browse.js", "app.js")
-_OPENING = b"<!doctype html>\n<!-- SOMAgent -->"
+_EXPORTED_PAGE = output.Kind(opening=b"<!doctype html>\n<!-- SOMAgent -->")
 
 
 def to_json(value: Any) -> bytes:
-    """With no `<`, so that text such as `</script>` cannot end the element that holds it."""
+    """Return JSON without any `<`, so that `</script>` in a text cannot end its element."""
     return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY).replace(b"<", b"\\u003c")
 
 
 def page(answers: dict[str, Any] | None = None) -> bytes:
-    """Its policy lets nothing run but its own script, and load nothing from elsewhere."""
-    script, style = (
-        b"\n".join((_PARTS / name).read_bytes() for name in _SCRIPTS),
-        (_PARTS / "style.css").read_bytes(),
-    )
-    # A browser hashes them with its own line ends.
-    script, style = (part.replace(b"\r\n", b"\n") for part in (script, style))
-    script_hash, style_hash = (
-        base64.b64encode(hashlib.sha256(p).digest()) for p in (script, style)
-    )
+    """Return the page. With `answers`, keyed as `question/query`, it needs no server.
+
+    Its content security policy lets only its own script run, and nothing load from elsewhere.
+    """
+    script = b"\n".join(map(_read_part, _SCRIPTS))
+    style = _read_part("style.css")
     policy = (
         b"default-src 'none'; connect-src 'self'; img-src data:; "
-        b"script-src 'sha256-%b'; style-src 'sha256-%b'"
+        b"script-src 'sha256-%b'; style-src 'sha256-%b'" % (_digest(script), _digest(style))
     )
-    parts = policy % (script_hash, style_hash), style, to_json(answers), script
-    return (_PARTS / "index.html").read_bytes() % parts
+    return _read_part("index.html") % (policy, style, to_json(answers), script)
+
+
+def _read_part(name: str) -> bytes:
+    """Read a file of the page with line feeds, which is how a browser hashes it."""
+    return (_PARTS / name).read_bytes().replace(b"\r\n", b"\n")
+
+
+def _digest(part: bytes) -> bytes:
+    return base64.b64encode(hashlib.sha256(part).digest())
 
 
 def export(catalogue: Catalogue, pairs: Iterable[int], path: Path, *, force: bool = False) -> None:
-    """The file holds the chosen pairs, and no other text of the corpus."""
+    """Write a page with the chosen pairs, counted from 1, and no other text of the corpus."""
     pairs = list(pairs)
     answers = {
         "overview/": catalogue.overview() | {"exported": pairs},
         "agents/": catalogue.agents(),
     }
     answers |= {f"pair/{number}": catalogue.pair(str(number)) for number in pairs}
-    with output.whole(path, output.Kind(opening=_OPENING), force=force) as new:
+    with output.whole(path, _EXPORTED_PAGE, force=force) as new:
         new.write_bytes(page(answers))

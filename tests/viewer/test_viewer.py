@@ -3,7 +3,9 @@
 import http.client
 import shutil
 import threading
+import webbrowser
 from contextlib import contextmanager
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -11,6 +13,8 @@ from conftest import ROOT
 from playwright.sync_api import expect, sync_playwright
 
 import somagent
+from somagent.corpus import columns
+from somagent.viewer import offline
 from somagent.viewer.catalogue import Catalogue
 from somagent.viewer.server import Viewer
 
@@ -119,7 +123,7 @@ def test_an_export_works_offline_and_holds_only_its_pairs_as_text(page, command,
     assert requests == [address]
 
 
-def test_the_server_answers_only_to_its_own_name_and_serves_no_files(viewer):
+def test_the_server_answers_only_to_its_name_and_token_and_serves_no_files(viewer):
     def status(path, **headers):
         connection = http.client.HTTPConnection(*viewer.server_address)
         connection.request("GET", path, headers=headers)
@@ -127,9 +131,34 @@ def test_the_server_answers_only_to_its_own_name_and_serves_no_files(viewer):
             return response.status
 
     assert viewer.server_address[0] == "127.0.0.1"
-    assert status("/api/pair?q=1") == 200
-    assert status("/api/pair?q=1", Host="other.example") == 403
-    assert status("/../README.md") == status("/api/../run.json") == 404
+    root = f"/{viewer.token}/"
+    assert status(root) == status(root + "api/pair?q=1") == 200
+    assert status(root + "api/pair?q=1", Host="other.example") == 403
+    assert status(root + "../README.md") == status(root + "api/../run.json") == 404
+    with Viewer(viewer.catalogue) as another:
+        for wrong in ("/", "//", f"/{viewer.token[:-1]}/", f"/{another.token}/"):
+            assert status(wrong) == status(wrong + "api/pair?q=1") == 403
+
+
+def test_the_token_reaches_the_browser_in_a_private_file(page, demo, monkeypatch):
+    opened = []
+    monkeypatch.setattr(webbrowser, "open", opened.append)
+    with served(demo) as viewer:
+        viewer.open_browser()
+        [address] = opened
+        assert viewer.token not in address
+        folder = Path(address.removeprefix("file://")).parent
+        assert folder.stat().st_mode & 0o777 == 0o700
+        page.goto(address)
+        expect(page.locator(".matrix")).to_contain_text("Gitarre")
+    assert not folder.exists()
+
+
+def test_an_export_reads_a_shard_once(fast_folder, tmp_path, monkeypatch):
+    load, reads = columns.load, []
+    monkeypatch.setattr(columns, "load", lambda path: reads.append(path) or load(path))
+    offline.export(Catalogue(somagent.load(fast_folder)), range(1, 11), tmp_path / "pairs.html")
+    assert 0 < len(reads) == len(set(reads))
 
 
 def test_a_pair_draws_itself_in_jupyter():

@@ -32,9 +32,9 @@ async function route() {
   if (request !== latestRequest) return;
   const focused = document.activeElement;
   document.querySelector("nav").replaceChildren(...Object.entries(VIEWS)
-    .filter(([, own]) => own.offline || !builtIn)
-    .map(([key, own]) => html("a", { id: `to-${key}`, href: address(key, own.ofPair ? currentPair : ""),
-      "aria-current": key === name && "page" }, own.title)));
+    .filter(([, entry]) => entry.offline || !builtIn)
+    .map(([key, entry]) => html("a", { id: `to-${key}`, href: address(key, entry.ofPair ? currentPair : ""),
+      "aria-current": key === name && "page" }, entry.title)));
   main.replaceChildren(html("div", {}, content));
   main.setAttribute("aria-busy", false);
   if (name !== currentView) scrollTo(0, 0);

@@ -70,7 +70,7 @@ async function mapView(chosen) {
   const ridges = map.ridges.flat().map((ridge) => html("div", { style: { background: "var(--ink)", opacity: 0.05 + 0.75 * ridge } }));
   return [
     html("div", { class: "bar" }, html("select", { id: "lemma", "aria-label": "Word", onchange: (event) => go("map", event.target.value) },
-      known.map(([own, senses]) => html("option", { value: own, selected: own === word && "" }, `${own}: ${senses.join(", ")}`)))),
+      known.map(([lemma, senses]) => html("option", { value: lemma, selected: lemma === word && "" }, `${lemma}: ${senses.join(", ")}`)))),
     html("div", { class: "columns" }, card("The labelled map", grid(units)), card("Sentences", uses),
       card("U-matrix: distance to neighbours", grid(ridges)))];
 }
@@ -96,7 +96,7 @@ const listView = (question) => async (_, overview) => {
 
 async function agentsView() {
   const agents = (await ask("agents")).agents.map((agent) =>
-    ({ ...agent, seconds: Object.values(agent.steps).reduce((sum, own) => sum + own, 0) }));
+    ({ ...agent, seconds: Object.values(agent.steps).reduce((sum, seconds) => sum + seconds, 0) }));
   const most = (key) => Math.max(...agents.map((agent) => agent[key]));
   const steps = (agent) => Object.entries(agent.steps).sort((a, b) => b[1] - a[1])
     .map(([step, seconds]) => `${step.replace("_", " ")} ${seconds.toFixed(2)}`).join(", ");

@@ -27,7 +27,7 @@ function sequenceDiagram(messages, round, onChoose) {
 
 // The Arbiter's latest links; before there are any, the latest that an agent has proposed.
 function linksInRound(pair, round) {
-  const message = (opinion) => pair.messages.find((own) => own.id === opinion.id);
+  const message = (opinion) => pair.messages.find((sent) => sent.id === opinion.id);
   const said = pair.opinions.filter((opinion) => message(opinion).round <= round);
   const latest = said.findLast((opinion) => opinion.accepted) ?? said.at(-1);
   if (!latest) return ["No links yet", []];

@@ -18,9 +18,9 @@ function layOut(side, least = 0) {
   const natural = widths.reduce((sum, width) => sum + width, 0);
   const width = Math.max(natural, least), mirrored = isRightToLeft(side.text);
   let end = 0;
-  const centres = widths.map((own) => {
-    end += own;
-    const centre = (end - own / 2) * width / natural;
+  const centres = widths.map((wordWidth) => {
+    end += wordWidth;
+    const centre = (end - wordWidth / 2) * width / natural;
     return mirrored ? width - centre : centre;
   });
   return { centres, widths, width };
@@ -70,7 +70,7 @@ function linkDiagram(pair, { links, gold = [], chosen, group, trees, onChoose })
   const width = Math.max(...sides.map((side) => layOut(side).width), 1);
   const layouts = sides.map((side) => layOut(side, width));
   const levels = sides.map((side) => arcLevels(trees ? side.head : []));
-  const room = levels.map((own, n) => (sides[n].upos ? 48 : 20) + 17 * Math.max(0, ...own));
+  const room = levels.map((arcLevels, n) => (sides[n].upos ? 48 : 20) + 17 * Math.max(0, ...arcLevels));
   const [top, bottom] = [room[0] + 6, room[0] + 116];
   const line = ([i, j], attributes) => svg("line", {
     x1: layouts[0].centres[i], y1: top + 9, x2: layouts[1].centres[j], y2: bottom - 18, ...attributes });

@@ -30,7 +30,7 @@ function goldCells(pair) {
 }
 
 function evidence(pair, [i, j]) {
-  const link = pair.links.find((own) => own.source === i && own.target === j);
+  const link = pair.links.find((candidate) => candidate.source === i && candidate.target === j);
   const rows = pair.opinions.map((opinion) => {
     const { round, sender, topic } = pair.messages.find((message) => message.id === opinion.id);
     const value = opinion.cells.find((cell) => cell[0] === i && cell[1] === j)?.[2] ?? (opinion.complete ? 0 : null);
