@@ -21,7 +21,7 @@ from somagent.methods.contextual.similarity import (
     TokenVectors,
     as_evidence,
     compare,
-    glance,
+    embedding_priors,
 )
 from somagent.methods.senses.contexts import content_words
 
@@ -29,32 +29,42 @@ if TYPE_CHECKING:
     from somagent.methods.contextual.encoder import Encoder
 
 _REVISION = "encoder revision"  # its key among the resources, and in the signature
-_GROUP = 8192  # subwords whose vectors are held at a time
+_GROUP_SIZE = 8192  # subwords whose vectors are held at a time
 
 
 class ContextualSettings(Settings):
     encoder: str = Field(
         "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-        description="A Hugging Face model's name or folder.",
+        description="The encoder is this Hugging Face model, given by its name or its folder.",
     )
     revision: str | None = Field(
         None,
-        description="The encoder's commit, tag or branch on the hub. By default the two shipped "
-        "encoders are pinned to a commit, and any other is taken from `main`.",
+        description="The encoder is taken from this commit, tag or branch on the hub. By "
+        "default the two shipped encoders are pinned, and any other is taken from `main`.",
     )
     layers: tuple[Annotated[int, Field(ge=0)], ...] = Field(
-        (4, 5, 6), min_length=1, description="Those compared; the encoder stops after the last."
+        (4, 5, 6),
+        min_length=1,
+        description="The vectors of these layers are compared. The encoder stops after the last.",
     )
     precision: Literal["float32", "int8"] = Field(
-        "float32", description="int8 is used on CPUs that have AVX-512 VNNI."
+        "float32",
+        description="The encoder computes in this type. int8 needs a CPU with AVX-512 VNNI; "
+        "elsewhere float32 is used.",
     )
     glance: bool = Field(
         True, description="Give priors for every pair from the embedding table, which is cheap."
     )
-    device: str = Field("auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$", description="For torch.")
+    device: str = Field(
+        "auto",
+        pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$",
+        description="The encoder runs on this torch device. `auto` prefers a CUDA GPU.",
+    )
 
 
 class Contextual(Agent[ContextualSettings, Columns]):
+    """Compares the two sides' subwords in a pretrained encoder. It learns nothing itself."""
+
     settings_type = ContextualSettings
 
     def __init__(self, settings: ContextualSettings, situation: Situation) -> None:
@@ -68,9 +78,8 @@ class Contextual(Agent[ContextualSettings, Columns]):
         self._revision = self._choose_revision()
         self.resources["encoder"] = settings.encoder
         self.resources[_REVISION] = self._revision
-        self.resources["arithmetic"] = (
-            f"{self._encoder.device} {'int8' if self._encoder.int8 else 'float32'}"
-        )
+        precision = "int8" if self._encoder.int8 else "float32"
+        self.resources["arithmetic"] = f"{self._encoder.device} {precision}"
 
     def _choose_revision(self) -> str:
         """Return the encoder's exact revision. A saved run keeps the one that it was made with."""
@@ -93,14 +102,12 @@ class Contextual(Agent[ContextualSettings, Columns]):
 
     @property
     def _encoder(self) -> "Encoder":
-        """Loaded once a process, so the agent itself can travel to a cluster's workers."""
+        """The process's encoder. The agent does not hold it, and so can be sent to a cluster."""
         from somagent.methods.contextual.encoder import load_encoder
 
-        own = self.settings
-        int8 = own.precision == "int8"
-        return load_encoder(
-            own.encoder, self._revision, tuple(sorted(own.layers)), int8, own.device
-        )
+        settings = self.settings
+        layers, int8 = tuple(sorted(settings.layers)), settings.precision == "int8"
+        return load_encoder(settings.encoder, self._revision, layers, int8, settings.device)
 
     def behaviours(self) -> Iterator[Behaviour]:
         if self.settings.glance:
@@ -115,43 +122,48 @@ class Contextual(Agent[ContextualSettings, Columns]):
         )
 
     def glance(self, view: View) -> Iterator[Post]:
-        vectors = (self._encoder.look_up(side.words) for side in view.text.sides)
-        yield Post(topics.PRIORS, glance(view.text, *vectors))
+        """Post priors for every pair from the embedding table, without running the encoder."""
+        source, target = (self._encoder.look_up(side.words) for side in view.text.sides)
+        yield Post(topics.PRIORS, embedding_priors(view.text, source, target))
 
     def answer(self, view: View) -> Iterator[Post]:
-        text, draft, asked = view.text, view[topics.DRAFT], view[topics.ESCALATIONS]
+        """Run the encoder on the pairs that the Arbiter escalated in its first hearing."""
+        text, draft, escalations = view.text, view[topics.DRAFT], view[topics.ESCALATIONS]
         if draft.hearing > 1:
             return
+        # Senses cannot rest on vectors that only some pairs have.
+        gives_vectors = escalations.everything
         parse = view.get(topics.PARSE)
-        wanted = content_words(text.source, parse.source if parse else None) & asked.everything
-        compared, pooled = {}, TokenVectors(text.source, wanted, self._encoder.size)
-        for pair, (source, target) in self._encode(text.sides, asked.chosen):
-            pooled.add(pair, source)
-            if len(source.starts) > 1 and len(target.starts) > 1:
+        wanted = content_words(text.source, parse.source if parse else None) & gives_vectors
+        token_vectors = TokenVectors(text.source, wanted, self._encoder.dimensions)
+        comparisons = {}
+        for pair, (source, target) in self._encode(text.sides, escalations.chosen):
+            token_vectors.add(pair, source)
+            if source.vectors.size and target.vectors.size:
                 rows = slice(draft.cells.starts[pair], draft.cells.starts[pair + 1])
-                compared[pair] = compare(source, target, (draft.cells.i[rows], draft.cells.j[rows]))
-        yield Post(topics.EVIDENCE, as_evidence(text, compared))
-        if asked.everything:  # senses cannot rest on vectors that only some pairs have
-            yield Post(topics.TOKEN_VECTORS, pooled.vectors(self._origin))
+                drafted = draft.cells.i[rows], draft.cells.j[rows]
+                comparisons[pair] = compare(source, target, drafted)
+        yield Post(topics.EVIDENCE, as_evidence(text, comparisons))
+        if gives_vectors:
+            yield Post(topics.TOKEN_VECTORS, token_vectors.vectors(self._origin))
 
     def embed(self, side: Side, wanted: Flags) -> Vectors:
-        """The vectors that `answer` posts, for text of one language."""
-        pooled = TokenVectors(side, wanted, self._encoder.size)
+        """Return the token vectors that `answer` would post, for text of one language."""
+        token_vectors = TokenVectors(side, wanted, self._encoder.dimensions)
         for sentence, (encoded,) in self._encode([side], np.ones(len(side.text), np.bool_)):
-            pooled.add(sentence, encoded)
-        return pooled.vectors(self._origin)
+            token_vectors.add(sentence, encoded)
+        return token_vectors.vectors(self._origin)
 
     def _encode(self, sides: Sequence[Side], chosen: Flags) -> Iterator[tuple[int, list[Encoded]]]:
-        """The chosen pairs, shortest first."""
-        split = [self._encoder.split(side) for side in sides]
-        sizes = np.sum([[len(sentence.ids) for sentence in side] for side in split], axis=0)
+        """Yield the number and the encoded sides of each chosen pair, shortest first."""
+        subwords = [self._encoder.split(side) for side in sides]
+        sizes = np.sum([[len(sentence.ids) for sentence in side] for side in subwords], axis=0)
         pairs = np.flatnonzero(chosen)
         pairs = pairs[np.argsort(sizes[pairs], kind="stable")]
-        for group in np.split(
-            pairs, 1 + np.flatnonzero(np.diff(np.cumsum(sizes[pairs]) // _GROUP))
-        ):
-            vectors = iter(
-                self._encoder.encode([side[pair].ids for pair in group for side in split])
-            )
+        group_of_pair = np.cumsum(sizes[pairs]) // _GROUP_SIZE
+        group_starts = 1 + np.flatnonzero(np.diff(group_of_pair))
+        for group in np.split(pairs, group_starts):
+            sentences = [side[pair].ids for pair in group for side in subwords]
+            vectors = iter(self._encoder.encode(sentences))
             for pair in group.tolist():
-                yield pair, [Encoded(next(vectors), side[pair].starts) for side in split]
+                yield pair, [Encoded(next(vectors), side[pair].starts) for side in subwords]

@@ -1,5 +1,7 @@
-"""The same work on shards, done by the workers of a Dask cluster. They share no disk with the run:
-each task takes its shard along, and the agent is sent once a step."""
+"""The same work on shards, done by the workers of a Dask cluster.
+
+They share no disk with the run: each task takes its shard along, and the agent is sent once a step.
+"""
 
 import logging
 import pickle
@@ -22,30 +24,38 @@ except ImportError:
         '--cluster needs the `cluster` extra. In a checkout, run: pip install ".[cluster]"'
     ) from None
 
-_CONNECTING, _PATIENCE = 10, 60  # seconds: to reach the scheduler, and to wait for a first worker
+_CONNECT_TIMEOUT = 10  # seconds to reach the scheduler
+_WORKER_TIMEOUT = 60  # seconds to wait while the cluster has no worker
+_POLL_INTERVAL = 10  # seconds that a task is awaited before checking that there still are workers
+_TASKS_PER_THREAD = 2  # One is on its way while a worker's thread is busy with the other.
 
 
 @lru_cache(maxsize=1)
-def _unpacked(work: bytes) -> Any:
+def _unpickled(work: bytes) -> Any:
+    """Unpickle a step's function once, for all the shards that a worker gets."""
     return pickle.loads(work)
 
 
-def _do(work: bytes, item: bytes, version: str) -> bytes:
+def _run_task(work: bytes, item: bytes, version: str) -> bytes:
+    """On a worker, apply a pickled function to a pickled item, and pickle the result."""
     if version != __version__:
         raise ConfigError(f"A worker has SOMAgent {__version__}, not {version}. Install the same.")
-    return pickle.dumps(_unpacked(work)(pickle.loads(item)), protocol=5)
+    return pickle.dumps(_unpickled(work)(pickle.loads(item)), protocol=5)
 
 
 class Cluster(Workers):
-    """A thread here waits for each task there, so results keep their order and their bound."""
+    """Workers that hand their tasks to a Dask scheduler.
+
+    A local thread waits for each task, so results keep their order and few are held at a time.
+    """
 
     def __init__(self, address: str, progress: Progress | None = None) -> None:
         self._address = address
-        warnings.filterwarnings("ignore", "Sending large graph")  # a model is large by nature
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # failures are raised here
+        warnings.filterwarnings("ignore", "Sending large graph")  # A model is large by nature.
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # Failures are raised here.
         try:
             self._client: Any = distributed.Client(
-                address, timeout=_CONNECTING, set_as_default=False, direct_to_workers=False
+                address, timeout=_CONNECT_TIMEOUT, set_as_default=False, direct_to_workers=False
             )
         except (OSError, ValueError) as error:
             raise AgentError(
@@ -56,35 +66,39 @@ class Cluster(Workers):
         except AgentError:
             self._client.close()
             raise
-        super().__init__(2 * sum(self._client.nthreads().values()), progress)
+        super().__init__(_TASKS_PER_THREAD * sum(self._client.nthreads().values()), progress)
 
     def _await_workers(self) -> None:
         try:
-            self._client.wait_for_workers(1, timeout=_PATIENCE)
+            self._client.wait_for_workers(1, timeout=_WORKER_TIMEOUT)
         except (TimeoutError, OSError):
             raise AgentError(
                 f"The Dask scheduler at {self._address} has no workers. Start `dask worker`."
             ) from None
 
     def anywhere(self, work: Callable[[Item], Result]) -> Callable[[Item], Result]:
+        """Send `work` to the cluster, and return a function that applies it there."""
+        # The workers cannot import a user's agent from a file, so its code is sent too.
         for name in [name for name in sys.modules if name.startswith(USER_MODULES)]:
             cloudpickle.register_pickle_by_value(sys.modules[name])
-        # A task and not scattered data, so that the scheduler restores it when a worker dies.
-        sent = self._client.submit(bytes, cloudpickle.dumps(work), pure=False)
+        # It goes as a task, not as scattered data, so that the scheduler restores it if lost.
+        sent_work = self._client.submit(bytes, cloudpickle.dumps(work), pure=False)
 
-        def there(item: Item) -> Result:
-            packed = cloudpickle.dumps(item)
-            task = self._client.submit(_do, sent, packed, __version__, pure=False)
+        def work_on_cluster(item: Item) -> Result:
+            task = self._client.submit(
+                _run_task, sent_work, cloudpickle.dumps(item), __version__, pure=False
+            )
             result: Result = pickle.loads(self._result(task))
             return result
 
-        return there
+        return work_on_cluster
 
     def _result(self, task: Any) -> bytes:
+        """Wait for a task's pickled result, for as long as the cluster has workers."""
         while True:
             try:
-                packed: bytes = task.result(timeout=_CONNECTING)
-                return packed
+                pickled: bytes = task.result(timeout=_POLL_INTERVAL)
+                return pickled
             except TimeoutError:
                 self._await_workers()
             except (distributed.KilledWorker, distributed.CancelledError, OSError) as error:

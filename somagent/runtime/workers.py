@@ -3,20 +3,28 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from typing import Self, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 Progress = Callable[[str, int, int], None]  # the step, shards done, shards in all
+_TASKS_PER_THREAD = 2  # More would only leave more results waiting in memory.
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Return the number of cores that this process may use."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 class Workers:
-    """Threads: kernels and numpy release the GIL, and parsers have processes of their own."""
+    """A pool of threads.
+
+    Threads suffice, since kernels and numpy release the GIL and parsers have their own processes.
+    """
 
     def __init__(self, count: int | None = None, progress: Progress | None = None) -> None:
         self.count = count or cores()
@@ -26,30 +34,30 @@ class Workers:
     def map(
         self, step: str, work: Callable[[Item], Result], items: Sequence[Item]
     ) -> Iterator[Result]:
+        """Yield the result for each item in order, and report the progress of `step`."""
         self.progress(step, 0, len(items))
         for done, result in enumerate(self.quietly(work, items), 1):
             self.progress(step, done, len(items))
             yield result
 
     def quietly(self, work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+        """Yield the result for each item in order, and report no progress."""
         if len(items) == 1:
             yield work(items[0])
             return
-        ahead = 2 * self.count  # bounds the results that wait in memory
-        running: deque[Future[Result]] = deque(self._pool.submit(work, i) for i in items[:ahead])
-        for done in range(len(items)):
+        submitted = (self._pool.submit(work, item) for item in items)
+        running = deque(islice(submitted, _TASKS_PER_THREAD * self.count))
+        while running:
             result = running.popleft().result()
-            running.extend(
-                self._pool.submit(work, i) for i in items[done + ahead : done + ahead + 1]
-            )
+            running.extend(islice(submitted, 1))
             yield result
 
     def anywhere(self, work: Callable[[Item], Result]) -> Callable[[Item], Result]:
-        """Marks work that needs nothing of this process. A cluster does it on another machine."""
+        """Mark work that needs nothing of this process. A cluster does it on another machine."""
         return work
 
     def finish(self) -> None:
-        """Drops the work that is queued, and waits for what is running."""
+        """Drop the work that is queued, and wait for what is running."""
         self._pool.shutdown(cancel_futures=True)
 
     def __enter__(self) -> Self:

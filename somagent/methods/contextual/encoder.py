@@ -14,36 +14,78 @@ from somagent.corpus.text import Labels, Side
 from somagent.methods.contextual.loading import load_pretrained, usable_device
 from somagent.methods.kernels.vectors import unit_length
 
-_BATCH = 1024  # subwords on a CPU; larger batches fall out of the cache
+_CPU_BATCH = 1024  # subwords; larger batches fall out of the processor's cache
 _GPU_BATCH = 16_384
 _WINDOW = 256  # subwords read at once; multilingual encoders are trained on short texts
-_MOST_PIECES = 24  # of one token; more only occur in addresses and junk
+_MOST_SUBWORDS = 24  # of one token; more only occur in addresses and junk
+_SPECIAL_TOKENS = 2  # one before a window and one after
+_RESERVED_POSITIONS = _SPECIAL_TOKENS + 2  # RoBERTa and XLM-R never use their first two.
+_INT8_LIMIT = 127
+_LEAST_MAGNITUDE = 1e-9  # It keeps a row of zeros from being divided by zero.
+_ANY_WORD = "a"  # for calls to the tokeniser that need some text
 
 
-class Pieces(NamedTuple):
-    """A sentence as subwords."""
+class Subwords(NamedTuple):
+    """A sequence of tokens, as the ids of their subwords."""
 
     ids: Ints
-    starts: Ints  # token n has the subwords starts[n]:starts[n + 1], at least one
+    starts: Ints  # Token n has the subwords starts[n]:starts[n + 1], and always at least one.
+
+
+class _Window(NamedTuple):
+    """A stretch of a sentence's subwords that the encoder reads at once."""
+
+    sentence: int
+    read: slice
+    kept: slice  # the part of `read` whose vectors are used
+
+    @property
+    def length(self) -> int:
+        return int(self.read.stop - self.read.start)
 
 
 class Int8Linear(torch.nn.Module):
-    """Each token has its own scale, so its vector does not depend on the rest of the batch."""
+    """A linear layer that multiplies in 8-bit integers.
+
+    Each token has its own scale, so its vector does not depend on the rest of the batch.
+    """
 
     def __init__(self, linear: torch.nn.Linear) -> None:
         super().__init__()
-        self.scale = linear.weight.detach().abs().amax(dim=1).clamp(min=1e-9) / 127
-        self.rounded = (linear.weight.detach() / self.scale[:, None]).round().to(torch.int8).t()
-        self.shift = torch.zeros_like(self.scale) if linear.bias is None else linear.bias.detach()
+        weight, scales = _quantise_rows(linear.weight.detach())
+        self.weight_int8, self.scale = weight.t(), scales[:, 0]
+        self.bias = torch.zeros_like(self.scale) if linear.bias is None else linear.bias.detach()
 
     def forward(self, states: torch.Tensor) -> torch.Tensor:
-        rows = states.reshape(-1, states.shape[-1])
-        scale = rows.abs().amax(dim=1, keepdim=True).clamp_(min=1e-9) / 127
-        products = torch._int_mm((rows / scale).round_().to(torch.int8), self.rounded)
-        return torch.addcmul(self.shift, products * scale, self.scale).view(*states.shape[:-1], -1)
+        rows, row_scales = _quantise_rows(states.reshape(-1, states.shape[-1]))
+        products = torch._int_mm(rows, self.weight_int8) * row_scales
+        return torch.addcmul(self.bias, products, self.scale).view(*states.shape[:-1], -1)
+
+
+def _quantise_rows(rows: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """Return the rows in int8, and the column of scales that turns them back."""
+    scales = rows.abs().amax(dim=1, keepdim=True).clamp_(min=_LEAST_MAGNITUDE) / _INT8_LIMIT
+    return (rows / scales).round_().to(torch.int8), scales
+
+
+def _quantise_linear_layers(model: torch.nn.Module) -> None:
+    for module in list(model.modules()):
+        for name, child in module.named_children():
+            if type(child) is torch.nn.Linear:
+                setattr(module, name, Int8Linear(child))
+
+
+def _multiplies_int8_fast(device: torch.device) -> bool:
+    """Tell whether int8 pays. Without VNNI instructions, torch multiplies it in a slow loop."""
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_vnni"))
 
 
 class Encoder:
+    """A tokeniser and its model, which runs no further than the last of `layers`.
+
+    Threads may share it. `int8` is a wish, and the attribute of that name says if it was met.
+    """
+
     def __init__(
         self, name: str, revision: str, layers: tuple[int, ...], int8: bool, device: str
     ) -> None:
@@ -51,72 +93,77 @@ class Encoder:
         self.device = usable_device(device)
         self._tokenizer, self._model = load_pretrained(name, revision, max(layers))
         self._model.to(self.device)
-        self.size: int = self._model.config.hidden_size
-        # Without VNNI instructions, torch multiplies int8 matrices in a slow loop.
-        self.int8 = (
-            int8
-            and self.device.type == "cpu"
-            and bool(torch.cpu.get_capabilities().get("avx512_vnni"))
-        )
-        for module in list(self._model.modules()) if self.int8 else ():
-            for key, child in module.named_children():
-                if type(child) is torch.nn.Linear:
-                    setattr(module, key, Int8Linear(child))
-        marked = self._tokenizer("a", return_special_tokens_mask=True)
-        first, last = np.flatnonzero(np.equal(marked["special_tokens_mask"], 0))[[0, -1]]
-        self._opening, self._closing = marked["input_ids"][:first], marked["input_ids"][last + 1 :]
-        positions = getattr(self._model.config, "max_position_embeddings", _WINDOW) - 4
-        self._window = min(_WINDOW, positions)
+        self.dimensions: int = self._model.config.hidden_size
+        self.int8 = int8 and _multiplies_int8_fast(self.device)
+        if self.int8:
+            _quantise_linear_layers(self._model)
+        self._prefix, self._suffix = self._special_tokens()
+        positions = getattr(self._model.config, "max_position_embeddings", _WINDOW)
+        self._window_size = min(_WINDOW, positions - _RESERVED_POSITIONS)
 
-    def _split_words(self, words: Labels) -> Pieces:
+    def _special_tokens(self) -> tuple[list[int], list[int]]:
+        """Return the ids that the tokeniser puts before a text, and those that it puts after."""
+        sample = self._tokenizer(_ANY_WORD, return_special_tokens_mask=True)
+        ordinary = np.flatnonzero(np.equal(sample["special_tokens_mask"], 0))
+        return sample["input_ids"][: ordinary[0]], sample["input_ids"][ordinary[-1] + 1 :]
+
+    def _split_vocabulary(self, words: Labels) -> Subwords:
+        """Split each distinct word."""
+        texts = [[word] for word in words.names] or [[_ANY_WORD]]
         with self._lock:
-            listed = [[word] for word in words.names] or [["a"]]
-            split = self._tokenizer(listed, is_split_into_words=True, add_special_tokens=False)
+            split = self._tokenizer(texts, is_split_into_words=True, add_special_tokens=False)
         unknown = [self._tokenizer.unk_token_id or 0]  # for words that the tokeniser drops
-        by_word = [ids[:_MOST_PIECES] or unknown for ids in split["input_ids"]]
+        by_word = [ids[:_MOST_SUBWORDS] or unknown for ids in split["input_ids"]]
         ids = np.fromiter(chain.from_iterable(by_word), np.int64)
-        return Pieces(ids, starts_of([len(own) for own in by_word]))
+        return Subwords(ids, starts_of(list(map(len, by_word))))
 
     def look_up(self, words: Labels) -> Floats:
-        """A vector for each distinct word, from the embedding table alone: no layer runs."""
-        ids, starts = self._split_words(words)
+        """Return a vector for each distinct word, from the embedding table: no layer runs."""
+        ids, starts = self._split_vocabulary(words)
         rows = self._model.get_input_embeddings().weight.detach()[torch.from_numpy(ids)]
         return unit_length(np.add.reduceat(unit_length(rows.cpu().numpy()), starts[:-1]))
 
-    def split(self, side: Side) -> list[Pieces]:
-        """Each distinct word is split once."""
-        pieces, word_starts = self._split_words(side.words)
-        ids = pieces[gather_runs(word_starts, side.words.ids)]
-        starts = starts_of(np.diff(word_starts)[side.words.ids])
+    def split(self, side: Side) -> list[Subwords]:
+        """Return the subwords of each sentence."""
+        vocabulary = self._split_vocabulary(side.words)
+        ids = vocabulary.ids[gather_runs(vocabulary.starts, side.words.ids)]
+        starts = starts_of(np.diff(vocabulary.starts)[side.words.ids])
         return [
-            Pieces(ids[starts[begin] : starts[end]], starts[begin : end + 1] - starts[begin])
+            Subwords(ids[starts[begin] : starts[end]], starts[begin : end + 1] - starts[begin])
             for begin, end in zip(side.starts[:-1], side.starts[1:], strict=True)
         ]
 
     def encode(self, sentences: Sequence[Ints]) -> list[Floats]:
-        """(layers, subwords, dimensions) for each sentence, however long it is."""
-        windows = [
-            (number, *window)
-            for number, ids in enumerate(sentences)
-            for window in _windows(len(ids), self._window)
-        ]
-        windows.sort(key=lambda window: window[1].start - window[1].stop)  # longest first
+        """Return an array (layers, subwords, dimensions) for each sentence, however long it is."""
         vectors: list[Floats] = [
-            np.empty((len(self.layers), len(ids), self.size), "f") for ids in sentences
+            np.empty((len(self.layers), len(ids), self.dimensions), np.float32) for ids in sentences
         ]
-        room = _BATCH if self.device.type == "cpu" else _GPU_BATCH
-        while windows:
-            count = max(1, room // (windows[0][1].stop - windows[0][1].start + 2))
-            batch, windows = windows[:count], windows[count:]
-            states = self._forward([sentences[number][read] for number, read, _ in batch])
-            for row, (number, read, kept) in enumerate(batch):
-                shift = len(self._opening) - read.start
-                vectors[number][:, kept] = states[:, row, kept.start + shift : kept.stop + shift]
+        for batch in self._batches(sentences):
+            states = self._forward([sentences[window.sentence][window.read] for window in batch])
+            for row, (sentence, read, kept) in enumerate(batch):
+                shift = len(self._prefix) - read.start  # from a place in the sentence to the row's
+                vectors[sentence][:, kept] = states[:, row, kept.start + shift : kept.stop + shift]
         return vectors
 
+    def _batches(self, sentences: Sequence[Ints]) -> Iterator[list[_Window]]:
+        """Group the sentences' windows by length, longest first, so that little is padding."""
+        windows = [
+            window
+            for sentence, ids in enumerate(sentences)
+            for window in _windows(sentence, len(ids), self._window_size)
+        ]
+        windows.sort(key=lambda window: window.length, reverse=True)
+        batch_subwords = _CPU_BATCH if self.device.type == "cpu" else _GPU_BATCH
+        while windows:
+            count = max(1, batch_subwords // (windows[0].length + _SPECIAL_TOKENS))
+            yield windows[:count]
+            windows = windows[count:]
+
     def _forward(self, batch: list[Ints]) -> Floats:
-        rows = [torch.tensor([*self._opening, *ids.tolist(), *self._closing]) for ids in batch]
-        ids = torch.nn.utils.rnn.pad_sequence(rows, True, self._tokenizer.pad_token_id or 0)
+        """Run the model, and return its states as (layers, rows, padded length, dimensions)."""
+        rows = [torch.tensor([*self._prefix, *ids.tolist(), *self._suffix]) for ids in batch]
+        padding = self._tokenizer.pad_token_id or 0
+        ids = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=padding)
         mask = torch.arange(ids.shape[1]) < torch.tensor([len(row) for row in rows])[:, None]
         with self._lock, torch.inference_mode():
             inputs = {"input_ids": ids.to(self.device), "attention_mask": mask.to(self.device)}
@@ -124,12 +171,18 @@ class Encoder:
             return torch.stack([states[layer] for layer in self.layers]).float().cpu().numpy()
 
 
-def _windows(length: int, size: int) -> Iterator[tuple[slice, slice]]:
-    """What to read, and which part of it to keep: the middle, which has context on both sides."""
+def _windows(sentence: int, length: int, size: int) -> Iterator[_Window]:
+    """Cover a sentence with windows of `size` subwords.
+
+    If it needs several, only the middle half of each is kept, which has context on both sides.
+    """
     step = size if length <= size else size // 2
-    for begin in range(0, length, step):
-        first = max(0, min(begin - size // 4, length - size))
-        yield slice(first, min(length, first + size)), slice(begin, min(length, begin + step))
+    margin = size // 4
+    for kept_start in range(0, length, step):
+        read_start = max(0, min(kept_start - margin, length - size))
+        read = slice(read_start, min(length, read_start + size))
+        yield _Window(sentence, read, slice(kept_start, min(length, kept_start + step)))
 
 
+# An encoder is large and slow to load, so a process keeps its last two.
 load_encoder = lru_cache(maxsize=2)(Encoder)

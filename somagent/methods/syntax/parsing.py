@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterator
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -19,8 +19,14 @@ if TYPE_CHECKING:
     from spacy.language import Language
     from spacy.tokens import Doc
 
-_BATCH = 64  # sentences; larger batches fall out of the processor's cache
-_LOCK = threading.Lock()  # a pipeline is not safe to share between threads
+_BATCH_SIZE = 64  # sentences; larger batches fall out of the processor's cache
+_LOCK = threading.Lock()  # A pipeline is not safe to share between threads.
+_NO_VECTOR = -1  # the row that spaCy gives a word which its table lacks
+
+
+class _Sentence(NamedTuple):
+    words: tuple[str, ...]
+    spaces: tuple[bool, ...]  # whether a space follows each word
 
 
 @cache
@@ -37,27 +43,33 @@ def _load(pipeline: str) -> "Language":
 
 
 def parse(side: Side, pipeline: str, with_vectors: bool) -> tuple[Trees, Vectors | None]:
+    """Parse one side of a shard, and look up its word vectors if they are wanted.
+
+    A sentence that occurs several times is parsed once.
+    """
     with _LOCK:
         nlp = _load(pipeline)
         labels = nlp.pipe_labels["parser"]
-        sentences = list(dict.fromkeys(keys := _sentences(side)))
-        docs = nlp.pipe(_documents(nlp, sentences), batch_size=_BATCH)
+        sentences = _sentences(side)
+        distinct = list(dict.fromkeys(sentences))
+        docs = nlp.pipe(_documents(nlp, distinct), batch_size=_BATCH_SIZE)
         parsed = {
             sentence: to_universal(_words(doc), labels)
-            for sentence, doc in zip(sentences, docs, strict=True)
+            for sentence, doc in zip(distinct, docs, strict=True)
         }
-        trees = Trees.of([parsed[key] for key in keys])
-        return trees, _vectors(nlp, pipeline, side, trees) if with_vectors else None
-
-
-_Sentence = tuple[tuple[str, ...], tuple[bool, ...]]  # words, and whether a space follows each
+        trees = Trees.of([parsed[sentence] for sentence in sentences])
+        vectors = _vectors(nlp, pipeline, side, trees) if with_vectors else None
+        return trees, vectors
 
 
 def _sentences(side: Side) -> list[_Sentence]:
-    spaced = np.append(side.spans[1:, 0] != side.spans[:-1, 1], False)
-    spaced[side.starts[1:] - 1] = False
-    words, spaces = side.split(side.words.tolist()), side.split(spaced.tolist())
-    return [(tuple(w), tuple(s)) for w, s in zip(words, spaces, strict=True)]
+    begins, ends = side.spans[:, 0], side.spans[:, 1]
+    space_follows = np.append(begins[1:] != ends[:-1], False)
+    space_follows[side.starts[1:] - 1] = False  # No space follows a sentence's last token.
+    by_sentence = zip(
+        side.split(side.words.tolist()), side.split(space_follows.tolist()), strict=True
+    )
+    return [_Sentence(tuple(words), tuple(spaces)) for words, spaces in by_sentence]
 
 
 def _documents(nlp: "Language", sentences: list[_Sentence]) -> Iterator["Doc"]:
@@ -67,6 +79,7 @@ def _documents(nlp: "Language", sentences: list[_Sentence]) -> Iterator["Doc"]:
 
 
 def _words(doc: "Doc") -> list[Word]:
+    """Return a parsed sentence's words, still in the pipeline's own labelling scheme."""
     return [
         Word(
             token.lemma_ if token.lemma_ and token.pos_ != "PUNCT" else token.text,
@@ -80,22 +93,24 @@ def _words(doc: "Doc") -> list[Word]:
 
 
 @cache
-def _evened(pipeline: str) -> Floats:
+def _vector_table(pipeline: str) -> Floats:
+    """Return the pipeline's word vectors, prepared for comparison by cosine."""
     return evened(np.asarray(_load(pipeline).vocab.vectors.data))
 
 
 def _vectors(nlp: "Language", pipeline: str, side: Side, trees: Trees) -> Vectors | None:
-    """Static vectors of the content words."""
+    """Return the content words' static vectors, or None if the pipeline has none."""
     table = nlp.vocab.vectors
     if not table.size:
         return None
-    names = side.words.names
-    rows = np.asarray(table.find(keys=names))
-    for spelling in (str.lower, str.capitalize):
-        rows = np.where(rows < 0, table.find(keys=[spelling(name) for name in names]), rows)
-    rows = np.where(trees.tagged(CONTENT_TAGS), rows.astype(np.intp)[side.words.ids], -1)
-    used, ids = np.unique(np.append(rows, -1), return_inverse=True)
-    vectors = _evened(pipeline)[used[1:]]
-    return Vectors(
-        nlp.meta["lang"] + "_" + nlp.meta["name"], vectors, ids[:-1].astype(np.int32) - 1
-    )
+    words = side.words.names
+    row_of_word = np.asarray(table.find(keys=words))
+    for respell in (str.lower, str.capitalize):
+        respelled = table.find(keys=[respell(word) for word in words])
+        row_of_word = np.where(row_of_word < 0, respelled, row_of_word)
+    row_of_token = row_of_word.astype(np.intp)[side.words.ids]
+    row_of_token[~trees.tagged(CONTENT_TAGS)] = _NO_VECTOR
+    # Only the rows in use are kept. With _NO_VECTOR always among them, it is renumbered to itself.
+    used_rows, ranks = np.unique(np.append(row_of_token, _NO_VECTOR), return_inverse=True)
+    origin = f"{nlp.meta['lang']}_{nlp.meta['name']}"
+    return Vectors(origin, _vector_table(pipeline)[used_rows[1:]], ranks[:-1].astype(np.int32) - 1)
