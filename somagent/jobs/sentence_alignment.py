@@ -1,5 +1,10 @@
 """Sentence alignment after Moore (2002): by length first, and then with a lexicon that is learned
-from the surest pairs. Both passes search a band of the grid of sentence boundaries."""
+from the surest pairs.
+
+An alignment is a path through the grid of sentence boundaries, where the point (i, j) comes after
+i source and j target sentences. Each step is a bead: some sentences and their translation. Both
+passes search only a band of the grid, in which row i has the points from `low[i]` to `high[i]`.
+"""
 
 from typing import NamedTuple
 
@@ -13,217 +18,326 @@ from somagent.methods.kernels.tables import look_up
 from somagent.methods.lexical.lexical_model import LexicalModel, frequencies
 from somagent.methods.lexical.units import word_units
 
-# The sentences of each side in a bead, and how often such beads occur.
+# A bead's shape is its number of source and target sentences. The priors say how often each occurs.
 _SHAPES = np.array([(1, 1), (1, 0), (0, 1), (2, 1), (1, 2), (2, 2), (3, 1), (1, 3)])
-_PRIORS = np.log([0.9, 0.015, 0.015, 0.03, 0.03, 0.002, 0.002, 0.002])
-_WIDEST = 3
-_FIRST_BAND, _SECOND_BAND, _MOST_CELLS = 40, 5, 60_000_000
-_SPREAD = 3.0  # the variance of a translation's length, a character
-_GOES_ON = np.log(0.6)  # after one sentence has been left out, the next is left out too
-_LINKED, _HALF_KNOWN = 0.6, 4000  # the words that a lexicon explains; tokens that teach it half
-_WORD_WEIGHT = 0.35  # words are not independent, and both directions are counted
-_SAME = 0.5  # the chance that a word which both documents have is carried over
+_LOG_PRIORS = np.log([0.9, 0.015, 0.015, 0.03, 0.03, 0.002, 0.002, 0.002])
+_MOST_SENTENCES = 3  # on one side of a bead
+_OMISSION_GOES_ON = np.log(0.6)  # After one sentence has been left out, the next often is too.
+
+# The first pass has a wide band, which doubles while the path strays beyond a share of it.
+_LENGTH_BAND = 40  # sentences on each side of the diagonal
+_STRAYING = 0.7
+_MOST_POINTS = 60_000_000  # This bounds the memory that the band takes.
+_SAME_RATIO = 0.03  # Two ratios of lengths that differ by less need not both be tried.
+# A translation's length follows Student's t, since loose translations are common.
+_VARIANCE_PER_CHARACTER, _LEAST_VARIANCE = 3.0, 10
+_DEGREES_OF_FREEDOM, _PEAK_DENSITY = 5, 0.38
+
+# The second pass has a narrow band, which grows around the places where the path touches its edge.
+_WORD_BAND = 5  # sentences on each side of the earlier path
+_MOST_WIDENINGS, _WIDENING_FACTOR = 8, 3
+_WIDENING_REACH = 4  # It grows this many band widths before and after such a place.
+# A lexicon explains this share of a translation's words. One that was learned from few tokens
+# explains less: a tenth as many with none, and about half as many with the second number.
+_EXPLAINED_SHARE = 0.6
+_TOKENS_KNOWN_ANYWAY, _TOKENS_FOR_HALF = 400, 4000
+_LEAST_TRAINING_TOKENS = 100
+_COPY_CHANCE = 0.5  # This is the chance that a word which both documents have is carried over.
+_COPY_SMOOTHING = 200  # These tokens are added, as a short document overstates a word's frequency.
+_WORD_WEIGHT = 0.35  # Words are not independent, and both directions are counted.
 
 
 class Path(NamedTuple):
-    ends: Ints  # (beads + 1, 2): the boundaries that it passes
-    odds: Floats  # of each bead against its sentences being unrelated, as logarithms
+    """An alignment of two documents."""
+
+    ends: Ints  # (beads + 1, 2): the points that it passes
+    log_odds: Floats  # of each bead, against its sentences being unrelated
 
     @property
     def confidence(self) -> Floats:
-        shares: Floats = (1 + np.tanh(self.odds / 2)) / 2
-        return shares
+        """This is each bead's probability. Unlike exp, tanh cannot overflow."""
+        probability: Floats = (1 + np.tanh(self.log_odds / 2)) / 2
+        return probability
 
 
-_Words = tuple[Ints, Keys, Keys, Floats, Floats]  # starts, keys, stems, scales, rarity
+class _Words(NamedTuple):
+    """The tokens of a document, as the kernels take them."""
+
+    starts: Ints  # sentence n has the tokens starts[n]:starts[n + 1]
+    keys: Keys  # The sum of a source and a target key is the pair's key in the lexicon.
+    scales: Floats  # The product of two turns the pair's count into its odds.
+    stems: Keys
+    copy_odds: Floats  # the odds of finding the same stem in the translation
 
 
 def by_length(source: Side, target: Side) -> Path:
-    """Merged sentences distort the ratio of the mean lengths, and omitted ones that of the totals.
-    So where they differ, both are tried."""
-    totals = float(_lengths(source)[-1] / _lengths(target)[-1])
-    means = totals * len(target.text) / len(source.text)
-    ratios = [totals] if abs(means / totals - 1) < 0.03 else [totals, means]
-    return max(
-        (_by_length(source, target, own) for own in ratios), key=lambda path: path.odds.sum()
-    )
+    """Align two documents by the lengths of their sentences.
+
+    Merged sentences distort the ratio of the mean lengths, and omitted ones that of the totals. So
+    where the two differ, both are tried.
+    """
+    of_totals = float(_offsets(source)[-1] / _offsets(target)[-1])
+    of_means = of_totals * len(target.text) / len(source.text)
+    ratios = [of_totals] if abs(of_means / of_totals - 1) < _SAME_RATIO else [of_totals, of_means]
+    paths = (_search_around_diagonal(source, target, ratio) for ratio in ratios)
+    return max(paths, key=lambda path: path.log_odds.sum())
 
 
-def _by_length(source: Side, target: Side, ratio: float) -> Path:
-    """The band around the diagonal widens until the path keeps away from its edges."""
+def _search_around_diagonal(source: Side, target: Side, ratio: float) -> Path:
+    """Widen the band around the diagonal until the path keeps away from its edges."""
     rows, columns = len(source.text), len(target.text)
     diagonal = np.arange(rows + 1) * columns // rows
-    width = _FIRST_BAND + abs(rows - columns)
+    width = _LENGTH_BAND + abs(rows - columns)
+    no_word_scores = np.zeros((0, len(_SHAPES)), np.float32)
     while True:
         low, high = np.maximum(diagonal - width, 0), np.minimum(diagonal + width, columns)
-        path = _search(source, target, ratio, (low, high), np.zeros(0, np.float32))
-        strays = abs(path.ends[:, 1] - diagonal[path.ends[:, 0]]).max() > 0.7 * width
-        if not strays or width >= columns or 4 * width * rows > _MOST_CELLS:
+        path = _search(source, target, ratio, low, high, no_word_scores)
+        i, j = path.ends.T
+        strays = abs(j - diagonal[i]).max() > _STRAYING * width
+        points_if_doubled = 4 * width * rows
+        if not strays or width >= columns or points_if_doubled > _MOST_POINTS:
             return path
         width *= 2
 
 
-def by_words(source: Side, target: Side, near: Path, model: LexicalModel, stem: int) -> Path:
-    """The band around an earlier path widens wherever the new one comes close to its edge."""
-    sides = _words(source, 0, model, stem), _words(target, 1, model, stem)
+def by_words(source: Side, target: Side, path: Path, model: LexicalModel, stem: int) -> Path:
+    """Improve on a path with a lexicon, whose stems have `stem` letters.
+
+    The band around the path widens wherever the new one comes close to its edge.
+    """
+    words = _words(source, 0, model, stem), _words(target, 1, model, stem)
     rows, columns = len(source.text), len(target.text)
-    width = np.full(rows + 1, _SECOND_BAND)
-    linked = _LINKED * (model.tokens + 400) / (model.tokens + _HALF_KNOWN)
-    for _ in range(8):
-        first, last = np.full(rows + 1, columns), np.zeros(rows + 1, np.int64)
-        np.minimum.at(first, near.ends[:, 0], near.ends[:, 1])
-        np.maximum.at(last, near.ends[:, 0], near.ends[:, 1])
-        first, last = np.minimum.accumulate(first[::-1])[::-1], np.maximum.accumulate(last)
-        low = np.minimum.accumulate(np.maximum(first - width, 0)[::-1])[::-1]
-        high = np.maximum.accumulate(np.minimum(last + width, columns))
-        scores = _word_scores(*sides, model.pairs.slots, low, high, linked)
-        near = _search(source, target, _ratio(source, target, near), (low, high), scores)
-        i, j = near.ends.T
-        close = ((j <= low[i] + 1) & (low[i] > 0)) | ((j >= high[i] - 1) & (high[i] < columns))
-        if not close.any():
+    widths = np.full(rows + 1, _WORD_BAND)
+    explained = (
+        _EXPLAINED_SHARE * (model.tokens + _TOKENS_KNOWN_ANYWAY) / (model.tokens + _TOKENS_FOR_HALF)
+    )
+    for _ in range(_MOST_WIDENINGS):
+        low, high = _band_around(path, widths, columns)
+        scores = _word_scores(*words, model.pairs.slots, low, high, explained)
+        path = _search(source, target, _length_ratio(source, target, path), low, high, scores)
+        i, j = path.ends.T
+        at_edge = ((j <= low[i] + 1) & (low[i] > 0)) | ((j >= high[i] - 1) & (high[i] < columns))
+        if not at_edge.any():
             break
-        touched = np.bincount(i[close], minlength=rows + 1)
-        reach = 4 * int(width.max())
-        around = np.convolve(touched, np.ones(2 * reach + 1))[reach:-reach] > 0
-        width = np.where(around, 3 * width, width)
-    return near
+        touches = np.bincount(i[at_edge], minlength=rows + 1)
+        reach = _WIDENING_REACH * int(widths.max())
+        near_touch = np.convolve(touches, np.ones(2 * reach + 1))[reach:-reach] > 0
+        widths = np.where(near_touch, _WIDENING_FACTOR * widths, widths)
+    return path
 
 
-def _words(side: Side, salt: int, model: LexicalModel, stem: int) -> _Words:
-    units = word_units(side, salt, stem)
-    scales = np.sqrt(max(model.tokens, 100)) / (frequencies(model, units)[-1] + 1)
+def _band_around(path: Path, widths: Ints, columns: int) -> tuple[Ints, Ints]:
+    """Return the lowest and the highest column of each row. Neither falls from row to row."""
+    i, j = path.ends.T
+    first, last = np.full(len(widths), columns), np.zeros(len(widths), np.int64)
+    np.minimum.at(first, i, j)
+    np.maximum.at(last, i, j)
+    # A row that a bead skips takes its bounds from the rows after and before it.
+    first, last = np.minimum.accumulate(first[::-1])[::-1], np.maximum.accumulate(last)
+    low = np.minimum.accumulate(np.maximum(first - widths, 0)[::-1])[::-1]
+    return low, np.maximum.accumulate(np.minimum(last + widths, columns))
+
+
+def _words(side: Side, side_number: int, model: LexicalModel, stem: int) -> _Words:
+    units = word_units(side, side_number, stem)
+    training_tokens = max(model.tokens, _LEAST_TRAINING_TOKENS)
+    scales = np.sqrt(training_tokens) / (frequencies(model, units)[-1] + 1)
     stems = token_keys(side.words, stem)
-    _, kind, counts = np.unique(stems, return_inverse=True, return_counts=True)
-    rarity = (_SAME * (side.size + 200) / counts[kind]).astype(np.float32)
-    return side.starts, units.keys[-1].copy(), stems, scales[units.ids].astype(np.float32), rarity
+    _, stem_ids, stem_counts = np.unique(stems, return_inverse=True, return_counts=True)
+    copy_odds = _COPY_CHANCE * (side.size + _COPY_SMOOTHING) / stem_counts[stem_ids]
+    return _Words(
+        starts=side.starts,
+        keys=units.keys[-1].copy(),
+        scales=scales[units.ids].astype(np.float32),
+        stems=stems,
+        copy_odds=copy_odds.astype(np.float32),
+    )
 
 
 def _search(
-    source: Side, target: Side, ratio: float, band: tuple[Ints, Ints], words: Floats
+    source: Side, target: Side, ratio: float, low: Ints, high: Ints, word_scores: Floats
 ) -> Path:
-    own, other = _lengths(source), _lengths(target) * ratio
-    return Path(*_decode(own, other, *band, words.reshape(-1, len(_SHAPES))))
+    """Find the best path in a band, where a source is `ratio` times as long as its translation."""
+    return Path(*_best_path(_offsets(source), _offsets(target) * ratio, low, high, word_scores))
 
 
-def _lengths(side: Side) -> Floats:
-    """The characters before each sentence, with one between every two."""
+def _offsets(side: Side) -> Floats:
+    """Return the number of characters before each boundary, counting one after every sentence."""
     return np.cumsum([0.0, *(len(text) + 1 for text in side.text)])
 
 
-def _ratio(source: Side, target: Side, path: Path) -> float:
-    """Of the lengths of what the path pairs."""
-    paired = np.diff(path.ends, axis=0).all(axis=1)
-    own, other = (
-        np.diff(_lengths(s)[path.ends[:, n]]) @ paired for n, s in enumerate((source, target))
-    )
-    return float((own + 1) / (other + 1))
+def _length_ratio(source: Side, target: Side, path: Path) -> float:
+    """Compare the lengths of the sentences that a path pairs, leaving out the omitted ones."""
+    is_paired = np.diff(path.ends, axis=0).all(axis=1)
+    i, j = path.ends.T
+    source_length = np.diff(_offsets(source)[i]) @ is_paired
+    target_length = np.diff(_offsets(target)[j]) @ is_paired
+    return float((source_length + 1) / (target_length + 1))
+
+
+class _SentenceOdds(NamedTuple):
+    """The summed odds of the word pairs between a source sentence and the target ones near it."""
+
+    first_sentence: int  # the first of those target sentences
+    first_token: int  # the first of their tokens
+    of_target: Floats  # one for each of their tokens
+    of_source: Floats  # (target sentences, tokens of the source sentence)
+
+
+@kernel
+def _sentence_odds(
+    source: _Words, target: _Words, lexicon: Keys, i: int, first: int, end: int
+) -> _SentenceOdds:
+    """Compare source sentence `i` with the target sentences `first:end`."""
+    first_source, first_target = source.starts[i], target.starts[first]
+    of_target = np.zeros(target.starts[end] - first_target, np.float32)
+    of_source = np.zeros((end - first, source.starts[i + 1] - first_source), np.float32)
+    for s in range(first_source, source.starts[i + 1]):
+        for j in range(first, end):
+            total = np.float32(0)
+            # Unsigned indices spare the innermost loop a test for negative ones.
+            for t in range(np.uint64(target.starts[j]), np.uint64(target.starts[j + 1])):
+                count = look_up(lexicon, source.keys[s] + target.keys[t])
+                odds = count * source.scales[s] * target.scales[t]
+                if source.stems[s] == target.stems[t]:
+                    odds += min(source.copy_odds[s], target.copy_odds[t])
+                of_target[t - np.uint64(first_target)] += odds
+                total += odds
+            of_source[j - first, s - first_source] = total
+    return _SentenceOdds(first, first_target, of_target, of_source)
 
 
 @kernel
 def _word_scores(
-    source: _Words, target: _Words, slots: Keys, low: Ints, high: Ints, linked: float
+    source: _Words, target: _Words, lexicon: Keys, low: Ints, high: Ints, explained: float
 ) -> Floats:
-    """(cells, shapes): for the bead that ends at each cell, the log odds of IBM model 1 against
-    unrelated sentences, in both directions."""
-    rows, starts = len(low) - 1, np.append(0, np.cumsum(high - low + 1))
-    scores = np.zeros((starts[-1], len(_SHAPES)), np.float32)
-    # By source sentence, modulo _WIDEST: what it explains of each target token near it, and what
-    # each target sentence near it explains of its tokens.
-    firsts = np.zeros(_WIDEST, np.int64)
-    of_target = [np.zeros(0, np.float32) for _ in range(_WIDEST)]
-    of_source = [np.zeros((0, 0), np.float32) for _ in range(_WIDEST)]
-    for i in range(rows):
-        first, end, slot = max(low[i + 1] - _WIDEST, 0), high[min(i + _WIDEST, rows)], i % _WIDEST
-        src, tgt = source[0][i], target[0][first]
-        firsts[slot], of_target[slot] = first, np.zeros(target[0][end] - tgt, np.float32)
-        of_source[slot] = np.zeros((end - first, source[0][i + 1] - src), np.float32)
-        for s in range(src, source[0][i + 1]):
-            explained = of_target[slot]
-            for j in range(first, end):
-                total = np.float32(0)
-                for t in range(np.uint64(target[0][j]), np.uint64(target[0][j + 1])):
-                    odds = look_up(slots, source[1][s] + target[1][t]) * source[3][s] * target[3][t]
-                    odds += (source[2][s] == target[2][t]) * min(source[4][s], target[4][t])
-                    explained[t - np.uint64(tgt)] += odds
-                    total += odds
-                of_source[slot][j - first, s - src] = total
-        for j in range(low[i + 1], high[i + 1] + 1):
+    """Score the words of the bead of each shape that ends at each point of the band.
+
+    The score is the log odds of IBM model 1 against unrelated sentences, in both directions. A word
+    is explained by the bead's other side with the probability `explained`, and else is chance.
+    """
+    rows, row_starts = len(low) - 1, np.append(0, np.cumsum(high - low + 1))
+    scores = np.zeros((row_starts[-1], len(_SHAPES)), np.float32)
+    # This holds the odds of the latest source sentences, by their number modulo its length.
+    recent = [_sentence_odds(source, target, lexicon, rows - 1, low[0], low[0])] * _MOST_SENTENCES
+    for i in range(1, rows + 1):
+        first, end = max(low[i] - _MOST_SENTENCES, 0), high[min(i - 1 + _MOST_SENTENCES, rows)]
+        recent[(i - 1) % _MOST_SENTENCES] = _sentence_odds(
+            source, target, lexicon, i - 1, first, end
+        )
+        for j in range(low[i], high[i] + 1):
             for shape in range(len(_SHAPES)):
-                begin_i, begin_j = i + 1 - _SHAPES[shape, 0], j - _SHAPES[shape, 1]
-                if min(begin_i, begin_j) < 0 or begin_i > i or begin_j == j:
-                    continue
-                share = linked / max(source[0][i + 1] - source[0][begin_i], 1)
-                score, product = 0.0, 1.0
-                for t in range(target[0][begin_j], target[0][j]):
-                    odds = 0.0
-                    for k in range(begin_i, i + 1):
-                        odds += of_target[k % _WIDEST][t - target[0][firsts[k % _WIDEST]]]
-                    score, product = _times(score, product, 1 - linked + share * odds)
-                share = linked / max(target[0][j] - target[0][begin_j], 1)
-                for k in range(begin_i, i + 1):
-                    table, offset = of_source[k % _WIDEST], firsts[k % _WIDEST]
-                    for s in range(table.shape[1]):
-                        odds = 0.0
-                        for m in range(begin_j, j):
-                            odds += table[m - offset, s]
-                        score, product = _times(score, product, 1 - linked + share * odds)
-                scores[starts[i + 1] + j - low[i + 1], shape] = score + np.log(product)
+                from_i, from_j = i - _SHAPES[shape, 0], j - _SHAPES[shape, 1]
+                if 0 <= from_i < i and 0 <= from_j < j:
+                    scores[row_starts[i] + j - low[i], shape] = _bead_word_score(
+                        source.starts, target.starts, recent, (from_i, from_j), (i, j), explained
+                    )
     return scores * np.float32(_WORD_WEIGHT)
 
 
 @kernel
-def _times(logarithm: float, product: float, factor: float) -> tuple[float, float]:
-    """A long product, with a logarithm only now and then."""
+def _bead_word_score(
+    source_starts: Ints,
+    target_starts: Ints,
+    recent: list[_SentenceOdds],
+    start: tuple[int, int],
+    end: tuple[int, int],
+    explained: float,
+) -> float:
+    """Sum the log odds of the target tokens between two points, and then of the source tokens."""
+    (from_i, from_j), (to_i, to_j) = start, end
+    logarithm, product = 0.0, 1.0
+    first_token = target_starts[from_j]
+    target_odds = np.zeros(target_starts[to_j] - first_token)
+    for i in range(from_i, to_i):
+        sentence = recent[i % _MOST_SENTENCES]
+        for t in range(len(target_odds)):
+            target_odds[t] += sentence.of_target[first_token + t - sentence.first_token]
+    per_token = explained / max(source_starts[to_i] - source_starts[from_i], 1)
+    for odds in target_odds:
+        logarithm, product = _multiply(logarithm, product, 1 - explained + per_token * odds)
+    per_token = explained / max(len(target_odds), 1)
+    for i in range(from_i, to_i):
+        sentence = recent[i % _MOST_SENTENCES]
+        for s in range(sentence.of_source.shape[1]):
+            odds = 0.0
+            for j in range(from_j, to_j):
+                odds += sentence.of_source[j - sentence.first_sentence, s]
+            logarithm, product = _multiply(logarithm, product, 1 - explained + per_token * odds)
+    return float(logarithm + np.log(product))
+
+
+@kernel
+def _multiply(logarithm: float, product: float, factor: float) -> tuple[float, float]:
+    """Extend a long product, moving it into its slow logarithm only before it could overflow."""
     product *= factor
     return (logarithm, product) if 1e-99 < product < 1e99 else (logarithm + np.log(product), 1.0)
 
 
 @kernel
-def _bead(source: Floats, target: Floats, i: int, j: int, shape: int) -> float:
-    """The log odds of the lengths of the bead that ends at (i, j), against unrelated sentences."""
-    own, other = (
-        source[i] - source[i - _SHAPES[shape, 0]],
-        target[j] - target[j - _SHAPES[shape, 1]],
-    )
-    if not _SHAPES[shape, 0] or not _SHAPES[shape, 1]:
-        return float(_PRIORS[shape])
-    mean, usual = (own + other) / 2, source[-1] / (len(source) - 1)
-    variance, pieces = _SPREAD * mean + 10, _SHAPES[shape, 0] + _SHAPES[shape, 1] - 2
-    # Student's t, since loose translations are common; lengths by chance are exponential.
-    fit = np.log(0.38 / np.sqrt(variance)) - 3 * np.log1p((own - other) ** 2 / (5 * variance))
-    return float(
-        _PRIORS[shape] + fit + np.log(usual) + mean / usual - pieces * np.log1p(mean / usual)
-    )
+def _is_omission(shape: int) -> bool:
+    return bool(_SHAPES[shape, 0] == 0 or _SHAPES[shape, 1] == 0)
 
 
 @kernel
-def _decode(
-    source: Floats, target: Floats, low: Ints, high: Ints, words: Floats
+def _bead_length_score(
+    shape: int, source_length: float, target_length: float, usual_length: float
+) -> float:
+    """Return the log odds of a bead by its shape and its lengths, against unrelated sentences.
+
+    `usual_length` is that of an average sentence. All lengths are on the scale of the source.
+    """
+    if _is_omission(shape):
+        return float(_LOG_PRIORS[shape])
+    length = (source_length + target_length) / 2
+    variance = _VARIANCE_PER_CHARACTER * length + _LEAST_VARIANCE
+    deviation = (source_length - target_length) ** 2 / (_DEGREES_OF_FREEDOM * variance)
+    peak = np.log(_PEAK_DENSITY / np.sqrt(variance))
+    as_translation = peak - (_DEGREES_OF_FREEDOM + 1) / 2 * np.log1p(deviation)
+    # By chance, lengths are exponential, and a long text is likelier if it has more sentences.
+    relative_length = length / usual_length
+    extra_sentences = _SHAPES[shape, 0] + _SHAPES[shape, 1] - 2
+    log_odds = _LOG_PRIORS[shape] + as_translation + np.log(usual_length) + relative_length
+    return float(log_odds - extra_sentences * np.log1p(relative_length))
+
+
+@kernel
+def _best_path(
+    source: Floats, target: Floats, low: Ints, high: Ints, word_scores: Floats
 ) -> tuple[Ints, Floats]:
-    """The best path, and the score of each of its beads."""
-    rows, starts = len(low) - 1, np.append(0, np.cumsum(high - low + 1))
-    best, shapes = np.full(starts[-1], -np.inf), np.zeros(starts[-1], np.int8)
+    """Return the points of the best path through the band, and the score of each of its beads.
+
+    `source` and `target` are the offsets of the boundaries, on the same scale. `word_scores` is
+    empty in the pass by length.
+    """
+    rows, row_starts = len(low) - 1, np.append(0, np.cumsum(high - low + 1))
+    best, last_shape = np.full(row_starts[-1], -np.inf), np.zeros(row_starts[-1], np.int8)
     best[0] = 0
+    usual_length = source[-1] / (len(source) - 1)
     for i in range(rows + 1):
         for j in range(low[i], high[i] + 1):
-            cell = starts[i] + j - low[i]
+            point = row_starts[i] + j - low[i]
             for shape in range(len(_SHAPES)):
-                a, b = i - _SHAPES[shape, 0], j - _SHAPES[shape, 1]
-                if a < 0 or not low[a] <= b <= high[a]:
+                from_i, from_j = i - _SHAPES[shape, 0], j - _SHAPES[shape, 1]
+                if from_i < 0 or not low[from_i] <= from_j <= high[from_i]:
                     continue
-                before = starts[a] + b - low[a]
-                score = _bead(source, target, i, j, shape)
-                if len(words):
-                    score += words[cell, shape]
-                    if 0 < shape < 3 and shapes[before] == shape:
-                        score = _GOES_ON
-                if best[before] + score > best[cell]:
-                    best[cell], shapes[cell] = best[before] + score, shape
-    ends, odds = [(rows, high[rows])], [0.0][:0]
+                previous = row_starts[from_i] + from_j - low[from_i]
+                source_length, target_length = (
+                    source[i] - source[from_i],
+                    target[j] - target[from_j],
+                )
+                score = _bead_length_score(shape, source_length, target_length, usual_length)
+                if len(word_scores):
+                    score += word_scores[point, shape]
+                    if _is_omission(shape) and last_shape[previous] == shape:
+                        score = _OMISSION_GOES_ON
+                if best[previous] + score > best[point]:
+                    best[point], last_shape[point] = best[previous] + score, shape
+    ends, scores = [(rows, high[rows])], []
     while ends[-1] != (0, 0):
         i, j = ends[-1]
-        cell = starts[i] + j - low[i]
-        a, b = i - _SHAPES[shapes[cell], 0], j - _SHAPES[shapes[cell], 1]
-        odds.append(best[cell] - best[starts[a] + b - low[a]])
-        ends.append((a, b))
-    return np.array(ends[::-1]), np.array(odds[::-1])
+        point = row_starts[i] + j - low[i]
+        from_i, from_j = i - _SHAPES[last_shape[point], 0], j - _SHAPES[last_shape[point], 1]
+        scores.append(best[point] - best[row_starts[from_i] + from_j - low[from_i]])
+        ends.append((from_i, from_j))
+    return np.array(ends[::-1]), np.array(scores[::-1])

@@ -61,14 +61,13 @@ def derive_graphs(trees: Trees) -> Graphs:
 
 def _roles(trees: Trees, is_subject: Flags, is_passive: Flags) -> Ints:
     """Return the role that each token would have under its head in the active voice."""
-    conditions, roles = zip(
+    cases = [
         (is_subject & is_passive[trees.head_or_self], ARG2),
         (is_subject | trees.related(("obl:agent",)), ARG1),
         (trees.related(("obj", "ccomp", "xcomp")), ARG2),
         (trees.related(("iobj", "obl:arg")), ARG3),
-        strict=True,
-    )
-    return np.select(conditions, roles, MOD)
+    ]
+    return np.select([holds for holds, _ in cases], [role for _, role in cases], MOD)
 
 
 def _shared_subjects(trees: Trees, is_subject: Flags) -> tuple[Ints, Ints]:
