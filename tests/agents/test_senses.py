@@ -140,7 +140,9 @@ def test_lopez_is_asked_only_about_disputes_and_its_subagents_have_names(demo):
     run = somagent.align_files(*SAMPLE, society=LOPEZ, src_lang="de")
     members = {"tagger", "chunker", "role_finder", "compound_splitter"}
     assert {f"syntactic.{name}" for name in members} < {envelope.sender for envelope in run.trace}
-    tagged = [sum(bool(t.sense) for pair in own for t in pair.source.tokens) for own in (run, demo)]
+    tagged = [
+        sum(bool(t.sense) for pair in result for t in pair.source.tokens) for result in (run, demo)
+    ]
     assert 0 < tagged[0] < tagged[1]
     tagger = somagent.SenseTagger(run)
     assert len(tagger.look_up("spielen")[0].units) == 1  # one map for all words
