@@ -2,17 +2,20 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from io import BufferedReader
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from pathlib import Path
 from typing import NamedTuple, cast
 
 import numpy as np
 
 from somagent.corpus.formats import conllu
-from somagent.corpus.languages import Languages, is_code
-from somagent.corpus.lines import MAX_LINE, STDIN, UTF_8, name_of, opened, read_lines
-from somagent.corpus.segments import Choice, Marked, Unit
+from somagent.corpus.identification import LanguageSample, is_swapped, model_notices
+from somagent.corpus.language_choice import LanguageChoice
+from somagent.corpus.languages import Languages, is_code, language_pair
+from somagent.corpus.lines import MAX_LINE, STDIN, UNREADABLE, UTF_8, name_of, opened, read_lines
+from somagent.corpus.segments import Marked, Unit
 from somagent.corpus.sources import Lines, Source, holds_both_sides
 from somagent.corpus.text import MAX_TOKENS, Bitext, Side
 from somagent.corpus.tokenise import tokenise, tokenise_marked
@@ -24,13 +27,18 @@ _SHARD_AREA = 200_000_000  # characters × characters: long pairs make short sha
 
 
 class Shard(NamedTuple):
+    """Some thousand tokenised pairs, with their trees if the input had any."""
+
     text: Bitext
-    trees: Parse | None  # given with the text
+    trees: Parse | None
 
 
 @dataclass
 class Reader:
-    """`skip_bad` turns a line that cannot be read into an empty pair, noted in `skipped`."""
+    """Reads one corpus, and keeps what it finds out on the way.
+
+    `skip_bad` turns a line that cannot be read into an empty pair, and notes it in `skipped`.
+    """
 
     tokenized: bool = False
     skip_bad: bool = False
@@ -38,82 +46,63 @@ class Reader:
     languages: Languages = (None, None)  # those wanted; once a pair is read, with the file's own
     columns: Sequence[str] = ()  # of a table
     sheet: str | None = None
-    live: bool = False
+    live: bool = False  # the writer waits for answers, so nothing may be read ahead
+    model_languages: Languages = (None, None)  # of the saved model that will align the text
     skipped: list[int] = field(default_factory=list)  # line numbers
+    # How messages begin that are about a source and about a target; a number follows.
     _places: tuple[str, str] = ("source of pair", "target of pair")
+    _sample: LanguageSample = field(default_factory=LanguageSample)
+    _file_notices: list[str] = field(default_factory=list)
 
     @property
     def unit(self) -> str:
         """What the user would call a pair: a line, a sentence, a unit or a pair."""
         return self._places[0].rpartition(" ")[2]
 
+    @property
+    def identified(self) -> Languages:
+        """The languages that the text read so far plainly looks like."""
+        return self._sample.languages()
+
+    def notices(self) -> list[str]:
+        """What the user should know about the text that has been read."""
+        return [*self._file_notices, *model_notices(self.identified, self.model_languages)]
+
     def pairs(self, corpus: Path, target: Path | None = None) -> Iterator[tuple[Segment, Segment]]:
         """The pairs of one file that holds both sides, or of two parallel files."""
         paths = (corpus, target or corpus)
-        units = ["sentence" if is_conllu(path) else "line" for path in paths]
-        self._places = f"{name_of(paths[0])}, {units[0]}", f"{name_of(paths[1])}, {units[1]}"
-        if target is None and is_conllu(corpus):
-            raise InputError(f"{corpus} holds one language. Give the target's CoNLL-U after it.")
-        if target is not None and str(corpus) == str(target) == STDIN:
+        first, second = (f"{name_of(path)}, {_unit_of(path)}" for path in paths)
+        self._places = first, second
+        if target is None:
+            if is_conllu(corpus):
+                raise InputError(
+                    f"{corpus} holds one language. Give the target's CoNLL-U after it."
+                )
+            return self._one_file(corpus)
+        if str(corpus) == str(target) == STDIN:
             raise InputError("Only one of two files can be standard input.")
-        if target is not None and (both := next(filter(holds_both_sides, paths), None)):
-            raise InputError(f"{both} holds both sides, so give no second file with it.")
-        return self._one_file(corpus) if target is None else self._two_files(paths, units)
+        if bilingual := next(filter(holds_both_sides, paths), None):
+            raise InputError(f"{bilingual} holds both sides, so give no second file with it.")
+        return self._two_files(paths)
 
-    def _one_file(self, path: Path) -> Iterator[tuple[str, str]]:
-        with opened(path) as file:
-            content = self.source(path, file).content()
-            if not isinstance(content, Lines):
-                self._places = (f"{name_of(path)}, unit",) * 2
-                yield from self.choose(content, path).pairs()
-                return
-            for number, line in enumerate(content.lines, 1):
-                try:
-                    yield content.split(line) if line.strip() else ("", "")
-                except ValueError as error:
-                    lone_cr = " (a lone carriage return does not end a line)" * ("\r" in line)
-                    self._refuse(self._places[0], number, f"{error}{lone_cr}")
-                    yield "", ""
+    def source(self, path: Path, file: BufferedReader, *, skip_bad: bool = False) -> Source:
+        """An open file under this reader's options. A file that is to be written back must be read
+        exactly, so `skip_bad` has to be asked for."""
+        return Source(path, file, self.encoding, self.columns, self.sheet, self.live, skip_bad)
 
-    def source(self, path: Path, file: BufferedReader) -> Source:
-        return Source(path, file, self.encoding, self.columns, self.sheet, self.live)
-
-    def choose(self, units: Iterator[Unit], path: Path) -> Choice:
-        choice = Choice(units, self.languages, name_of(path))
+    def choose(self, units: Iterator[Unit], path: Path) -> LanguageChoice:
+        """Chooses two of the units' languages, which become this reader's `languages`."""
+        refuse = partial(self._refuse, f"{name_of(path)}, line")
+        choice = LanguageChoice(units, self.languages, name_of(path), refuse, live=self.live)
         source, target = (code if is_code(code) else None for code in choice.codes)
         self.languages = source, target
         return choice
 
-    def _two_files(
-        self, paths: tuple[Path, Path], units: list[str]
-    ) -> Iterator[tuple[Segment, Segment]]:
-        readers: list[Iterator[Segment]] = [
-            conllu.read(p, self.encoding, skipped=self.skipped if self.skip_bad else None)
-            if is_conllu(p)
-            else read_lines(p, self.encoding)
-            for p in paths
-        ]
-        both = zip_longest(*readers)
-        for number, (source, target) in enumerate(both):
-            if source is None or target is None:
-                longer = number + 1 + sum(1 for _ in both)
-                counts = (number, longer) if source is None else (longer, number)
-                raise InputError(
-                    f"{name_of(paths[0])} has {counts[0]} {units[0]}s but {name_of(paths[1])} has "
-                    f"{counts[1]} {units[1]}s. Parallel files must be equally long."
-                )
-            yield source, target
-
-    def _refuse(self, place: str, number: int, cause: str) -> None:
-        if not self.skip_bad:
-            raise InputError(
-                f"{place} {number}: {cause}. Correct it, or give --skip-bad to leave it unaligned."
-            )
-        self.skipped.append(number)
-
     def shards(
         self, pairs: Iterable[tuple[Segment, Segment]], size: int, first: int = 0
     ) -> Iterator[Shard]:
+        """Shards of up to `size` pairs, which are numbered from `first`. Text that is plainly the
+        wrong way round is refused."""
         sources: list[Segment] = []
         targets: list[Segment] = []
         area = 0
@@ -131,6 +120,57 @@ class Reader:
         if sources:
             yield self._shard(sources, targets, first)
 
+    def _one_file(self, path: Path) -> Iterator[tuple[str, str]]:
+        with opened(path) as file:
+            source = self.source(path, file, skip_bad=self.skip_bad)
+            content = source.content()
+            self._file_notices += source.notices
+            if isinstance(content, Lines):
+                yield from self._split_lines(content)
+            else:
+                self._places = (f"{name_of(path)}, unit",) * 2
+                yield from self.choose(content, path).pairs()
+
+    def _split_lines(self, content: Lines) -> Iterator[tuple[str, str]]:
+        for number, line in enumerate(content.lines, 1):
+            try:
+                if UNREADABLE in line:
+                    raise ValueError("it cannot be read")
+                yield content.split(line) if line.strip() else ("", "")
+            except ValueError as error:
+                hint = " (a lone carriage return does not end a line)" if "\r" in line else ""
+                self._refuse(self._places[0], number, f"{error}{hint}")
+                yield "", ""
+
+    def _two_files(self, paths: tuple[Path, Path]) -> Iterator[tuple[Segment, Segment]]:
+        """Blank lines at the end of the longer file are no pairs."""
+        both = zip_longest(*map(self._segments, paths))
+        for done, (source, target) in enumerate(both):
+            if source is None or target is None:
+                longer = 1 if source is None else 0
+                blank = [_is_blank(pair[longer]) for pair in chain([(source, target)], both)]
+                if all(blank):
+                    return
+                counts = [done, done]
+                counts[longer] += len(blank)
+                raise _unequal(paths, counts)
+            if self.skip_bad and (_is_unreadable(source) or _is_unreadable(target)):
+                self.skipped.append(done + 1)
+                source, target = _emptied(source), _emptied(target)
+            yield source, target
+
+    def _segments(self, path: Path) -> Iterator[Segment]:
+        if is_conllu(path):
+            return conllu.read(path, self.encoding, skipped=self.skipped if self.skip_bad else None)
+        return read_lines(path, self.encoding, skip_bad=self.skip_bad)
+
+    def _refuse(self, place: str, number: int, cause: str) -> None:
+        if not self.skip_bad:
+            raise InputError(
+                f"{place} {number}: {cause}. Correct it, or give --skip-bad to leave it unaligned."
+            )
+        self.skipped.append(number)
+
     def _shard(self, sources: list[Segment], targets: list[Segment], first: int) -> Shard:
         (source, source_trees), (target, target_trees) = self._side(sources), self._side(targets)
         for place, side in zip(self._places, (source, target), strict=True):
@@ -141,21 +181,61 @@ class Reader:
                     self._refuse(place, first + pair + 1, cause)
                     sources[pair], targets[pair] = _emptied(sources[pair]), _emptied(targets[pair])
                 return self._shard(sources, targets, first)
+        self._sample.add(source.text, target.text)
+        self._check_direction()
         ids = tuple(getattr(segment, "id", "") for segment in sources)
         trees = Parse(source_trees, target_trees) if source_trees or target_trees else None
         return Shard(Bitext(source, target, first, ids if any(ids) else ()), trees)
 
+    def _check_direction(self) -> None:
+        if any(self.model_languages) and is_swapped(self.identified, self.model_languages):
+            raise self._wrong_way_round("the model aligns", self.model_languages, "")
+        named = language_pair(*self.languages)
+        if any(named) and is_swapped(self.identified, named):
+            advice = ", or correct the languages (--src-lang, --tgt-lang, or those in the file)"
+            raise self._wrong_way_round("it is said to be", named, advice)
+
+    def _wrong_way_round(self, claim: str, expected: Languages, advice: str) -> InputError:
+        found, wanted = ("-".join(c or "?" for c in pair) for pair in (self.identified, expected))
+        return InputError(
+            f"The text is the wrong way round: it looks like {found}, but {claim} {wanted}. "
+            f"Swap its sides{advice}."
+        )
+
     def _side(self, segments: Sequence[Segment]) -> tuple[Side, Trees | None]:
         if isinstance(segments[0], conllu.Sentence):
             return conllu.to_columns(cast(Sequence[conllu.Sentence], segments))
-        if not isinstance(segments[0], Marked):
-            return tokenise(cast(Sequence[str], segments), tokenized=self.tokenized), None
-        return tokenise_marked(cast(Sequence[Marked], segments), tokenized=self.tokenized), None
-
-
-def _emptied(segment: Segment) -> Segment:
-    return "" if type(segment) is str else type(segment)(id=getattr(segment, "id", ""))  # type: ignore[call-overload]
+        if isinstance(segments[0], Marked):
+            return tokenise_marked(cast(Sequence[Marked], segments), tokenized=self.tokenized), None
+        return tokenise(cast(Sequence[str], segments), tokenized=self.tokenized), None
 
 
 def is_conllu(path: Path) -> bool:
     return not {".conllu", ".conll"}.isdisjoint(map(str.lower, path.suffixes))
+
+
+def _unit_of(path: Path) -> str:
+    return "sentence" if is_conllu(path) else "line"
+
+
+def _unequal(paths: Sequence[Path], counts: Sequence[int]) -> InputError:
+    first, second = (
+        f"{name_of(path)} has {count} {_unit_of(path)}s"
+        for path, count in zip(paths, counts, strict=True)
+    )
+    return InputError(f"{first} but {second}. Parallel files must be equally long.")
+
+
+def _is_blank(segment: Segment) -> bool:
+    return isinstance(segment, str) and not segment.strip()
+
+
+def _is_unreadable(segment: Segment) -> bool:
+    return isinstance(segment, str) and UNREADABLE in segment
+
+
+def _emptied(segment: Segment) -> Segment:
+    """An empty segment of the same kind and with the same id."""
+    if isinstance(segment, conllu.Sentence | Marked):
+        return type(segment)(id=segment.id)
+    return ""

@@ -4,18 +4,20 @@ import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import tee
-from operator import itemgetter
 from pathlib import Path
 
-from somagent.corpus.formats import table
+from somagent.corpus.formats import table, triple_bar, tsv
 from somagent.corpus.languages import Languages
-from somagent.corpus.lines import suffix_of
+from somagent.corpus.lines import UTF_8, suffix_of
 from somagent.errors import ConfigError
 
 _ONE_LINE = str.maketrans("\n\r", "  ")
+_COLUMN_WIDTHS = (70, 70, 20)  # in characters: source, target, id
+_READ_ONLY_SUFFIXES = (".po", ".xlf", ".xliff", ".sdlxliff", ".mxliff", ".mqxliff", ".jsonl")
 
 
 def named(languages: Languages, format: str) -> tuple[str, str]:
+    """Both languages, for a format that has to name them. Raises ConfigError if one is unknown."""
     if not (languages[0] and languages[1]):
         raise ConfigError(f"{format} has to name both languages. Give --src-lang and --tgt-lang.")
     return languages[0], languages[1]
@@ -24,45 +26,50 @@ def named(languages: Languages, format: str) -> tuple[str, str]:
 def contents(
     pairs: Iterable[tuple[str, str]], paths: Sequence[Path], languages: Languages
 ) -> list[Iterable[bytes]]:
-    """For two parallel files, or for one whose suffix says its format. Without a path: `|||`."""
+    """The bytes of each of two parallel files, or of one file in the format of its suffix. Without
+    a path, the format is `source ||| target`."""
     if len(paths) > 2 or len({path.resolve() for path in paths}) < len(paths):
         raise ConfigError(
             "Give --out once for a file with both sides, or twice for two parallel files."
         )
     if len(paths) == 2:
-        return [_lines(map(itemgetter(side), own)) for side, own in enumerate(tee(pairs))]
-    suffix = suffix_of(paths[0]) if paths else ""
+        first, second = tee(pairs)
+        return [_lines(source for source, _ in first), _lines(target for _, target in second)]
+    return [_one_file(pairs, suffix_of(paths[0]) if paths else "", languages)]
+
+
+def _one_file(
+    pairs: Iterable[tuple[str, str]], suffix: str, languages: Languages
+) -> Iterable[bytes]:
     if suffix == ".tmx":
         from somagent.corpus.formats import tmx
 
-        return [[tmx.write(pairs, named(languages, "TMX"))]]
+        return [tmx.write(pairs, named(languages, "TMX"))]
     if suffix == ".xlsx":
         from somagent.corpus.formats import xlsx
 
         header, *rows = _table(pairs, languages)
-        return [[xlsx.write(header, rows, (70, 70, 20))]]
+        return [xlsx.write(header, rows, _COLUMN_WIDTHS)]
     if suffix == ".csv":
-        csv.writer(text := io.StringIO()).writerows(
-            map(table.inert, row) for row in _table(pairs, languages)
-        )
-        return [[text.getvalue().encode("utf-8-sig")]]
-    if suffix in (".po", ".xlf", ".xliff", ".sdlxliff"):
+        text = io.StringIO()
+        csv.writer(text).writerows(map(table.inert, row) for row in _table(pairs, languages))
+        return [text.getvalue().encode(UTF_8)]  # Excel needs the byte order mark
+    if suffix in _READ_ONLY_SUFFIXES:
         raise ConfigError(
             f"Pairs cannot be written as {suffix}. Name a tmx, xlsx, csv, tsv or txt."
         )
-    if suffix == ".tsv":
-        return [_lines("\t".join(side.replace("\t", " ") for side in pair) for pair in pairs)]
-    return [_lines(" ||| ".join(side.replace("|||", "¦¦¦") for side in pair) for pair in pairs)]
+    join = tsv.join if suffix == ".tsv" else triple_bar.join
+    return _lines(join(source, target) for source, target in pairs)
 
 
 def _table(pairs: Iterable[tuple[str, str]], languages: Languages) -> list[Sequence[str]]:
-    """With a header, and a column of ids if the segments have any."""
-    header = map(
-        str, languages if all(languages) and len(set(languages)) == 2 else ("source", "target")
-    )
-    rows = [(*header, "id"), *((*pair, getattr(pair[0], "id", "")) for pair in pairs)]
-    width = 2 + any(row[2] for row in rows[1:])
-    return [row[:width] for row in rows]
+    """A header and the pairs, with a column of ids if the segments have any."""
+    source, target = languages
+    if not source or not target or source == target:
+        source, target = "source", "target"
+    rows = [(*pair, getattr(pair[0], "id", "")) for pair in pairs]
+    width = 3 if any(id for _, _, id in rows) else 2
+    return [row[:width] for row in ((source, target, "id"), *rows)]
 
 
 def _lines(texts: Iterable[str]) -> Iterator[bytes]:

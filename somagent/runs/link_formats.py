@@ -9,13 +9,14 @@ from somagent.blackboard.board import View
 from somagent.corpus.formats import conllu, giza, gold, naacl, pharaoh
 from somagent.corpus.lines import UTF_8
 from somagent.corpus.links import Cells, largest
+from somagent.corpus.segments import id_or_number
 from somagent.corpus.text import MAX_TOKENS
-from somagent.corpus.trees import Parse
 from somagent.errors import ConfigError, InputError, suggest
 from somagent.runs import run_folder
 from somagent.runs.run import Run
 
 Format = Literal["pharaoh", "naacl", "giza", "conllu"]
+_SOURCE, _TARGET = 0, 1  # indices into `sides`
 
 
 def format_links(
@@ -30,60 +31,75 @@ def format_links(
     CoNLL-U, which holds one `side` of a run."""
     if format not in get_args(Format):
         raise ConfigError(f"No format '{format}'. {suggest(format, get_args(Format))}")
-    if isinstance(links, Run) or Path(links).is_dir():
-        run = run_folder.opened(links)
-        if format == "pharaoh":
-            return map(bytes.decode, run.pharaoh(threshold))
-        views = run.views()
-        if format == "conllu":
-            return (text for view in views for text in _conllu(view, side == "target", threshold))
-        return (text for view in views for text in _of_shard(view, format, threshold))
-    return _of_file(Path(links), format, threshold, encoding)
+    if not isinstance(links, Run) and not Path(links).is_dir():
+        return _converted(Path(links), format, threshold, encoding)
+    run = run_folder.opened(links)
+    if format == "pharaoh":
+        return map(bytes.decode, run.pharaoh(threshold))
+    if format == "conllu":
+        return _conllu(run, _TARGET if side == "target" else _SOURCE, threshold)
+    return (text for view in run.views() for text in _naacl_or_giza(view, format, threshold))
 
 
-def _of_shard(view: View, format: Format, threshold: float | None) -> Iterator[str]:
-    text, verdict = view.text, view[topics.LINKS]
-    fine, confidence = verdict.above(threshold)
-    i, j = (side.user_index[own] for side, own in zip(text.sides, fine.tokens(text), strict=True))
-    links, rows = Cells.collect(len(text), fine.pair, i, j)
+def _naacl_or_giza(view: View, format: Format, threshold: float | None) -> Iterator[str]:
+    """One shard's links over the user's own tokens."""
+    text, decided = view.text, view[topics.LINKS]
+    fine_links, confidence = decided.above(threshold)
+    source_tokens, target_tokens = fine_links.tokens(text)
+    i, j = text.source.user_index[source_tokens], text.target.user_index[target_tokens]
+    links, link_of_fine = Cells.collect(len(text), fine_links.pair, i, j)
     if format == "naacl":
-        yield "".join(naacl.write(links, text.first_pair, largest(confidence, rows, len(links))))
+        confidence = largest(confidence, link_of_fine, len(links))
+        yield "".join(naacl.write(links, text.first_pair, confidence))
         return
-    for pair, sides in enumerate(zip(*(side.user_tokens() for side in text.sides), strict=True)):
-        number, score = text.first_pair + pair + 1, float(verdict.scores[pair])
-        yield giza.write(number, sides[0], sides[1], links.links(pair), score)
+    sentences = zip(text.source.user_tokens(), text.target.user_tokens(), strict=True)
+    for pair, (source, target) in enumerate(sentences):
+        number, score = text.first_pair + pair + 1, float(decided.scores[pair])
+        yield giza.write(number, source, target, links.links(pair), score)
 
 
-def _conllu(view: View, side: int, threshold: float | None) -> Iterator[str]:
-    text, (links, confidence) = view.text, view[topics.LINKS].above(threshold)
-    own, trees = text.sides[side], (view.get(topics.PARSE) or Parse(None, None)).sides[side]
-    partners: list[list[tuple[int, float]]] = [[] for _ in range(own.size)]
-    columns = links.tokens(text)[side], (links.j, links.i)[side], confidence
-    for token, other, sure in zip(*(column.tolist() for column in columns), strict=True):
-        partners[token].append((other + 1, sure))
-    senses = None if side else view.get(topics.SENSES)
+def _conllu(run: Run, side: int, threshold: float | None) -> Iterator[str]:
+    sentence_ids = conllu.SentenceIds()
+    for view in run.views():
+        text, parse = view.text, view.get(topics.PARSE)
+        written, trees = text.sides[side], parse.sides[side] if parse else None
+        for pair, misc in enumerate(written.split(_misc_column(view, side, threshold))):
+            id = sentence_ids.unique(id_or_number(text.ids, pair, text.first_pair))
+            yield conllu.write(written, trees, pair, id, misc)
+
+
+def _misc_column(view: View, side: int, threshold: float | None) -> list[list[str]]:
+    """Each token's attributes: the IDs that it is linked to, their confidences, and its sense."""
+    links, confidences = view[topics.LINKS].above(threshold)
+    tokens = links.tokens(view.text)[side].tolist()
+    partner_ids = ((links.j if side == _SOURCE else links.i) + 1).tolist()
+    partners: list[list[tuple[int, float]]] = [[] for _ in range(view.text.sides[side].size)]
+    for token, id, confidence in zip(tokens, partner_ids, confidences.tolist(), strict=True):
+        partners[token].append((id, confidence))
+    senses = view.get(topics.SENSES) if side == _SOURCE else None
     misc: list[list[str]] = [[] for _ in partners]
-    for token, found in enumerate(partners):
-        if found:
-            misc[token].append("Align=" + ",".join(str(other) for other, _ in found))
-            misc[token].append("AlignConf=" + ",".join(f"{sure:.2f}" for _, sure in found))
+    for token, linked in enumerate(partners):
+        if linked:
+            misc[token].append("Align=" + ",".join(str(id) for id, _ in linked))
+            misc[token].append("AlignConf=" + ",".join(f"{value:.2f}" for _, value in linked))
         if senses and (sense := senses.labels[token]):
             misc[token].append("Sense=" + "_".join(sense.replace("|", " ").split()))
-    for pair, attributes in enumerate(own.split(misc)):
-        id = (text.ids and text.ids[pair]) or str(text.first_pair + pair + 1)
-        yield conllu.write(own, trees, pair, id, attributes)
+    return misc
 
 
-def _of_file(path: Path, format: Format, threshold: float | None, encoding: str) -> Iterator[str]:
+def _converted(path: Path, format: Format, threshold: float | None, encoding: str) -> Iterator[str]:
+    """A file of links in another format. Such a file has no confidences and no trees."""
     pairs = gold.read(path, encoding=encoding)
-    if threshold or format == "conllu" or (format == "giza" and not all(p.text for p in pairs)):
+    lacks_text = format == "giza" and not all(pair.text for pair in pairs)
+    if threshold or format == "conllu" or lacks_text:
         raise InputError(f"{path} lacks what that needs. Give a run, from `somagent align --out`.")
     for number, pair in enumerate(pairs):
         if any(max(link) >= MAX_TOKENS for link in pair.possible):
             raise InputError(f"{path}, pair {number + 1}: an index past {MAX_TOKENS:,} tokens.")
         links = sorted(pair.possible)
         if format == "giza":
-            yield giza.write(number + 1, *pair.text or ("", ""), links, 1)
+            source, target = pair.text or ("", "")
+            yield giza.write(number + 1, source, target, links, score=1)
         elif format == "naacl":
             yield from (naacl.line(number, link, link in pair.sure) + "\n" for link in links)
         else:

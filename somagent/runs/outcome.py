@@ -1,11 +1,11 @@
 """What a society has reached, as a run."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from somagent.blackboard import topics
+from somagent.blackboard.board import View
 from somagent.blackboard.store import Handle
 from somagent.corpus.columns import Floats, Ints
 from somagent.corpus.languages import in_full
@@ -16,10 +16,58 @@ from somagent.runtime.member import Timing, resources_of
 from somagent.runtime.scheduler import Society
 
 
-def _slip(scores: list[Floats], lengths: Sequence[Ints], unit: str) -> list[str]:
-    if not (slip := scores and find_slip(np.concatenate(scores), np.concatenate(lengths))):
+def as_run(society: Society, reader: Reader, notices: list[str]) -> Run:
+    """The run of a society that has finished. Its notices are `notices`, and then those about the
+    corpus as a whole."""
+    config, reports = society.config, society.runtime.reports()
+    link_counts, scores, lengths = [], [], []  # an array a shard, with a row a pair
+    for view in map(society.board.view, range(len(society.board.shards))):
+        link_counts.append(np.diff(view[topics.LINKS].links.starts))
+        scores.append(_telling_scores(view))
+        lengths.append(_lengths(view))
+    notices = notices + reader.notices()
+    if scores:
+        notices += _slip_notices(np.concatenate(scores), np.concatenate(lengths), reader.unit)
+    *shard_starts, pairs = np.cumsum([0, *map(len, link_counts)]).tolist()
+    summary = replace(
+        summarise(config, society.situation.languages, resources_of(reports), notices),
+        regions=(in_full(reader.languages[0]), in_full(reader.languages[1])),
+        identified=reader.identified,
+        tokenized=reader.tokenized,
+        pairs=pairs,
+        links=sum(int(counts.sum()) for counts in link_counts),
+        unaligned=sum(int((counts == 0).sum()) for counts in link_counts),
+        skipped=tuple(sorted(reader.skipped)),
+        shard_starts=tuple(shard_starts),
+    )
+    timings = sorted(timing for report in reports.values() for timing in report.timings)
+    timings_csv = "".join(",".join(map(str, row)) + "\n" for row in [Timing._fields, *timings])
+    memories = {
+        agent: Handle(report.memory)
+        for agent, report in reports.items()
+        if report.memory is not None
+    }
+    return Run(summary, config.yaml, society.board, society.trace, memories, timings_csv)
+
+
+def _telling_scores(view: View) -> Floats:
+    """Each pair's score, with NaN for a pair that has an empty side or is left untranslated."""
+    pairs = zip(view.text.source.text, view.text.target.text, strict=True)
+    telling = [
+        bool(source.strip() and target.strip()) and source != target for source, target in pairs
+    ]
+    return np.where(telling, view[topics.LINKS].scores, np.nan)
+
+
+def _lengths(view: View) -> Ints:
+    """The characters of each pair's two sides, in the shape (pairs, 2)."""
+    return np.array([list(map(len, side.text)) for side in view.text.sides], np.int32).T
+
+
+def _slip_notices(scores: Floats, lengths: Ints, unit: str) -> list[str]:
+    if not (slip := find_slip(scores, lengths)):
         return []
-    if not slip.first:
+    if slip.first == 0:
         return [
             f"The two sides do not look parallel: pair scores average {slip.low:.2f}. Check that "
             f"they match from the first {unit}s on, or pair them anew with `somagent sentences`."
@@ -30,40 +78,3 @@ def _slip(scores: list[Floats], lengths: Sequence[Ints], unit: str) -> list[str]
         f"{slip.usual:.2f} to {slip.low:.2f}, and stay low {until}. Look there for a sentence that "
         "one side lacks, or pair them anew with `somagent sentences`."
     ]
-
-
-def as_run(society: Society, reader: Reader, notices: list[str]) -> Run:
-    config, reports = society.config, society.runtime.reports()
-    counts, scores, lengths = [], [], []
-    for view in map(society.board.view, range(len(society.board.shards))):
-        verdict, (source, target) = view[topics.LINKS], (side.text for side in view.text.sides)
-        counts.append(np.diff(verdict.links.starts))
-        telling = [
-            bool(a.strip() and b.strip()) and a != b for a, b in zip(source, target, strict=True)
-        ]
-        lengths.append(np.array([list(map(len, side)) for side in (source, target)], np.int32).T)
-        scores.append(np.where(telling, verdict.scores, np.nan))
-    notices = notices + _slip(scores, lengths, reader.unit)
-    starts = np.cumsum([0, *map(len, counts)]).tolist()
-    summary = replace(
-        summarise(config, society.situation.languages, resources_of(reports), notices),
-        regions=(in_full(reader.languages[0]), in_full(reader.languages[1])),
-        tokenized=reader.tokenized,
-        pairs=starts[-1],
-        links=sum(int(links.sum()) for links in counts),
-        unaligned=sum(int((links == 0).sum()) for links in counts),
-        skipped=tuple(sorted(reader.skipped)),
-        shard_starts=tuple(starts[:-1]),
-    )
-    timings = [
-        Timing._fields,
-        *sorted(timing for own in reports.values() for timing in own.timings),
-    ]
-    return Run(
-        summary,
-        config.yaml,
-        society.board,
-        society.trace,
-        {name: Handle(own.memory) for name, own in reports.items() if own.memory is not None},
-        "".join(",".join(map(str, row)) + "\n" for row in timings),
-    )

@@ -142,7 +142,7 @@ def test_a_plural_is_a_pair_of_its_own(write):
     entry = 'msgid "file"\nmsgid_plural "files"\nmsgstr[0] "Datei"\nmsgstr[1] "Datei\u2028en"\n'
     assert read(write("a.po", entry))[0] == [
         ("1", "file", "Datei"),
-        ("1/plural", "files", "Datei en"),
+        ("1/plural", "files", "Datei\u2028en"),
     ]
 
 
@@ -175,7 +175,7 @@ def test_another_encoding_is_never_garbled(write, name):
 
 
 def test_xml_reads_nothing_outside_itself(write):
-    secret, dtd = write("secret", "hidden"), write("own.dtd", '<!ENTITY e "hidden">')
+    secret, dtd = write("secret", "hidden"), write("entities.dtd", '<!ENTITY e "hidden">')
     for doctype in (f'[<!ENTITY e SYSTEM "{secret.as_uri()}">]', f'SYSTEM "{dtd.as_uri()}"'):
         content = TMX.replace('SYSTEM "tmx14.dtd"', doctype).replace("Nur", "&e;")
         with pytest.raises(InputError, match=r"line 6: Entity 'e' not defined.*never read"):

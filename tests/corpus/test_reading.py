@@ -35,15 +35,21 @@ def read(*paths, **options):
         BARS.replace(" ||| ", "\t"),
         BARS.replace(" ||| ", "\t").replace("uno", "uno\t0-0 1p1").replace("dos", "dos\t\t"),
         gzip.compress(BARS.encode()),
+        BARS.replace("\n", "\r"),
+        BARS.replace("\n", "\r").rstrip() + "\n",
+        BARS.replace(" ||| ", "\t").replace("\n", "\r\n").encode("utf-16"),
+        gzip.compress(("\ufeff" + BARS).encode("utf-16-be")),
+        BARS.encode("utf-32"),
     ],
 )
 def test_one_file_as_users_save_it(write, content):
     assert list(Reader().pairs(write("corpus", content))) == CLEAN
 
 
-def test_only_a_line_feed_ends_a_line(write):
-    text = "a\u2028b\x85c\x0cd\re"
-    assert list(Reader().pairs(write("a", text + "\n"), write("b", "x\r\n"))) == [(text, "x")]
+@pytest.mark.parametrize("lines", [["a\u2028b\x85c\x0cd\re"], ["a\rb\rc\rd", "e"]])
+def test_only_a_line_feed_ends_a_line_in_a_file_of_line_feeds(write, lines):
+    paths = write("a", "\n".join(lines) + "\n"), write("b", "x\r\n" * len(lines))
+    assert list(Reader().pairs(*paths)) == [(line, "x") for line in lines]
 
 
 def test_unequal_files_give_both_counts(write):
@@ -56,8 +62,8 @@ def test_another_encoding_is_named_and_never_garbled(write):
     with pytest.raises(InputError, match=r"old.txt, line 3001: not UTF-8.*--encoding"):
         read(path)
     assert list(Reader(encoding="cp1252").pairs(path))[3000:] == CLEAN
-    with pytest.raises(InputError, match="--encoding"):
-        read(write("wide.txt", "a ||| b\n".encode("utf-16-le")))
+    with pytest.raises(InputError, match="line 1: not UTF-16"):
+        read(path, encoding="utf-16")
 
 
 @pytest.mark.parametrize(
@@ -109,6 +115,26 @@ def test_broken_conllu(write, old, new, cause):
         read(path, path)
 
 
-def test_a_file_with_only_carriage_returns_is_not_read_as_one_line(write):
-    with pytest.raises(InputError, match="a: its lines end in a lone carriage return"):
-        list(Reader().pairs(write("a", "eins\rzwei\r"), write("b", "uno\rdos\r")))
+def test_blank_lines_at_the_end_of_one_file_are_no_pairs(write):
+    short, padded = write("a", "eins\n"), write("b", "uno\n\n \n")
+    assert list(Reader().pairs(short, padded)) == [("eins", "uno")]
+    assert list(Reader().pairs(padded, short)) == [("uno", "eins")]
+    with pytest.raises(InputError, match=r"a has 1 lines but .*c has 3 lines"):
+        read(short, write("c", "uno\n\ndos\n"))
+
+
+@pytest.mark.parametrize("bad", [b"gr\xfcn", b"a\0b", b"x" * (2 * MAX_LINE + 5)], ids=range(3))
+def test_an_unreadable_line_can_be_skipped(write, bad):
+    one_file = [write("both", b"aa ||| b\n" + bad + b" ||| x\nc ||| d\n")]
+    two_files = [write("a", b"aa\n" + bad + b"\nc\n"), write("b", "b\nx\nd\n")]
+    for paths in (one_file, two_files):
+        with pytest.raises(InputError, match="line 2"):
+            read(*paths)
+        reader = Reader(skip_bad=True)
+        assert list(reader.pairs(*paths)) == [("aa", "b"), ("", ""), ("c", "d")]
+        assert reader.skipped == [2]
+
+
+def test_a_file_in_another_encoding_is_not_skipped_away(write):
+    with pytest.raises(InputError, match="40 of 120 lines are not UTF-8.*--encoding"):
+        read(write("old.txt", (BARS * 40).encode("cp1252")), skip_bad=True)

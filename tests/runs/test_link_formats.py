@@ -51,3 +51,37 @@ def test_conllu_keeps_the_trees_and_has_links_and_senses(demo, command, demo_fol
     assert rows[2][1] == "spielen"
     assert rows[2][9].startswith("Align=3|AlignConf=")
     assert rows[2][9].endswith("|Sense=jugar")
+
+
+def validator_errors(path):
+    """What the validator of Universal Dependencies finds at levels 1 and 2."""
+    udtools = pytest.importorskip("udtools")
+    state = udtools.Validator(lang="ud", level=2, output=None).validate_files([str(path)])
+    return [str(incident) for incident in state.error_tracker if incident.is_error()]
+
+
+@pytest.mark.parametrize("side", ["source", "target"])
+def test_conllu_with_trees_is_valid(demo, write, side):
+    assert validator_errors(write("a.conllu", text(demo, "conllu", side=side))) == []
+
+
+def test_conllu_without_trees_is_valid_and_keeps_empty_segments(write):
+    rows = "id,de,es\na/b/c,Ma\u0308nner  (hier),Hombres\na/b/c,,Nada\nx y,Ja.,Sí.\n"
+    run = somagent.align_files(write("a.csv", rows), society="fast")
+    path = write("a.conllu", text(run, "conllu"))
+    assert validator_errors(path) == []
+    sentences = list(conllu.read(path))
+    assert [(sentence.id, sentence.text) for sentence in sentences] == [
+        ("a-b-c", "Männer (hier)"),
+        ("a-b-c-2", ""),
+        ("x_y", "Ja."),
+    ]
+    assert conllu.to_columns(sentences)[1] is None
+
+
+def test_conllu_puts_features_and_relations_in_the_form_of_ud(write):
+    word = "1\tdos\tdos\tNUM\t_\t{}\t0\troot\t_\t_\n2\tmil\tmil\tNUM\t_\t_\t1\t{}\t_\t_\n"
+    given = write("in.conllu", word.format("NumType=Card|Number=Sing,Plur|odd", "strange"))
+    written = text(somagent.align_files(given, given), "conllu")
+    assert "\tNumber=Plur,Sing|NumType=Card\t" in written
+    assert validator_errors(write("out.conllu", written)) == []

@@ -3,8 +3,10 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import islice, tee
 from pathlib import Path
+from typing import NamedTuple
 
 from somagent.corpus.lines import MAX_LINE, UTF_8, name_of, read_lines
 from somagent.errors import InputError
@@ -12,15 +14,49 @@ from somagent.errors import InputError
 Row = tuple[int, list[str]]  # the line on which it begins, and its cells
 SEPARATORS = "\t;,|"
 HEADER_WITHIN = 20  # lines; a title may stand above it
+
 _QUOTED = r'"(?:[^"]|"")*+"'
-_CELLS = re.compile(rf"(?:^|\t)(?:({_QUOTED})(?=\t|\Z)|([^\t]*))")
-_LEFT_OPEN = re.compile(r'(?:^|\t)"(?:[^"\t]|"")*+\Z')
+_TABBED_CELL = re.compile(rf"(?:^|\t)(?:({_QUOTED})(?=\t|\Z)|([^\t]*))")
+_ENDS_IN_OPEN_QUOTE = re.compile(r'(?:^|\t)"(?:[^"\t]|"")*+\Z')
 _LONGEST_CELL = 100  # lines
+# A spreadsheet drops quotes before it looks for a formula. Apostrophes count so that text which
+# begins with `'=` gets one more, and reads back as it was.
+_FORMULA = re.compile(r"""['"]*[=+\-@]""")
+
+
+class _Header(NamedTuple):
+    separator: str
+    line: int  # 0 where the file has no header
+    names: list[str]
+
+
+def inert(cell: object) -> object:
+    """The cell, with an apostrophe before text that a spreadsheet would run as a formula. Every
+    writer of CSV or TSV passes its cells through this."""
+    if isinstance(cell, str) and _FORMULA.match(text := cell.lstrip()):
+        return f"'{text}"
+    return cell
+
+
+def plain(cell: str) -> str:
+    """The cell without the apostrophe that `inert` gave it."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
+
+
+def line_of(cells: Iterable[object]) -> str:
+    """A row of TSV that a spreadsheet opens as it stands."""
+    texts = (" ".join(str(inert(cell)).split()) for cell in cells)
+    return "\t".join(_quoted(text) if text.startswith('"') else text for text in texts) + "\n"
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
 
 
 def rows(lines: Iterable[str], separator: str, file: str) -> Iterator[Row]:
+    """The rows of a table. A quoted cell may run over several lines."""
     if separator == "\t":
-        yield from _tabbed(lines)
+        yield from _tabbed_rows(lines)
         return
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
     reader = csv.reader(
@@ -35,76 +71,66 @@ def rows(lines: Iterable[str], separator: str, file: str) -> Iterator[Row]:
         raise InputError(f"{file}, line {begin}: {error}. Check its quotes.") from None
 
 
-def _tabbed(lines: Iterable[str]) -> Iterator[Row]:
-    """Quotes are text unless they wrap the whole cell, which may then run over several lines."""
-    (numbered,) = tee(enumerate(lines, 1), 1)
+def readable_rows(lines: Sequence[str], separator: str) -> list[Row]:
+    """The rows before the first error. This is for a file's first lines, which may end inside a
+    quoted cell or have another separator."""
+    found: list[Row] = []
+    with suppress(InputError):
+        found.extend(rows(lines, separator, ""))
+    return found
+
+
+def _tabbed_rows(lines: Iterable[str]) -> Iterator[Row]:
+    """Quotes are text unless they wrap the whole cell."""
+    (numbered,) = tee(enumerate(lines, 1), 1)  # so that a copy can look ahead
     for number, line in numbered:
         if '"' not in line:
             yield number, line.split("\t")
             continue
-        while _LEFT_OPEN.search(line) and (rest := _rest_of_cell(tee(numbered)[1])):
+        while _ENDS_IN_OPEN_QUOTE.search(line) and (rest := _lines_to_quote(tee(numbered)[1])):
             line = "\n".join([line, *(more for _, more in islice(numbered, rest))])
-        cells = _CELLS.findall(line)
-        yield number, [quoted[1:-1].replace('""', '"') or plain for quoted, plain in cells]
+        cells = _TABBED_CELL.findall(line)
+        yield number, [quoted[1:-1].replace('""', '"') or bare for quoted, bare in cells]
 
 
-def _rest_of_cell(ahead: Iterator[tuple[int, str]]) -> int:
-    """The lines up to the closing quote; none if the opening one was only text."""
+def _lines_to_quote(ahead: Iterator[tuple[int, str]]) -> int:
+    """How many lines there are up to the closing quote; 0 if the opening one was only text."""
     for count, (_, line) in enumerate(islice(ahead, _LONGEST_CELL), 1):
-        first = line.partition("\t")[0].replace('""', "")
-        if first.endswith('"') and first.count('"') == 1:
+        first_cell = line.partition("\t")[0].replace('""', "")
+        if first_cell.endswith('"') and first_cell.count('"') == 1:
             return count
-        if "\t" in line or '"' in first:
+        if "\t" in line or '"' in first_cell:
             break
     return 0
-
-
-def inert(cell: object) -> object:
-    """A spreadsheet would run text that starts like a formula, so that gets an apostrophe."""
-    risky = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{cell}" if risky else cell
-
-
-def plain(cell: str) -> str:
-    """Undoes `inert`."""
-    return cell[1:] if cell[:1] == "'" and inert(cell[1:]) == cell else cell
-
-
-def line_of(cells: Iterable[object]) -> str:
-    """A row of TSV that a spreadsheet opens as it stands."""
-    texts = (" ".join(str(inert(cell)).split()) for cell in cells)
-    quoted = ('"{}"'.format(own.replace('"', '""')) if own[:1] == '"' else own for own in texts)
-    return "\t".join(quoted) + "\n"
 
 
 def read(path: Path, columns: Sequence[str], encoding: str = UTF_8) -> list[tuple[str, ...]]:
     """The named columns of every row that is not empty. A file with tabs needs no header if it has
     just these columns, in this order."""
     lines, file = list(read_lines(path, encoding)), name_of(path)
-    separator, header_line, header = _find_header(lines, columns) or ("\t", 0, list(columns))
-    places, found = [header.index(column) for column in columns], []
-    for number, cells in rows([""] * header_line + lines[header_line:], separator, file):
-        cells = [cell.strip() for cell in cells]
-        if not any(cells) or [cell.lower() for cell in cells] == header:
+    header = _find_header(lines, columns) or _Header("\t", 0, list(columns))
+    places = [header.names.index(column) for column in columns]
+    found = []
+    for number, cells in rows([""] * header.line + lines[header.line :], header.separator, file):
+        cells = [plain(cell.strip()) for cell in cells]
+        if not any(cells) or [cell.lower() for cell in cells] == header.names:
             continue
-        if (
-            len(cells) <= max(places)
-            or any(cells[len(header) :])
-            or not all(cells[n] for n in places)
-        ):
-            advice = f"line {header_line}" if header_line else "and no header names them"
+        is_filled = len(cells) > max(places) and all(cells[place] for place in places)
+        if not is_filled or any(cells[len(header.names) :]):
+            origin = f"line {header.line}" if header.line else "and no header names them"
             raise InputError(
                 f"{file}, line {number}: {sum(map(bool, cells))} filled cells do not fit "
-                f"{', '.join(header)} ({advice}). Fill in {', '.join(columns)}, with tabs between."
+                f"{', '.join(header.names)} ({origin}). "
+                f"Fill in {', '.join(columns)}, with tabs between."
             )
         found.append(tuple(cells[place] for place in places))
     return found
 
 
-def _find_header(lines: Sequence[str], columns: Sequence[str]) -> tuple[str, int, list[str]] | None:
+def _find_header(lines: Sequence[str], columns: Sequence[str]) -> _Header | None:
     for number, line in enumerate(lines[:HEADER_WITHIN], 1):
         for separator in SEPARATORS:
             names = [cell.strip().strip('"').strip().lower() for cell in line.split(separator)]
             if set(columns) <= set(names):
-                return separator, number, names
+                return _Header(separator, number, names)
     return None

@@ -1,54 +1,97 @@
 """XLIFF 1.2 and 2. A pair is a segment, or a whole unit where that is not segmented."""
 
+import re
 from collections.abc import Iterator
-from typing import IO
+from typing import NamedTuple
 
 from somagent.corpus.formats import inline, xml
 from somagent.corpus.formats.inline import XmlUnit
 from somagent.corpus.formats.xml import Element
-from somagent.corpus.segments import Unit, codes_of
+from somagent.corpus.segments import UNREADABLE_UNIT, Marked, Unit, source_and_target_codes
 
-_Part = tuple[str | None, Element | None, Element | None]  # id, source, target
+# A target in one of these states is a placeholder, often a copy of the source. The last is
+# version 2's.
+_UNTRANSLATED_STATES = ("new", "needs-translation", "initial")
+_PHRASE_NAMESPACE = "http://www.memsource.com/mxlf/2.0"
+# Phrase writes tags as text: `{1>bold<1}`, `{b>bold<b}`, and `{2}` or `{j}` alone.
+_PHRASE_ID = r"\d+|[biu^_]{1,4}"
+_PHRASE_TAG = re.compile(rf"(\{{(?:{_PHRASE_ID})>|<(?:{_PHRASE_ID})\}}|\{{(?:\d+|j)\}})")
 
 
-def read(file: IO[bytes], place: str, encoding: str, *, keep: bool = False) -> Iterator[XmlUnit]:
+class _Segment(NamedTuple):
+    id: str | None
+    source: Element | None
+    target: Element | None
+    state: str | None
+
+
+def read(document: xml.Document, *, from_phrase: bool = False) -> Iterator[XmlUnit]:
     """A segment's id is its unit's, as in `u1`, or `u1/2` where the unit has several."""
-    for unit in xml.elements(file, place, encoding, ("trans-unit", "unit"), keep=keep):
-        parts = _segments(unit) if xml.name(unit) == "unit" else _marked_segments(unit)
-        codes = _codes(unit)
-        for number, (own_id, *holders) in enumerate(parts, 1):
-            id = unit.get("id", "") + f"/{own_id or number}" * (len(parts) > 1)
-            segments = [inline.segment(holder, id, place) for holder in holders]
-            yield XmlUnit(Unit(unit.sourceline, codes, segments), holders, unit)
+    for element in document.elements(("trans-unit", "unit")):
+        is_version_2 = xml.name(element) == "unit"
+        segments = _segments_2(element) if is_version_2 else _segments_1(element)
+        codes = source_and_target_codes(
+            _language(element, "source", "source-language", "srcLang"),
+            [_language(element, "target", "target-language", "trgLang")],
+        )
+        has_text_tags = from_phrase or _PHRASE_NAMESPACE in element.nsmap.values()
+        for number, segment in enumerate(segments, 1):
+            id = element.get("id", "")
+            if len(segments) > 1:
+                id += f"/{segment.id or number}"
+            holders = segment.source, segment.target
+            if has_text_tags:
+                for holder in holders:
+                    _wrap_phrase_tags(holder)
+            source, target = (inline.segment(holder, id, document.name) for holder in holders)
+            if segment.state in _UNTRANSLATED_STATES:
+                target = Marked("", id)
+            fault = UNREADABLE_UNIT if any(map(document.is_damaged, holders)) else ""
+            yield XmlUnit(
+                Unit(element.sourceline, codes, [source, target], fault), holders, element
+            )
 
 
-def _codes(unit: Element) -> tuple[str, ...]:
-    found = []
-    for old, new, own in (
-        ("source-language", "srcLang", "source"),
-        ("target-language", "trgLang", "target"),
-    ):
-        code = next(filter(None, (e.get(old) or e.get(new) for e in unit.iterancestors())), None)
-        holder = None if code else unit.find(f"{{*}}{own}")
-        found.append(code if holder is None else holder.get(xml.LANG))
-    source, target = codes_of(found)
-    return source, target * (target != source)  # tools fill in the source's until told better
+def _language(unit: Element, side: str, attribute_1: str, attribute_2: str) -> str | None:
+    """A side's language, by the file's attribute in either version, or else the side's own."""
+    for ancestor in unit.iterancestors():
+        if code := ancestor.get(attribute_1) or ancestor.get(attribute_2):
+            return str(code)
+    holder = unit.find(f"{{*}}{side}")
+    return None if holder is None else holder.get(xml.LANG)
 
 
-def _segments(unit: Element) -> list[_Part]:
-    found = unit.iterfind("{*}segment")
-    return [(own.get("id"), own.find("{*}source"), own.find("{*}target")) for own in found]
+def _segments_2(unit: Element) -> list[_Segment]:
+    return [
+        _Segment(part.get("id"), part.find("{*}source"), part.find("{*}target"), part.get("state"))
+        for part in unit.iterfind("{*}segment")
+    ]
 
 
-def _marked_segments(unit: Element) -> list[_Part]:
+def _segments_1(unit: Element) -> list[_Segment]:
     """Version 1.2 marks segments in a copy of the source, and in the target."""
     source, target = unit.find("{*}source"), unit.find("{*}target")
-    sources, targets = _marks(unit.find("{*}seg-source")), _marks(target)
-    if not sources or (target is not None and not targets and "".join(target.itertext()).strip()):
-        return [(None, source, target)]
-    return [(mid, mark, targets.get(mid)) for mid, mark in sources.items()]
+    state = None if target is None else target.get("state")
+    sources, targets = _segment_marks(unit.find("{*}seg-source")), _segment_marks(target)
+    if not sources or (not targets and target is not None and "".join(target.itertext()).strip()):
+        return [_Segment(None, source, target, state)]
+    return [_Segment(id, mark, targets.get(id), state) for id, mark in sources.items()]
 
 
-def _marks(holder: Element | None) -> dict[str, Element]:
-    found = () if holder is None else holder.iter("{*}mrk")
-    return {mark.get("mid"): mark for mark in found if mark.get("mtype") == "seg"}
+def _segment_marks(holder: Element | None) -> dict[str, Element]:
+    marks = () if holder is None else holder.iter("{*}mrk")
+    return {mark.get("mid"): mark for mark in marks if mark.get("mtype") == "seg"}
+
+
+def _wrap_phrase_tags(holder: Element | None) -> None:
+    """Puts an element around each of Phrase's tags, so that it is read and moved like any other."""
+    if holder is None or len(holder) or not holder.text:
+        return
+    holder.text, *pieces = _PHRASE_TAG.split(holder.text)
+    for tag, text_after in zip(pieces[::2], pieces[1::2], strict=True):
+        element = xml.child(holder, xml.TEXT_CODE, tag, id=tag[1:-1])
+        element.tail = text_after
+        if tag.endswith(">"):
+            element.set("pos", "open")
+        elif tag.startswith("<"):
+            element.set("pos", "close")
