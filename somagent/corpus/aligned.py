@@ -22,10 +22,13 @@ from somagent.corpus.links import Cells
 from somagent.corpus.text import Bitext, Labels, Side
 
 Runs = tuple[Ints, Ints]  # starts and items: run n is items[starts[n]:starts[n + 1]]
+_PAST_ALL_KEYS = 1 << 62  # ends a sorted array, so that every search finds a place
 
 
 @dataclass(frozen=True, eq=False)
 class Sentences(Columns):
+    """One language of a corpus: sentence n has the words starts[n]:starts[n + 1]."""
+
     starts: Ints
     words: Labels
 
@@ -48,13 +51,15 @@ class Sentences(Columns):
 
 @dataclass(frozen=True, eq=False)
 class Aligned(Columns):
+    """Two parallel texts, and the links between their words."""
+
     source: Sentences
     target: Sentences
     links: Cells
 
     @classmethod
     def of(cls, source: Sentences, target: Sentences, i: Ints, j: Ints) -> "Aligned":
-        """The links' tokens are counted through the corpus."""
+        """Builds it from links whose tokens `i` and `j` are counted through the corpus."""
         pair = source.sentence_of[i]
         links = Cells.collect(len(source), pair, i - source.starts[pair], j - target.starts[pair])
         return cls(source, target, links[0])
@@ -69,7 +74,7 @@ class Aligned(Columns):
 
     @cached_property
     def ends(self) -> tuple[Ints, Ints]:
-        """Each link's two tokens."""
+        """Each link's source and target token, counted through the corpus."""
         return self.links.indices(self.source.starts, self.target.starts)
 
     @property
@@ -78,7 +83,7 @@ class Aligned(Columns):
         return starts_of(np.bincount(self.ends[0], minlength=len(self.source.words.ids)))
 
     def whole_spans(self, first: int = 0) -> Ints:
-        """The sentence pairs from `first` on, as phrase pairs."""
+        """The sentence pairs from `first` on, as rows of pair, source span and target span."""
         source, target = self.source.starts[first:], self.target.starts[first:]
         pairs = np.arange(first, len(self.source))
         return np.stack(
@@ -87,22 +92,32 @@ class Aligned(Columns):
 
     def excerpts(self, source: Runs, target: Runs) -> "Aligned":
         """A corpus of groups of tokens, each in ascending order, with the links inside them."""
-        by_token = self.link_starts
-        i = np.arange(len(source[1])).repeat(lengths_of(by_token)[source[1]])
-        wanted = owners_of(source[0])[i].astype(np.int64) << 32
-        wanted |= self.ends[1][gather_runs(by_token, source[1])]
-        places = np.append(owners_of(target[0]).astype(np.int64) << 32 | target[1], 1 << 62)
-        inside = places[j := places.searchsorted(wanted)] == wanted
-        own, other = (
-            Sentences(starts, side.words.at(tokens))
-            for side, (starts, tokens) in ((self.source, source), (self.target, target))
+        (source_starts, source_tokens), (target_starts, target_tokens) = source, target
+        link_starts = self.link_starts
+        i = np.arange(len(source_tokens)).repeat(lengths_of(link_starts)[source_tokens])
+        linked_tokens = self.ends[1][gather_runs(link_starts, source_tokens)]
+        # A link stays if its target token is in the same group, which a sorted search tells.
+        wanted = _keys(owners_of(source_starts)[i], linked_tokens)
+        present = np.append(_keys(owners_of(target_starts), target_tokens), _PAST_ALL_KEYS)
+        j = present.searchsorted(wanted)
+        inside = present[j] == wanted
+        return Aligned.of(
+            Sentences(source_starts, self.source.words.at(source_tokens)),
+            Sentences(target_starts, self.target.words.at(target_tokens)),
+            i[inside],
+            j[inside],
         )
-        return Aligned.of(own, other, i[inside], j[inside])
+
+
+def _keys(groups: Ints, tokens: Ints) -> Ints:
+    """One number for each group and token, which sorts by group first."""
+    keys: Ints = groups.astype(np.int64) << 32 | tokens
+    return keys
 
 
 @dataclass(frozen=True)
 class Pairs:
-    """`Groups`, with their tokens counted through a corpus of so many `tokens`."""
+    """Aligned groups of tokens, counted through a corpus whose sides have so many `tokens`."""
 
     source: Runs
     target: Runs
@@ -111,23 +126,26 @@ class Pairs:
 
     @classmethod
     def of(cls, text: Bitext, groups: Groups, least_confidence: float = 0.0) -> "Pairs":
+        """The groups of one shard that have at least this confidence."""
         chosen = groups.confidence >= least_confidence
-        pair, members = (
-            owners_of(groups.starts)[chosen],
-            (groups.source[chosen], groups.target[chosen]),
-        )
-        source, target = (
-            (starts_of((own >= 0).sum(axis=1)), (own + side.starts[pair, None])[own >= 0])
-            for own, side in zip(members, text.sides, strict=True)
-        )
+        pair = owners_of(groups.starts)[chosen]
+
+        def runs(positions: Ints, side: Side) -> Runs:
+            filled = positions >= 0  # rows are padded with -1
+            return starts_of(filled.sum(axis=1)), (positions + side.starts[pair, None])[filled]
+
+        source = runs(groups.source[chosen], text.source)
+        target = runs(groups.target[chosen], text.target)
         return cls(source, target, groups.confidence[chosen], (text.source.size, text.target.size))
 
     @classmethod
     def join(cls, parts: Sequence["Pairs"]) -> "Pairs":
         joined, totals = [], []
-        for side, runs in enumerate(([own.source for own in parts], [own.target for own in parts])):
+        for side, runs in enumerate(
+            ([part.source for part in parts], [part.target for part in parts])
+        ):
             *firsts, total = starts_of([part.tokens[side] for part in parts]).tolist()
-            tokens = [own + first for (_, own), first in zip(runs, firsts, strict=True)]
+            tokens = [items + first for (_, items), first in zip(runs, firsts, strict=True)]
             joined.append((join_starts([starts for starts, _ in runs]), np.concatenate(tokens)))
             totals.append(total)
         confidence = np.concatenate([part.confidence for part in parts])

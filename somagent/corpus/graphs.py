@@ -33,11 +33,14 @@ class Node(NamedTuple):
         return parts[2] if self.predicate.startswith("_") and len(parts) > 2 else ""
 
     def get(self, role: str) -> str | None:
-        return next((variable for own, variable in self.arguments if own == role), None)
+        """The variable that fills a role, if the node has that role."""
+        return next((variable for name, variable in self.arguments if name == role), None)
 
 
 @dataclass(frozen=True)
 class Graph:
+    """The meaning of a sentence: predications that are tied by the variables they share."""
+
     nodes: tuple[Node, ...]
     scopes: Mapping[str, str] = field(default_factory=dict)  # qeq constraints: hole → label
     properties: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
@@ -49,7 +52,11 @@ class Graph:
         """Each node's variables by role. The label under the hole of ROLE is there as `ROLE/`."""
         return [
             dict(node.arguments)
-            | {f"{role}/": self.scopes[v] for role, v in node.arguments if v in self.scopes}
+            | {
+                f"{role}/": self.scopes[hole]
+                for role, hole in node.arguments
+                if hole in self.scopes
+            }
             for node in self.nodes
         ]
 
@@ -87,12 +94,11 @@ class Rule(NamedTuple):
 
 @dataclass(frozen=True)
 class RuleSet:
-    """Larger inputs first, then more frequent rules first."""
+    """Rules with how often each was seen: larger inputs first, then more frequent ones."""
 
     counts: Mapping[Rule, int]
-    top_style: str = (
-        "qeq"  # how the target ties its top handle to the main label: qeq, equal, loose
-    )
+    # How the target ties its top handle to the main label: qeq, equal or loose.
+    top_style: str = "qeq"
 
     @classmethod
     def ordered(cls, counts: Mapping[Rule, int], top_style: str) -> "RuleSet":

@@ -10,6 +10,7 @@ from somagent.corpus.trees import ROOT, Word
 
 
 def _table(text: str) -> dict[str, str]:
+    """Reads entries of the form `label=ud_label`."""
     return dict(entry.split("=") for entry in text.split())
 
 
@@ -24,12 +25,16 @@ _CLEARNLP = _table("""
     dobj=obj intj=discourse meta=dep neg=advmod npadvmod=obl nsubjpass=nsubj:pass oprd=xcomp
     pcomp=advcl pobj=obl poss=nmod:poss preconj=cc:preconj predet=det:predet prep=obl
     prt=compound:prt quantmod=advmod relcl=acl:relcl""")
+# TIGER's `nk` joins any part of a noun phrase to its noun, so the part of speech gives the label.
 _KERNEL = {"DET": "det", "ADJ": "amod", "NUM": "nummod", "VERB": "amod", "ADV": "advmod"}
-_NOMINAL = ("NOUN", "PROPN", "PRON", "NUM")
+_NOUNS = ("NOUN", "PROPN", "PRON")
+_NOMINAL = (*_NOUNS, "NUM")
 _VERBAL = ("VERB", "AUX")
 
 
 class _Tree:
+    """A sentence whose heads and labels are being rewritten."""
+
     def __init__(self, words: Sequence[Word]) -> None:
         self.words = words
         self.heads = [word.head for word in words]
@@ -37,6 +42,7 @@ class _Tree:
         self.tags = [word.upos for word in words]
 
     def dependents(self, head: int, *labels: str) -> list[int]:
+        """The dependents of a token that have one of the labels."""
         return [n for n, h in enumerate(self.heads) if h == head and self.labels[n] in labels]
 
     def promote(self, dependent: int, label: str) -> None:
@@ -48,10 +54,12 @@ class _Tree:
         self.labels[dependent], self.labels[old] = self.labels[old], label
 
     def under_noun(self, token: int) -> bool:
+        """Whether the token's head is a nominal that is not a clause's predicate."""
         head = self.heads[token]
         return head != ROOT and self.tags[head] in _NOMINAL and not self.dependents(head, "cop")
 
     def flatten_conjuncts(self) -> None:
+        """Hangs every conjunct from the first, where each hung from the one before."""
         for token, label in enumerate(self.labels):
             while label == "conj" and self.heads[token] != ROOT:
                 head = self.heads[token]
@@ -61,7 +69,8 @@ class _Tree:
 
 
 def to_universal(words: Sequence[Word], scheme: Collection[str] = ()) -> list[Word]:
-    """`scheme` is the parser's set of labels; without it the sentence's own labels decide."""
+    """The sentence with UD's heads and labels. `scheme` is the parser's set of labels; without it,
+    the sentence's own labels tell which scheme it has."""
     tree = _Tree(words)
     labels = set(scheme or tree.labels) - {"cc"}  # which all three have
     if not labels.isdisjoint(_TIGER):
@@ -75,10 +84,12 @@ def to_universal(words: Sequence[Word], scheme: Collection[str] = ()) -> list[Wo
 
 
 def _from_tiger(tree: _Tree) -> None:
+    """Puts nouns above prepositions, conjuncts above conjunctions, and verbs and predicates above
+    auxiliaries; then translates the labels."""
     tags = tree.tags
     for token, tag in enumerate(tags):
         if tag == "ADP" and (kernel := tree.dependents(token, "nk")):
-            nouns = [n for n in kernel if tags[n] in _NOMINAL[:3]]
+            nouns = [n for n in kernel if tags[n] in _NOUNS]
             tree.promote(nouns[0] if nouns else kernel[-1], "case")
         elif tree.labels[token] == "cd" and (conjuncts := tree.dependents(token, "cj")):
             tree.labels[token] = "cj"
@@ -113,6 +124,8 @@ def _tiger_label(tree: _Tree, token: int) -> str:
 
 
 def _from_clearnlp(tree: _Tree) -> None:
+    """Puts objects above prepositions and predicates above copulas, and hangs each conjunction from
+    the conjunct after it; then translates the labels."""
     for token in range(len(tree.tags)):
         if tree.labels[token] not in ("ROOT", "root"):
             if nouns := tree.dependents(token, "pobj"):

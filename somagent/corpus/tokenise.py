@@ -29,12 +29,14 @@ _TOKEN = regex.compile(
     regex.VERBOSE | regex.VERSION1,
 )
 _UNSPACED_LETTER = regex.compile(rf"[{_UNSPACED}\u3001-\u303f\uff01-\uff1f]")
+_THAI = "\u0e00"  # all scripts below it in Unicode use spaces
+_SAMPLED_SEGMENTS, _UNSPACED_SHARE = 100, 0.25  # decide whether a text lacks spaces
 _UNSPACED_RUN = regex.compile(rf"[{_UNSPACED}]{{6}}")
 
 
 def split_word(word: str) -> list[str]:
     """The fine tokens of one white-space token. Joined, they give it back."""
-    if word.isalpha() and max(word) < "\u0e00":  # all scripts below Thai use spaces
+    if word.isalpha() and max(word) < _THAI:
         return [word]
     tokens: list[str] = _TOKEN.findall(word)
     return tokens
@@ -42,13 +44,13 @@ def split_word(word: str) -> list[str]:
 
 def is_unspaced(token: str) -> bool:
     """Whether it is in a script that puts no spaces between words."""
-    return token >= "\u0e00" and bool(_UNSPACED_LETTER.match(token))
+    return token >= _THAI and bool(_UNSPACED_LETTER.match(token))
 
 
 def lacks_spaces(side: Side) -> bool:
     """Whether the text runs words together, as Chinese, Japanese and Thai do."""
-    sample = side.text[:100]
-    return 4 * sum(bool(_UNSPACED_RUN.search(text)) for text in sample) > len(sample)
+    sample = side.text[:_SAMPLED_SEGMENTS]
+    return sum(bool(_UNSPACED_RUN.search(text)) for text in sample) > _UNSPACED_SHARE * len(sample)
 
 
 def tokenise(segments: Sequence[str], *, tokenized: bool = False) -> Side:
@@ -62,6 +64,7 @@ def tokenise(segments: Sequence[str], *, tokenized: bool = False) -> Side:
     begins = begins - segment_starts[sentence]
     user_index: Ints = np.arange(len(ids), dtype=np.int32) - starts[sentence]
     if not tokenized:
+        # Each distinct word is split once, and its pieces are then copied to its occurrences.
         pieces = [split_word(name) for name in names]
         piece_starts = starts_of([len(split) for split in pieces])
         names, piece_ids = intern(chain.from_iterable(pieces))
@@ -81,19 +84,21 @@ def tokenise_marked(segments: Sequence[Marked], *, tokenized: bool) -> Side:
     tags = [segment.tags for segment in segments]
     if not any(tags):
         return tokenise(list(map(str, segments)), tokenized=tokenized)
-    breaks = [[] if tokenized else breaks_in(own, own.tags) for own in segments]
+    breaks = [[] if tokenized else breaks_in(segment, segment.tags) for segment in segments]
     side = tokenise(list(map(spaced, segments, breaks)), tokenized=tokenized)
-    added = np.zeros(side.size, np.int32)
-    for sentence, own in enumerate(breaks):
-        if own:
+    added = np.zeros(side.size, np.int32)  # the spaces that were put in before each token
+    for sentence, offsets in enumerate(breaks):
+        if offsets:
             tokens = slice(*side.starts[sentence : sentence + 2])
-            added[tokens] = np.searchsorted(own + np.arange(len(own)), side.spans[tokens, 0])
+            added[tokens] = np.searchsorted(
+                offsets + np.arange(len(offsets)), side.spans[tokens, 0]
+            )
     text, spans = tuple(map(str, segments)), side.spans - added[:, None]
     return Side(text, side.starts, side.words, spans, side.user_index - added, Markup.of(tags))
 
 
 def merge(side: Side, pattern: regex.Pattern[str]) -> Side:
-    """With each match of the pattern as one token."""
+    """The side with each match of the pattern as one token."""
     keep, spans, names = np.ones(side.size, np.bool_), side.spans.copy(), list(side.words.names)
     ids = side.words.ids.copy()
     for sentence, text in enumerate(side.text):
@@ -101,11 +106,9 @@ def merge(side: Side, pattern: regex.Pattern[str]) -> Side:
         for match in pattern.finditer(text):
             first, end = side.starts[sentence] + begins.searchsorted(match.span())
             if end - first > 1 and spans[first, 0] == match.start():
-                keep[first + 1 : end], spans[first, 1], ids[first] = (
-                    False,
-                    spans[end - 1, 1],
-                    len(names),
-                )
+                keep[first + 1 : end] = False
+                spans[first, 1] = spans[end - 1, 1]
+                ids[first] = len(names)
                 names.append(" ".join(text[spans[first, 0] : spans[first, 1]].split()))
     starts, words = starts_of(keep.astype(np.int32))[side.starts], Labels(tuple(names), ids[keep])
     return Side(side.text, starts, words, spans[keep], side.user_index[keep])
@@ -122,5 +125,6 @@ def _space_table() -> Ints:
 
 
 def _word_begins(text: str) -> Ints:
+    """The offset of each word that `str.split()` gives."""
     space = _space_table().take(code_points(f" {text}"), mode="clip")
     return np.flatnonzero(space[:-1] > space[1:])

@@ -20,6 +20,8 @@ ROOT = -1
 
 
 class Word(NamedTuple):
+    """The analysis of one word."""
+
     lemma: str
     upos: str
     features: str  # as in CoNLL-U, or empty
@@ -56,8 +58,8 @@ class Trees(Columns):
     def join(cls, parts: Sequence["Trees"]) -> "Trees":
         firsts = starts_of([len(part.head) for part in parts])
         heads = [
-            np.where(own.head == ROOT, ROOT, own.head + n)
-            for n, own in zip(firsts, parts, strict=False)
+            np.where(part.head == ROOT, ROOT, part.head + first)
+            for first, part in zip(firsts, parts, strict=False)
         ]
         return cls(
             Labels.join([part.lemma for part in parts]),
@@ -68,6 +70,7 @@ class Trees(Columns):
         )
 
     def tagged(self, tags: Iterable[str]) -> Flags:
+        """Whether each token has one of these parts of speech."""
         return np.isin(UPOS, list(tags))[self.upos]
 
     def related(self, relations: Iterable[str]) -> Flags:
@@ -83,6 +86,7 @@ class Trees(Columns):
 
     @cached_property
     def head_or_self(self) -> Ints:
+        """Each token's head, with a root as its own."""
         return np.where(self.head == ROOT, np.arange(len(self.head), dtype=np.int32), self.head)
 
     def heads_of(self, dependents: Flags) -> Flags:
@@ -105,4 +109,5 @@ class Parse(Columns):
 
     @property
     def both(self) -> tuple[Trees, Trees] | None:
+        """The trees of both sides, or None unless both have them."""
         return (self.source, self.target) if self.source and self.target else None

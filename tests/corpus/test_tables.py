@@ -37,7 +37,9 @@ def trees_of(text):
 def test_the_phrase_pairs_are_those_of_nltk(links, longest):
     text = "a b c d e f"
     found = Phrases.of(corpus_of(("x", "y", []), (text, text, links)), longest).spans[:, 1:] - 1
-    expected = [(*own, *other) for own, other, _, _ in phrase_extraction(text, text, list(links))]
+    expected = [
+        (*source, *other) for source, other, _, _ in phrase_extraction(text, text, list(links))
+    ]
     assert sorted(map(tuple, found.tolist())) == sorted(
         (a, b, c, d) for a, b, c, d in expected if max(b - a, d - c) <= longest
     )
@@ -94,8 +96,8 @@ def test_export_writes_what_moses_reads(command, pairs, tmp_path):
             for n in range(len(target.split()))
         ]
         weights = (
-            np.mean([direct[f, e] for f in own])
-            for own, e in zip(given, target.split(), strict=True)
+            np.mean([direct[f, e] for f in partners])
+            for partners, e in zip(given, target.split(), strict=True)
         )
         assert scores[3] == pytest.approx(math.prod(weights), rel=1e-3)
     assert list(totals.values()) == pytest.approx([1] * len(totals), abs=1e-3)

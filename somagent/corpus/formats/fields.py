@@ -11,7 +11,7 @@ from somagent.corpus.compiled import kernel
 
 
 class Field(NamedTuple):
-    """One piece of `text` (bytes) a line."""
+    """A column of a file: line n has the bytes text[begins[n]:ends[n]]."""
 
     text: Ints
     begins: Ints
@@ -22,7 +22,7 @@ class Field(NamedTuple):
 
 
 def split(text: bytes, mark: str) -> Field:
-    """The pieces, each of which ends in `mark`."""
+    """The pieces of a text, each of which ends in `mark`."""
     ends = np.flatnonzero((array := np.frombuffer(text, np.uint8)) == ord(mark))
     return Field(array, np.append(0, ends + 1)[:-1], ends)
 
@@ -34,20 +34,23 @@ def words(names: Sequence[str], ids: Ints | None = None) -> Field:
 
 
 def phrases(tokens: Field, begins: Ints, ends: Ints) -> Field:
+    """The phrases from each begin up to each end, in a field that `words` made."""
     return Field(tokens.text, tokens.begins[begins], tokens.ends[ends - 1])
 
 
 def numbers(values: Array) -> Field:
-    """In the shortest form that reads back the same."""
+    """The numbers, each in the shortest form that reads back the same."""
     text = orjson.dumps(np.ascontiguousarray(values), option=orjson.OPT_SERIALIZE_NUMPY)
-    return split(text[1:-1] + b"," * bool(len(values)), ",")
+    listed = text[1:-1]  # without JSON's brackets
+    return split(listed + b"," if listed else b"", ",")
 
 
 def join(fields: Sequence[Field], afters: Sequence[str]) -> bytes:
-    """Each field is followed by its one of `afters`."""
+    """The lines of the file. Each field is followed by its separator in `afters`."""
     marks = [np.frombuffer(after.encode(), np.uint8) for after in afters]
     sizes = sum(
-        (f.ends - f.begins + len(m) for f, m in zip(fields, marks, strict=True)), np.int64(0)
+        (field.ends - field.begins + len(mark) for field, mark in zip(fields, marks, strict=True)),
+        np.int64(0),
     )
     places, out = np.cumsum(sizes) - sizes, np.empty(int(np.sum(sizes)), np.uint8)
     for field, mark in zip(fields, marks, strict=True):
@@ -57,6 +60,7 @@ def join(fields: Sequence[Field], afters: Sequence[str]) -> bytes:
 
 @kernel
 def _copy(text: Ints, begins: Ints, ends: Ints, mark: Ints, places: Ints, out: Ints) -> None:
+    """Writes one field and its separator into every line, and moves `places` past them."""
     for line in range(len(places)):
         place = places[line]
         for at in range(begins[line], ends[line]):

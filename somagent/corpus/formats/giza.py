@@ -16,18 +16,19 @@ _WORD = re.compile(r"\s*(\S+)\s+\(\{([\s0-9]*)\}\)")
 
 
 def fits(line: str) -> bool:
+    """Whether a file that begins with this line is in A3 format."""
     return bool(_HEADER.match(line.strip()))
 
 
 def read(lines: Sequence[str], file: str) -> Iterator[tuple[str, str, set[Link]]]:
-    """Source, target and links, counted from 0."""
+    """Each pair's source, target and links, which are counted from 0."""
     numbered = enumerate(lines, 1)
     for number, header in numbered:
         if not header.strip():
             continue
         (_, target), (_, source) = (next(numbered, (0, "")) for _ in range(2))
         words = _WORD.findall(source)
-        links = {(i, int(j) - 1) for i, (_, own) in enumerate(words[1:]) for j in own.split()}
+        links = {(i, int(j) - 1) for i, (_, linked) in enumerate(words[1:]) for j in linked.split()}
         if not fits(header) or not words or _WORD.sub("", source).strip():
             raise InputError(
                 f"{file}, line {number}: expected three lines: `# Sentence pair`, the target, and "
@@ -50,6 +51,6 @@ def write(number: int, source: str, target: str, links: Iterable[Link], score: f
     return (
         f"# Sentence pair ({number}) source length {len(words)} target length {length} "
         f"alignment score : {score:.3g}\n{target}\n"
-        + "".join(f"{word} ({{ {own}}}) " for word, own in entries)
+        + "".join(f"{word} ({{ {partners}}}) " for word, partners in entries)
         + "\n"
     )

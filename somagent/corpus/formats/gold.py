@@ -15,6 +15,8 @@ _LINK_HEADINGS = {"link", "links", "alignment", "alignments", "gold"}
 
 @dataclass(frozen=True)
 class GoldPair:
+    """The links of one pair, and its tokenised text where the file has that."""
+
     sure: set[Link]
     possible: set[Link]  # includes the sure links
     text: tuple[str, str] | None = None
@@ -27,7 +29,10 @@ def read(
     lines, file = list(read_lines(path, encoding)), name_of(path)
     first = next(filter(str.strip, lines), "")
     if giza.fits(first):
-        return [GoldPair(links, links, (s, t)) for s, t, links in giza.read(lines, file)]
+        return [
+            GoldPair(links, links, (source, target))
+            for source, target, links in giza.read(lines, file)
+        ]
     if naacl.fits(first):
         found = [GoldPair(*links) for links in naacl.read(lines, file)]
         return found + [GoldPair(set(), set())] * (pairs - len(found))
@@ -39,7 +44,9 @@ def read(
         return [_pair([line], f"{file}, line {n}", one_based) for n, line in enumerate(lines, 1)]
     found = []
     for number, cells in rows:
-        cells, place = cells if "".join(cells).strip() else [""] * 3, f"{file}, line {number}"
+        place = f"{file}, line {number}"
+        if not "".join(cells).strip():
+            cells = ["", "", ""]
         if len(cells) < 3 or "".join(cells[3:]).strip():
             raise InputError(f"{place}: {len(cells)} columns, not source, target and links.")
         found.append(_pair(cells[:3], place, one_based))
@@ -64,7 +71,7 @@ def _pair(cells: Sequence[str], place: str, one_based: bool) -> GoldPair:
             for links in pharaoh.parse(cells[-1])
         )
         pair = GoldPair(sure, possible, (cells[0], cells[1]) if len(cells) > 1 else None)
-        check_fit(possible, pair, "If it counts from 1, give --one-based" * (not one_based))
+        check_fit(possible, pair, "" if one_based else "If it counts from 1, give --one-based")
     except ValueError as error:
         raise InputError(f"{place}: {error}.") from None
     return pair

@@ -13,12 +13,16 @@ _LABEL = re.compile(r"O|([BIESLU])(?:[-_](.+))?", re.IGNORECASE)
 
 
 class Span(NamedTuple):
+    """A labelled run of tokens, such as a name."""
+
     start: int  # tokens, counted from 0
     end: int  # just past the last
     label: str
 
 
 class Labelled(NamedTuple):
+    """A sentence with its spans."""
+
     tokens: list[str]
     spans: list[Span]
 
@@ -35,7 +39,7 @@ def read(path: Path, encoding: str = UTF_8) -> Iterator[Labelled]:
 
 
 def parse(lines: Iterable[str], file: str) -> Iterator[Labelled]:
-    """IOB1, IOB2, BIOES and BILOU. A first column that counts the tokens is skipped."""
+    """Reads IOB1, IOB2, BIOES and BILOU. A first column that counts the tokens is skipped."""
     block: list[tuple[int, list[str]]] = []
     for number, line in enumerate(chain(lines, [""]), 1):
         cells = line.split()
@@ -46,7 +50,8 @@ def parse(lines: Iterable[str], file: str) -> Iterator[Labelled]:
             block = []
         elif cells and cells[0] != "-DOCSTART-":
             is_remark = line.startswith("#") and (len(cells) < 2 or not _LABEL.fullmatch(cells[-1]))
-            block += [(number, cells)] * (not is_remark)
+            if not is_remark:
+                block.append((number, cells))
 
 
 def _sentence(block: list[tuple[int, list[str]]], file: str) -> Labelled:
@@ -63,13 +68,13 @@ def _sentence(block: list[tuple[int, list[str]]], file: str) -> Labelled:
         elif prefix != "O":
             spans.append(Span(position, position + 1, label))
         is_open = prefix in "BI"
-    return Labelled([cells[counted] for _, cells in block], spans)
+    return Labelled([cells[1 if counted else 0] for _, cells in block], spans)
 
 
 def write(tokens: Sequence[str], spans: Iterable[Span]) -> str:
-    """In IOB2."""
+    """A sentence with its labels in IOB2."""
     labels = ["O"] * len(tokens)
     for start, end, label in spans:
-        suffix = f"-{label}" * bool(label)
+        suffix = f"-{label}" if label else ""
         labels[start:end] = [f"B{suffix}", *[f"I{suffix}"] * (end - start - 1)]
     return "".join(map("{}\t{}\n".format, tokens, labels)) + "\n"

@@ -18,7 +18,8 @@ from somagent.corpus.formats import fields, pharaoh
 from somagent.corpus.formats.fields import Field
 from somagent.corpus.links import Cells
 
-_BARS, _CHUNK = " ||| ", 200_000
+_BARS = " ||| "
+_CHUNK = 200_000  # rows that are formatted at a time, which bounds the memory
 _ENTITIES = dict(
     zip("&|<>'\"[]", ("amp", "#124", "lt", "gt", "apos", "quot", "#91", "#93"), strict=True)
 )
@@ -28,6 +29,7 @@ _ENTITY = re.compile(f"&({'|'.join(_MARKS)});")
 
 
 def escaped(names: Sequence[str]) -> list[str]:
+    """The words with entities for the characters that mean something to Moses."""
     return [name.translate(_ESCAPES) for name in names]
 
 
@@ -38,9 +40,10 @@ def unescaped(names: Sequence[str]) -> tuple[str, ...]:
 
 
 def lexicon(names: Sequence[Sequence[str]], words: Sequence[Ints], values: Floats) -> bytes:
-    """The word -1 is NULL."""
+    """A lexical table. `words` has two columns of indices into `names`, where -1 is NULL."""
     columns = [
-        fields.words([*escaped(own), "NULL"]).at(ids) for own, ids in zip(names, words, strict=True)
+        fields.words([*escaped(vocabulary), "NULL"]).at(ids)
+        for vocabulary, ids in zip(names, words, strict=True)
     ]
     return fields.join([*columns, fields.numbers(values.astype(np.float32))], "  \n")
 
@@ -50,10 +53,8 @@ class Phrases:
 
     def __init__(self, corpus: Aligned, spans: Ints) -> None:
         source, target = (
-            fields.phrases(
-                fields.words(escaped(side.words.names), side.words.ids), *spans.T[n : n + 2]
-            )
-            for side, n in ((corpus.source, 1), (corpus.target, 3))
+            fields.phrases(fields.words(escaped(side.words.names), side.words.ids), *bounds)
+            for side, bounds in ((corpus.source, spans.T[1:3]), (corpus.target, spans.T[3:5]))
         )
         lines = fields.join([source, target], [_BARS, f"{_BARS}\n"]).split(b"\n")[:-1]
         self._order = np.array(sorted(range(len(lines)), key=lines.__getitem__), np.intp)
@@ -69,11 +70,11 @@ class Phrases:
         corpus = self._corpus
         by_token = corpus.link_starts
         for rows, columns in self._chunks(scores):
-            _, begin, end, first, _ = self._spans[rows].T
+            _, begin, end, target_begin, _ = self._spans[rows].T
             starts, links = ranges(by_token[begin], by_token[end])
             i, j = (
-                (own[links] - origin.repeat(np.diff(starts))).astype(np.int16)
-                for own, origin in zip(corpus.ends, (begin, first), strict=True)
+                (tokens[links] - origin.repeat(np.diff(starts))).astype(np.int16)
+                for tokens, origin in zip(corpus.ends, (begin, target_begin), strict=True)
             )
             columns.append(fields.split(pharaoh.write(Cells(starts, i, j)), "\n"))
             columns += map(fields.numbers, counts[rows].T)

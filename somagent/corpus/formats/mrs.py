@@ -8,49 +8,41 @@ from delphin.exceptions import PyDelphinException
 
 from somagent.corpus.formats import table
 from somagent.corpus.graphs import LABEL, Graph, Node
-from somagent.corpus.lines import name_of, read_lines
+from somagent.corpus.lines import UTF_8, name_of, read_lines
 from somagent.errors import InputError
 
 MAX_NODES = 200
 
 
 def decode(text: str) -> Graph:
-    """Individual constraints (ICONS) are left out."""
+    """The graph of a SimpleMRS string. Individual constraints (ICONS) are left out."""
     parsed = simplemrs.decode(text)
-    nodes = (
-        Node(
-            predicate.normalize(ep.predicate),
-            ep.carg,
-            tuple(
-                sorted(
-                    {
-                        LABEL: ep.label,
-                        **{r: v for r, v in ep.args.items() if r != mrs.CONSTANT_ROLE},
-                    }.items()
-                )
-            ),
-        )
-        for ep in parsed.rels
-    )
+    nodes = tuple(map(_node, parsed.rels))
+    scopes = {constraint.hi: constraint.lo for constraint in parsed.hcons}
     properties = {
-        variable: {name.upper(): value.lower() for name, value in own.items()}
-        for variable, own in parsed.variables.items()
-        if own
+        variable: {name.upper(): value.lower() for name, value in values.items()}
+        for variable, values in parsed.variables.items()
+        if values
     }
-    return Graph(
-        tuple(nodes), {c.hi: c.lo for c in parsed.hcons}, properties, parsed.top, parsed.index
-    )
+    return Graph(nodes, scopes, properties, parsed.top, parsed.index)
+
+
+def _node(predication: mrs.EP) -> Node:
+    arguments = {LABEL: predication.label, **predication.args}
+    arguments.pop(mrs.CONSTANT_ROLE, None)
+    name = predicate.normalize(predication.predicate)
+    return Node(name, predication.carg, tuple(sorted(arguments.items())))
 
 
 def to_delphin(graph: Graph) -> mrs.MRS:
     rels = []
     for node in graph.nodes:
-        arguments = dict(node.arguments) | (
-            {} if node.constant is None else {mrs.CONSTANT_ROLE: node.constant}
-        )
+        arguments = dict(node.arguments)
+        if node.constant is not None:
+            arguments[mrs.CONSTANT_ROLE] = node.constant
         rels.append(mrs.EP(node.predicate, arguments.pop(LABEL), arguments))
     scopes = [mrs.HCons.qeq(hole, label) for hole, label in graph.scopes.items()]
-    variables = {variable: dict(own) for variable, own in graph.properties.items()}
+    variables = {variable: dict(values) for variable, values in graph.properties.items()}
     return mrs.MRS(graph.top, graph.index, rels, scopes, variables=variables)
 
 
@@ -62,8 +54,8 @@ def isomorphic(first: Graph, second: Graph) -> bool:
     return bool(mrs.is_isomorphic(to_delphin(first), to_delphin(second)))
 
 
-def read(path: Path, encoding: str = "utf-8-sig") -> dict[str, Graph]:
-    """By id. A header, or a title, above the first MRS is passed over."""
+def read(path: Path, encoding: str = UTF_8) -> dict[str, Graph]:
+    """A file's graphs by their ids. A header or a title above the first MRS is passed over."""
     lines, file = list(read_lines(path, encoding)), name_of(path)
     first = next((n for n, line in enumerate(lines) if "RELS" in line.upper()), None)
     if first is None:

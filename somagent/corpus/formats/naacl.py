@@ -15,6 +15,7 @@ _LINK = re.compile(
 
 
 def fits(line: str) -> bool:
+    """Whether a file that begins with this line is in NAACL format."""
     return bool(_LINK.fullmatch(line.strip()))
 
 
@@ -32,16 +33,21 @@ def read(lines: Sequence[str], file: str) -> list[tuple[set[Link], set[Link]]]:
             )
         pair, i, j = (int(index) - 1 for index in match.groups()[:3])
         pairs.extend((set(), set()) for _ in range(len(pairs), pair + 1))
-        for links in pairs[pair][match[4] in ("P", "p") :] if min(i, j) >= 0 else ():
-            links.add((i, j))
+        if i >= 0 and j >= 0:
+            sure, every = pairs[pair]
+            every.add((i, j))
+            if match[4] not in ("P", "p"):
+                sure.add((i, j))
     return pairs
 
 
 def line(pair: int, link: Link, sure: bool = True) -> str:
+    """One link's line, without a confidence or a line end. The arguments count from 0."""
     return f"{pair + 1} {link[0] + 1} {link[1] + 1} {'S' if sure else 'P'}"
 
 
 def write(links: Cells, first_pair: int, confidence: Floats) -> Iterator[str]:
+    """The lines of a shard's links, each with its confidence."""
     columns = links.pair + first_pair, links.i, links.j, confidence
     rows = zip(*(column.tolist() for column in columns), strict=True)
-    return (f"{line(pair, (i, j))} {sure:.3f}\n" for pair, i, j, sure in rows)
+    return (f"{line(pair, (i, j))} {value:.3f}\n" for pair, i, j, value in rows)

@@ -27,15 +27,18 @@ def parse(line: str) -> tuple[set[Link], set[Link]]:
 
 
 def line(links: Iterable[Link], sure: Container[Link]) -> str:
+    """One pair's line, in which the links that are not `sure` are possible ones."""
     return " ".join(f"{i}{'-' if (i, j) in sure else 'p'}{j}" for i, j in links) + "\n"
 
 
 def write(links: Cells) -> bytes:
+    """The lines of a shard, one a pair."""
     return _write(links.starts, links.i, links.j).tobytes()
 
 
 @kernel
 def _write(starts: Ints, i: Ints, j: Ints) -> Ints:
+    # A link takes at most 12 bytes: two indices of five digits, a hyphen and a space.
     out, size = np.empty(12 * len(i) + len(starts), np.uint8), 0
     for pair in range(len(starts) - 1):
         for row in range(starts[pair], starts[pair + 1]):
@@ -46,7 +49,8 @@ def _write(starts: Ints, i: Ints, j: Ints) -> Ints:
                         size += 1
                 out[size] = after
                 size += 1
-        size -= starts[pair + 1] > starts[pair]
+        if starts[pair + 1] > starts[pair]:
+            size -= 1  # the line end replaces the last space
         out[size] = ord("\n")
         size += 1
     return out[:size]

@@ -7,19 +7,25 @@ from somagent.corpus.formats import xml
 
 
 class Term(NamedTuple):
+    """A term in one language, with a sentence that shows it in use."""
+
     text: str
     context: str
     note: str = ""
 
 
 class Entry(NamedTuple):
+    """A source term and its translations."""
+
     source: Term
     targets: Sequence[Term]  # the preferred one first
     note: str
 
 
 def write(entries: Iterable[Entry], languages: tuple[str, str], origin: str) -> bytes:
-    (root := xml.root("martif")).attrib.update({"type": "TBX", xml.LANG: languages[0]})
+    """The term base. `origin` says in its header where the terms came from."""
+    root = xml.root("martif")
+    root.attrib.update({"type": "TBX", xml.LANG: languages[0]})
     about = xml.child(xml.child(root, "martifHeader"), "fileDesc")
     xml.child(xml.child(about, "sourceDesc"), "p", origin)
     body = xml.child(xml.child(root, "text"), "body")
@@ -30,7 +36,8 @@ def write(entries: Iterable[Entry], languages: tuple[str, str], origin: str) -> 
         for language, terms in zip(languages, ([entry.source], entry.targets), strict=True):
             section = xml.child(concept, "langSet", lang=language)
             for rank, term in enumerate(terms):
-                xml.child(group := xml.child(section, "tig"), "term", term.text)
+                group = xml.child(section, "tig")
+                xml.child(group, "term", term.text)
                 if len(terms) > 1:
                     status = f"{'admitted' if rank else 'preferred'}Term-admn-sts"
                     xml.child(group, "termNote", status, type="administrativeStatus")

@@ -10,15 +10,18 @@ from delphin import predicate, tdl
 from delphin.exceptions import PyDelphinException
 
 from somagent.corpus.graphs import LABEL, Node, Pattern, Rule, RuleSet
+from somagent.corpus.lines import UTF_8
 from somagent.errors import InputError
 
 OPENING = "; Transfer rules"
 _TOP_STYLE = "; top handle: "
+_PARTS = ("CONTEXT", "INPUT", "OUTPUT")
 _SORTS = ("h", "e", "x", "i", "u", "p")
 _PLAIN_VALUE = re.compile(r"[\w+*-]+")
 
 
 def write(rules: RuleSet) -> Iterator[str]:
+    """The text of a TDL file, a rule at a time. Each rule is named after its main predicate."""
     yield f"{OPENING}: larger inputs first, then more frequent ones.\n"
     yield f"{_TOP_STYLE}{rules.top_style}\n"
     numbers: Counter[str] = Counter()
@@ -30,9 +33,9 @@ def write(rules: RuleSet) -> Iterator[str]:
         )
         parts = {"CONTEXT": Pattern(rule.context), "INPUT": rule.input, "OUTPUT": rule.output}
         body = ",\n  ".join(
-            f"{name} {_pattern(own)}"
-            for name, own in parts.items()
-            if own.nodes or name != "CONTEXT"
+            f"{name} {_pattern(pattern)}"
+            for name, pattern in parts.items()
+            if pattern.nodes or name != "CONTEXT"
         )
         name = f"{stem}_rule_{numbers[stem]}"
         yield f'\n{name} := monotonic_omtr &\n[ {body} ]\n"""seen {count}""".\n'
@@ -44,26 +47,31 @@ def _string(text: str) -> str:
 
 
 def _pattern(pattern: Pattern) -> str:
+    """One side of a rule in TDL. A variable's properties stand where it first occurs."""
     described: set[str] = set()
 
     def variable(name: str) -> str:
         if name in described:
             return f"#{name}"
         described.add(name)
-        own = [
+        features = [
             f"{key} {value if value[0] == '#' or _PLAIN_VALUE.fullmatch(value) else _string(value)}"
             for owner, key, value in pattern.properties
             if owner == name
         ]
-        return f"#{name}" + (f" & [ {', '.join(own)} ]" if own else "")
+        return f"#{name}" + (f" & [ {', '.join(features)} ]" if features else "")
 
-    def node(own: Node) -> str:
-        name = f"~({own.predicate})" if "|" in own.predicate else own.predicate
+    def node(predication: Node) -> str:
+        name = (
+            f"~({predication.predicate})" if "|" in predication.predicate else predication.predicate
+        )
         features = [f"PRED {_string(f'{name}_rel')}"]
-        features += [f"CARG {_string(own.constant)}"] if own.constant is not None else []
+        features += (
+            [f"CARG {_string(predication.constant)}"] if predication.constant is not None else []
+        )
         features += [
             f"{role} {variable(v)}"
-            for role, v in sorted(own.arguments, key=lambda a: a[0] != LABEL)
+            for role, v in sorted(predication.arguments, key=lambda a: a[0] != LABEL)
         ]
         return f"[ {', '.join(features)} ]"
 
@@ -73,26 +81,16 @@ def _pattern(pattern: Pattern) -> str:
 
 
 def read(path: Path) -> RuleSet:
-    """Also reads rules written by hand in the same form. They count as seen once."""
+    """The rules of a file. Those written by hand in the same form count as seen once."""
     counts: Counter[Rule] = Counter()
     style, line = "qeq", 0
     try:
-        for event, item, line in tdl.iterparse(path, encoding="utf-8-sig"):  # noqa: B007
+        for event, item, line in tdl.iterparse(path, encoding=UTF_8):  # noqa: B007
             if event == "LineComment" and f";{item}".startswith(_TOP_STYLE):
                 style = f";{item}".removeprefix(_TOP_STYLE).strip()
             elif event == "TypeDefinition":
-                parts = _features(item.conjunction)
-                if unknown := parts.keys() - {"CONTEXT", "INPUT", "OUTPUT"}:
-                    raise ValueError(
-                        f"{item.identifier} has {min(unknown)}, which is not supported"
-                    )
-                context, source, target = (
-                    _read_pattern(parts.get(key)) for key in ("CONTEXT", "INPUT", "OUTPUT")
-                )
-                if not source.nodes:
-                    raise ValueError(f"{item.identifier} has no INPUT with RELS")
                 seen = re.search(r"seen (\d+)", item.documentation() or "")
-                counts[Rule(source, target, context.nodes)] += max(int(seen[1]), 1) if seen else 1
+                counts[_read_rule(item)] += max(int(seen[1]), 1) if seen else 1
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     except PyDelphinException as error:
@@ -111,6 +109,17 @@ def read(path: Path) -> RuleSet:
     if not counts:
         raise InputError(f"{path} holds no rules. Make some with `somagent rules learn`.")
     return RuleSet.ordered(counts, style)
+
+
+def _read_rule(definition: Any) -> Rule:
+    """Raises ValueError with the cause if the definition is no rule of our form."""
+    parts = _features(definition.conjunction)
+    if unknown := parts.keys() - set(_PARTS):
+        raise ValueError(f"{definition.identifier} has {min(unknown)}, which is not supported")
+    context, source, target = (_read_pattern(parts.get(key)) for key in _PARTS)
+    if not source.nodes:
+        raise ValueError(f"{definition.identifier} has no INPUT with RELS")
+    return Rule(source, target, context.nodes)
 
 
 def _terms(value: Any) -> list[Any]:
@@ -144,7 +153,9 @@ def _read_pattern(value: Any) -> Pattern:
         if name is None:
             raise ValueError(f"{role} needs a variable such as #1")
         name = name if name[0] in _SORTS else f"_{name}"  # its sort comes from the graph
-        properties.extend((name, key, _text(own).lower()) for key, own in _features(term).items())
+        properties.extend(
+            (name, key, _text(setting).lower()) for key, setting in _features(term).items()
+        )
         return str(name)
 
     def items(key: str) -> Iterator[dict[str, Any]]:
@@ -153,15 +164,17 @@ def _read_pattern(value: Any) -> Pattern:
         )
 
     nodes = []
-    for own in items("RELS"):
-        name = predicate.normalize(_text(own.pop("PRED"))).removeprefix("~(").removesuffix(")")
-        constant = _text(own.pop("CARG")) if "CARG" in own else None
+    for features in items("RELS"):
+        name = predicate.normalize(_text(features.pop("PRED"))).removeprefix("~(").removesuffix(")")
+        constant = _text(features.pop("CARG")) if "CARG" in features else None
         nodes.append(
             Node(
-                name, constant, tuple(sorted((role, variable(v, role)) for role, v in own.items()))
+                name,
+                constant,
+                tuple(sorted((role, variable(v, role)) for role, v in features.items())),
             )
         )
     scopes = [
-        (variable(own["HARG"], "HARG"), variable(own["LARG"], "LARG")) for own in items("HCONS")
+        (variable(qeq["HARG"], "HARG"), variable(qeq["LARG"], "LARG")) for qeq in items("HCONS")
     ]
     return Pattern(tuple(nodes), tuple(scopes), tuple(sorted(set(properties))))
