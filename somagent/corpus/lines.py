@@ -99,7 +99,8 @@ def lines_of(
             elif UNREADABLE in line:
                 if not skip_bad:
                     raise InputError(
-                        f"{name}, line {number}: not {charset} text. {_ENCODING_ADVICE}"
+                        f"{name}, line {number}: not {charset} text (a NUL, or bytes that do not "
+                        f"fit). {_ENCODING_ADVICE}"
                     )
                 unreadable += 1
             yield line.removesuffix("\n").removesuffix("\r")
