@@ -65,9 +65,9 @@ def command(tmp_path):
 
     def command(*arguments, status=0, env=None, **options):
         options.setdefault("stdout", subprocess.PIPE)
+        options.setdefault("cwd", tmp_path)
         done = subprocess.run(
             [sys.executable, "-m", "somagent", *map(str, arguments)],
-            cwd=tmp_path,
             stderr=subprocess.PIPE,
             encoding="utf-8",
             env=os.environ | (env or {}),

@@ -1,12 +1,13 @@
 import sys
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
 import somagent
 from somagent.cli import options, terminal
+from somagent.corpus.lines import UTF_8
 
 if TYPE_CHECKING:
     from somagent.runs.run import Run, Summary
@@ -29,14 +30,17 @@ def align(
     out: Annotated[Path | None, Option(metavar="RUN", help="Also write a run folder.")] = None,
     force: options.Force = False,
     model: options.Model = None,
-    seed: Annotated[int | None, Option(metavar="N", help="In place of the society's.")] = None,
+    trust_code: options.TrustCode = False,
+    seed: Annotated[
+        int | None, Option(metavar="N", help="Use this seed, not the society's.")
+    ] = None,
     runtime: Annotated[
         Literal["mesa", "spade"], Option(help="spade: a process an agent, talking over XMPP.")
     ] = "mesa",
     assignments: options.Assignments = None,
     workers: options.Workers = None,
     skip_bad: options.SkipBad = False,
-    encoding: options.Encoding = "utf-8-sig",
+    encoding: options.Encoding = UTF_8,
     columns: options.Columns = None,
     sheet: options.Sheet = None,
     cluster: Annotated[
@@ -47,25 +51,14 @@ def align(
     from somagent.runtime.yaml_file import assigned
 
     began = time.perf_counter()
-    given = {"src_lang": src_lang, "tgt_lang": tgt_lang, "society": society, "tokenized": tokenized}
-    chosen: dict[str, Any] = given | {
-        "seed": seed,
-        "settings": assigned(assignments or ()),
-        "runtime": runtime,
-        "workers": workers,
-        "skip_bad": skip_bad,
-        "encoding": encoding,
-        "columns": columns or (),
-        "sheet": sheet,
-        "cluster": cluster,
-        "notify": terminal.notify,
-    }
+    chosen = terminal.align_options(locals())
+    chosen["settings"] = assigned(assignments or ())
     if model and str(corpus) == "-" and not (target or out or cluster or runtime == "spade"):
-        summaries = [_print(run) for run in somagent.stream(None, model, **chosen)]
+        summaries = [_print(run) for run in somagent.stream(None, **chosen)]
     else:
         with terminal.progress() as progress:
             run = somagent.align_files(
-                corpus, target, out=out, force=force, model=model, progress=progress, **chosen
+                corpus, target, out=out, force=force, progress=progress, **chosen
             )
         summaries = [_print(run)]
     if summaries:

@@ -1,4 +1,3 @@
-import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -7,8 +6,10 @@ from typer import Argument, BadParameter, Option
 import somagent
 from somagent.cli import options
 from somagent.cli.terminal import print_rows, say
+from somagent.corpus.lines import UTF_8
+from somagent.errors import InputError
 
-_SHOWN = 12
+_SHOWN = 12  # correspondences in the summary
 _USABLE = 0.5  # the score from which a candidate counts as a translation of an unknown word
 
 
@@ -18,7 +19,7 @@ def cognates(
         Argument(metavar="SRC.freq|RUN", help="`word<TAB>count` lines or text; or a run alone."),
     ],
     target: Annotated[
-        Path | None, Argument(metavar="[TGT.freq]", help="The other language's.")
+        Path | None, Argument(metavar="[TGT.freq]", help="The target language's word list or text.")
     ] = None,
     seed_pairs: Annotated[
         list[Path] | None,
@@ -28,7 +29,7 @@ def cognates(
         ),
     ] = None,
     top: Annotated[
-        int, Option(min=1, max=1000, metavar="N", help="Of two lists: candidates a word.")
+        int, Option(min=1, max=1000, metavar="N", help="The most candidates for a word of a list.")
     ] = 10,
     least_score: Annotated[float, Option(min=0, max=1, help="Leave out weaker candidates.")] = 0,
     measure: Annotated[
@@ -47,7 +48,7 @@ def cognates(
     ] = None,
     vectors: Annotated[
         tuple[Path, Path] | None,
-        Option(metavar="SRC.vec TGT.vec", help="In word2vec's text format."),
+        Option(metavar="SRC.vec TGT.vec", help="Word vectors, in word2vec's text format."),
     ] = None,
     test_text: Annotated[
         Path | None, Option(metavar="FILE", help="Report how far the list cuts its unknown words.")
@@ -64,13 +65,13 @@ def cognates(
     ] = False,
     false_friends: Annotated[
         bool,
-        Option("--false-friends", help="Of a run: print look-alikes that are used differently."),
+        Option("--false-friends", help="Print a run's look-alikes that are used differently."),
     ] = False,
-    encoding: options.Encoding = "utf-8-sig",
+    encoding: options.Encoding = UTF_8,
 ) -> None:
     """List cognates: source, target and score, best first for each word."""
     if target is None:
-        _of_run(source, least_score, false_friends=false_friends, correspondences=correspondences)
+        _list_run(source, least_score, false_friends=false_friends, correspondences=correspondences)
         return
     if false_friends:
         raise BadParameter("false friends show in use, so give a run in place of the two lists.")
@@ -96,6 +97,8 @@ def cognates(
     if test_text:
         needed = max(least_score, _USABLE)
         types, before, after = found.unknown(test_text, known, needed, encoding)
+        if not types:
+            raise InputError(f"{test_text} holds no words. Give a text in the source language.")
         say(
             f"Unknown in {test_text}: {before:,} of {types:,} types ({before / types:.1%}), and "
             f"{after:,} ({after / types:.1%}) with the candidates that score {needed} or more."
@@ -103,12 +106,12 @@ def cognates(
     if correspondences:
         print_rows(found.correspondences)
     else:
-        sys.stdout.writelines(f"{a}\t{b}\t{score:.3f}\n" for a, b, score in found.rows())
+        print_rows((word, other, float(score)) for word, other, score in found.rows())
         if rules := found.correspondences[:_SHOWN]:
             say("Learned: " + ", ".join(f"{rule.source}→{rule.target}" for rule in rules))
 
 
-def _of_run(
+def _list_run(
     folder: Path, least_score: float, *, false_friends: bool, correspondences: bool
 ) -> None:
     from somagent.society import run_cognates

@@ -20,34 +20,27 @@ def diff(
 
     from somagent.runs import inquiry
 
-    runs, counts, agents, shown = (
-        (somagent.load(first), somagent.load(second)),
-        Counter[str](),
-        Counter[str](),
-        0,
-    )
+    runs = somagent.load(first), somagent.load(second)
+    counts, agents, last_pair = Counter[str](), Counter[str](), 0
     for change in inquiry.diff(*runs):
         if isinstance(change, inquiry.LinkChange):
-            mark = "+" if change.added else "-"
+            mark, subject = "+" if change.added else "-", "–".join(change.words)
             agents.update(change.evidence.keys() - {"arbiter"})
-            values = (
-                " → ".join("none" if v is None else f"{v:.2f}" for v in own)
-                for own in change.evidence.values()
-            )
-            told = f"{'–'.join(change.words):<32} " + "; ".join(
-                map(" ".join, zip(change.evidence, values, strict=True))
+            detail = "; ".join(
+                f"{agent} {' → '.join(map(_shown, values))}"
+                for agent, values in change.evidence.items()
             )
         else:
-            mark, told = (
-                "~",
-                f"{change.word:<32} sense " + " → ".join(own or "none" for own in change.senses),
-            )
+            mark, subject = "~", change.word
+            detail = "sense " + " → ".join(sense or "none" for sense in change.senses)
         counts[mark] += 1
         if as_json:
             print(orjson.dumps(asdict(change)).decode())
-        else:
-            print(f"pair {change.pair}\n" * (change.pair != shown) + f"  {mark} {told}")
-            shown = change.pair
+            continue
+        if change.pair != last_pair:
+            print(f"pair {change.pair}")
+            last_pair = change.pair
+        print(f"  {mark} {subject:<32} {detail}")
     say(f"From {runs[0].summary.signature}\nto   {runs[1].summary.signature}")
     say(f"{counts['+']:,} links added, {counts['-']:,} removed, {counts['~']:,} senses changed.")
     if agents:
@@ -55,3 +48,7 @@ def diff(
             "Evidence on them differs for: "
             + ", ".join(f"{name} ({n:,})" for name, n in agents.most_common())
         )
+
+
+def _shown(evidence: float | None) -> str:
+    return "none" if evidence is None else f"{evidence:.2f}"

@@ -6,6 +6,7 @@ from typer import Argument
 
 import somagent
 from somagent.cli import options
+from somagent.corpus.lines import UTF_8
 
 
 def evaluate(
@@ -15,7 +16,7 @@ def evaluate(
     ],
     links: Annotated[Path, Argument(metavar="LINKS", help="Pharaoh, NAACL, A3 or a run.")],
     one_based: options.OneBased = False,
-    encoding: options.Encoding = "utf-8-sig",
+    encoding: options.Encoding = UTF_8,
     as_json: options.Json = False,
 ) -> None:
     """Score links against gold: AER, precision, recall and F1, with 95% bootstrap intervals."""

@@ -10,7 +10,8 @@ from somagent.cli import options, terminal
 def experiment(
     plan: Annotated[Path, Argument(metavar="FILE.yaml", help="See config/experiments.")],
     data: Annotated[
-        Path | None, Option(metavar="FOLDER", help="Of the texts. Default: that of the file.")
+        Path | None,
+        Option(metavar="FOLDER", help="The folder of the texts. Default: that of the file."),
     ] = None,
     out: Annotated[
         Path | None, Option(metavar="FOLDER", help="Also write the table and the translations.")

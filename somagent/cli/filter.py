@@ -1,11 +1,11 @@
 from collections import Counter
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 import somagent
 from somagent.cli import options, terminal
+from somagent.corpus.lines import UTF_8
 
 
 def filter(
@@ -20,13 +20,16 @@ def filter(
     ] = False,
     out: options.PairFiles = None,
     force: options.Force = False,
-    society: Annotated[str | None, Option(metavar="NAME|FILE.yaml", help="Default: fast.")] = None,
+    society: Annotated[
+        str | None, Option(metavar="NAME|FILE.yaml", help="The society. Default: fast.")
+    ] = None,
     model: options.Model = None,
+    trust_code: options.TrustCode = False,
     src_lang: options.SourceLanguage = None,
     tgt_lang: options.TargetLanguage = None,
     tokenized: options.Tokenized = False,
     skip_bad: options.SkipBad = False,
-    encoding: options.Encoding = "utf-8-sig",
+    encoding: options.Encoding = UTF_8,
     columns: options.Columns = None,
     sheet: options.Sheet = None,
 ) -> None:
@@ -34,16 +37,20 @@ def filter(
     from somagent.corpus.lines import suffix_of
     from somagent.output import write_files
 
-    terminal.check_pair_files(paths := out or list[Path](), force)
-    with terminal.aligning(locals()) as chosen:
-        found = somagent.filter_pairs(corpus, target, threshold=threshold, **chosen)
+    chosen, paths = terminal.align_options(locals()), out or []
+    terminal.check_job_files(paths, force, (corpus, target), chosen)
+    terminal.check_pair_format(paths)
+    with terminal.progress() as progress:
+        found = somagent.filter_pairs(
+            corpus, target, threshold=threshold, progress=progress, **chosen
+        )
     faults: Counter[str | None] = Counter()
     for pair in found:
         faults[pair.fault] += 1
         if scores:
             print(f"{pair.score:.4f}\t{pair.fault or 'kept'}")
     same_kind = list(map(suffix_of, paths)) == [".tmx"] and corpus.is_file()
-    if memory := same_kind and found.memory(corpus, encoding):
+    if same_kind and (memory := found.memory(corpus, encoding)):
         write_files(paths, [[memory]], force=force)
     elif paths or not scores:
         terminal.write_pairs(found.kept(), paths, found.run.summary.codes, force)

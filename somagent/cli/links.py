@@ -1,11 +1,11 @@
-import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Argument, Option
 
 import somagent
-from somagent.cli import options
+from somagent.cli import options, terminal
+from somagent.corpus.lines import UTF_8
 
 
 def links(
@@ -22,9 +22,9 @@ def links(
     side: Annotated[
         Literal["source", "target"], Option(help="The language that CoNLL-U holds.")
     ] = "source",
-    encoding: options.Encoding = "utf-8-sig",
+    encoding: options.Encoding = UTF_8,
 ) -> None:
     """Print links in another format, or at another threshold to trade precision for recall."""
-    sys.stdout.writelines(
+    terminal.write_text(
         somagent.format_links(source, format, side=side, threshold=threshold, encoding=encoding)
     )

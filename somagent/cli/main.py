@@ -35,6 +35,7 @@ from somagent.cli import (
     translate,
     view,
 )
+from somagent.cli.escaping import EscapingStream
 from somagent.cli.terminal import say
 from somagent.errors import SomagentError
 from somagent.version import __version__
@@ -91,20 +92,22 @@ def somagent(
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # shards already fill the cores
-    gc.set_threshold(200_000, 50, 100)  # the default rescans long-lived objects far too often
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up, as after Ctrl-C
+    """Run a command, and turn any error that the user can put right into a plain message."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Shards already fill the cores.
+    gc.set_threshold(200_000, 50, 100)  # The default rescans long-lived objects far too often.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Tidy up, as after Ctrl-C.
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    sys.stdout, sys.stderr = EscapingStream(sys.stdout), EscapingStream(sys.stderr)
     try:
         try:
             app(arguments, prog_name="somagent")
         finally:
-            gc.freeze()  # spares the interpreter a last collection
+            gc.freeze()  # This spares the interpreter a last collection.
             sys.stdout.flush()
     except (SomagentError, OSError, MemoryError) as error:
         if isinstance(error, OSError):
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # drop what is buffered
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Drop what is buffered.
         if not isinstance(error, BrokenPipeError):
             say(f"Error: {_describe(error)}")
         sys.exit(1)

@@ -21,8 +21,12 @@ Assignments = Annotated[
     Option("--set", metavar="KEY=VALUE", help="Change a setting, as in agents.semantic.width=20."),
 ]
 Force = Annotated[bool, Option("--force", help="Replace what an earlier command wrote at --out.")]
+TrustCode = Annotated[
+    bool,
+    Option("--trust-code", help="Run the agent classes, pipelines and encoders that a run names."),
+]
 Encoding = Annotated[
-    str, Option(metavar="NAME", help="Of the input. Default: UTF-8.", show_default=False)
+    str, Option(metavar="NAME", help="The input's encoding. Default: UTF-8.", show_default=False)
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON, an object a line.")]
 OneBased = Annotated[bool, Option("--one-based", help="The gold's indices count from 1.")]
@@ -39,9 +43,14 @@ Model = Annotated[
 Tokenized = Annotated[bool, Option("--tokenized", help="Split at white space only.")]
 Columns = Annotated[
     tuple[str, str] | None,
-    Option(metavar="SOURCE TARGET", help="Of a table, by name or number. Default: by its header."),
+    Option(
+        metavar="SOURCE TARGET",
+        help="A table's columns, by name or number. Default: by its header.",
+    ),
 ]
-Sheet = Annotated[str | None, Option(metavar="NAME", help="Of a workbook that has several.")]
+Sheet = Annotated[
+    str | None, Option(metavar="NAME", help="The sheet to read, in a workbook that has several.")
+]
 PairFiles = Annotated[
     list[Path] | None,
     Option(
@@ -57,4 +66,6 @@ Monolingual = Annotated[
 SkipBad = Annotated[
     bool, Option("--skip-bad", help="Take a malformed or overlong line for an empty pair.")
 ]
-Workers = Annotated[int | None, Option(min=1, metavar="N", help="Default: all cores.")]
+Workers = Annotated[
+    int | None, Option(min=1, metavar="N", help="The number of threads. Default: all cores.")
+]

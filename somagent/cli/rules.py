@@ -13,7 +13,7 @@ Source = Annotated[
         metavar="SRC.mrs.tsv|RUN", help="Rows of id, sentence and SimpleMRS; or a run folder."
     ),
 ]
-_LISTED = 12
+_LISTED = 12  # ids in the summary
 
 
 @app.command()
@@ -37,7 +37,7 @@ def learn(
     from somagent import output
     from somagent.society import rules
 
-    output.check_free(out, rules.RULES_FILE, force=force)
+    output.check_free(out, rules.RULES_FILE, force=force, inputs=(source, target, dictionary))
     if target:
         learned = rules.learn_rules(
             source, target, partial=partial, dictionary=dictionary or (), least_count=least_count
@@ -56,7 +56,8 @@ def learn(
         (learned.unpaired, "In one file only"),
     ):
         if ids:
-            say(f"{fate} ({len(ids):,}): {' '.join(ids[:_LISTED])}{' …' * (len(ids) > _LISTED)}")
+            more = " …" if len(ids) > _LISTED else ""
+            say(f"{fate} ({len(ids):,}): {' '.join(ids[:_LISTED])}{more}")
 
 
 @app.command()
@@ -64,19 +65,22 @@ def apply(
     rules: Annotated[Path, Argument(metavar="RULES.tdl")],
     source: Source,
     top: Annotated[
-        int, Option(min=1, max=1000, metavar="N", help="Results an item, at most.")
+        int, Option(min=1, max=1000, metavar="N", help="The most results for an item.")
     ] = 10,
 ) -> None:
     """Print id and target SimpleMRS, a row a result, best first."""
     from somagent.corpus.formats import mrs
+    from somagent.corpus.formats.table import inert
     from somagent.society.rules import apply_rules, source_graphs
 
     items = covered = 0
     for item in apply_rules(rules, source_graphs(source) if source.is_dir() else source, top):
-        items, covered = items + 1, covered + bool(item.results)
+        items += 1
         for result in item.results:
-            print(item.id, mrs.encode(result), sep="\t")
-        if not item.results:
+            print(inert(item.id), mrs.encode(result), sep="\t")
+        if item.results:
+            covered += 1
+        else:
             cause = (
                 f"no rule for {', '.join(item.uncovered)}"
                 if item.uncovered

@@ -5,10 +5,11 @@ from typer import Argument, Option, Typer
 
 import somagent
 from somagent.cli import options, terminal
+from somagent.corpus.lines import UTF_8
 
 app = Typer(no_args_is_help=True, help="Learn, tag, show and export word senses.")
 Language = Annotated[
-    str | None, Option(metavar="L", help="If the run did not name its source language.")
+    str | None, Option(metavar="L", help="The source language, if the run did not name it.")
 ]
 Memory = Annotated[Path, Argument(metavar="MEMORY", help="From `senses learn`, or a run.")]
 
@@ -23,11 +24,14 @@ def learn(
     out: Annotated[Path, Option(metavar="MEMORY", help="The folder to write.")],
     society: Annotated[str, Option(metavar="NAME|FILE.yaml")] = "default",
     force: options.Force = False,
-    encoding: options.Encoding = "utf-8-sig",
+    encoding: options.Encoding = UTF_8,
 ) -> None:
     """Train a map for each word from labelled examples."""
     from somagent.corpus.formats import table
+    from somagent.runtime.config import load_society
+    from somagent.society.senses import check_memory_free
 
+    check_memory_free(out, force=force, inputs=[examples, *load_society(society).inputs()])
     rows = table.read(examples, ("word", "sentence", "sense"), encoding)
     tagger = somagent.learn_senses(
         rows, lang, society=society, out=out, force=force, notify=terminal.notify
@@ -43,13 +47,14 @@ def tag(
         Path, Argument(metavar="QUERIES.tsv", help="The columns word and sentence.")
     ],
     lang: Language = None,
-    encoding: options.Encoding = "utf-8-sig",
+    trust_code: options.TrustCode = False,
+    encoding: options.Encoding = UTF_8,
 ) -> None:
     """Print the best sense and its confidence, a row a query. An unknown word gets no sense."""
     from somagent.corpus.formats import table
 
     rows = table.read(queries, ("word", "sentence"), encoding)
-    terminal.print_rows(somagent.SenseTagger(memory, lang).tag(rows))
+    terminal.print_rows(somagent.SenseTagger(memory, lang, trust_code=trust_code).tag(rows))
 
 
 @app.command()
@@ -69,15 +74,12 @@ def show(
     if word is None:
         for known in tagger.words:
             part, number = tagger.look_up(known)
-            print(
-                known,
-                *(f"{sense.name} ({sense.seen})" for sense in part.senses_of(number)),
-                sep="\t",
-            )
+            senses = (f"{sense.name} ({sense.seen})" for sense in part.senses_of(number))
+            terminal.print_rows([(known, *senses)])
         return
     picture = MapPicture.of(*tagger.look_up(word))
     if svg:
-        with whole(svg, Kind(opening=b"<svg"), force=force) as path:
+        with whole(svg, Kind(opening=b"<svg"), force=force, inputs=[memory]) as path:
             path.write_text(picture.svg(), encoding="utf-8")
     print(picture.text())
 
@@ -88,14 +90,14 @@ def export(
     text: Annotated[
         Path | None, Argument(metavar="[TEXT]", help="New source text. Default: the run's own.")
     ] = None,
-    separator: Annotated[str, Option(help="Between a word and its sense.")] = "#",
+    separator: Annotated[str, Option(help="What stands between a word and its sense.")] = "#",
     lang: Language = None,
-    encoding: options.Encoding = "utf-8-sig",
+    trust_code: options.TrustCode = False,
+    encoding: options.Encoding = UTF_8,
 ) -> None:
     """Print tokenised source text with `word#sense`, to train or feed any MT toolkit."""
     from somagent.corpus.lines import read_lines
 
-    for line in somagent.SenseTagger(memory, lang).export(
-        read_lines(text, encoding) if text else None, separator
-    ):
-        print(line)
+    tagger = somagent.SenseTagger(memory, lang, trust_code=trust_code)
+    lines = tagger.export(read_lines(text, encoding) if text else None, separator)
+    terminal.write_text(f"{line}\n" for line in lines)

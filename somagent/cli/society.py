@@ -5,7 +5,6 @@ from typer import Argument, Option, Typer
 
 from somagent.cli import options
 from somagent.cli.terminal import notify, say
-from somagent.errors import ConfigError
 
 app = Typer(no_args_is_help=True, help="List, show, check and start society files.")
 Name = Annotated[str, Argument(metavar="NAME|FILE.yaml")]
@@ -16,7 +15,7 @@ def list_shipped() -> None:
     """List the shipped societies."""
     from somagent.runtime.config import load_society, shipped
 
-    for config in sorted(map(load_society, shipped()), key=lambda own: len(own.agents)):
+    for config in sorted(map(load_society, shipped()), key=lambda society: len(society.agents)):
         print(f"{config.outline.name:<12}{config.outline.description}")
         print(f"{'':<12}{', '.join(config.agents)}")
 
@@ -57,8 +56,6 @@ def new(
     """Write a society file with every setting as a comment, and its schema beside it."""
     from somagent.runtime.schema import write_template
 
-    if file.exists():
-        raise ConfigError(f"{file} exists. Choose another name.")
     write_template(file, extends)
     say(f"Wrote {file}. Check your changes with: somagent society check {file}")
 

@@ -1,27 +1,54 @@
-"""Results go to standard output; progress, notices and summaries to standard error."""
+"""Results go to standard output; progress, notices and summaries to standard error.
 
+`main` has both streams escape control characters. `write_text` and `write_bytes` get past that.
+"""
+
+import codecs
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import fields
+from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from somagent import output
+from somagent.cli.escaping import escaped
 
 if TYPE_CHECKING:
     from somagent.corpus.languages import Languages
     from somagent.runs.run import Summary
 
 _LOG_EVERY = 10.0  # seconds, where standard error is not a terminal
+_LISTED_LINES = 10  # of those that were skipped
 
 
 def say(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
+    """Print to standard error, which a progress bar may have taken over from `main`."""
+    print(escaped(text), file=sys.stderr, flush=True)
 
 
 def print_rows(rows: Iterable[Iterable[object]]) -> None:
-    """As tab-separated lines."""
+    """Print tab-separated lines, in which a spreadsheet takes no cell for a formula."""
+    from somagent.corpus.formats.table import line_of
+
     for row in rows:
-        print(*(f"{cell:.3f}" if isinstance(cell, float) else cell for cell in row), sep="\t")
+        cells = (Decimal(f"{cell:.3f}") if isinstance(cell, float) else cell for cell in row)
+        sys.stdout.write(line_of(cells))
+
+
+def write_bytes(chunks: Iterable[bytes]) -> None:
+    """Print the user's own data: intact into a file or a pipe, and escaped on a terminal."""
+    if sys.stdout.isatty():
+        sys.stdout.writelines(codecs.iterdecode(chunks, "utf-8", "backslashreplace"))
+    else:
+        sys.stdout.buffer.writelines(chunks)
+
+
+def write_text(pieces: Iterable[str]) -> None:
+    """Print the user's own text as `write_bytes` does."""
+    write_bytes(piece.encode(errors="backslashreplace") for piece in pieces)
 
 
 def notify(notice: str) -> None:
@@ -30,7 +57,7 @@ def notify(notice: str) -> None:
 
 @contextmanager
 def progress() -> Iterator[Callable[[str, int, int], None]]:
-    """A bar on a terminal, and now and then a line in a log."""
+    """Show progress as a bar on a terminal, and as a line now and then in a log."""
     if not sys.stderr.isatty():
         last = time.monotonic()
 
@@ -38,7 +65,7 @@ def progress() -> Iterator[Callable[[str, int, int], None]]:
             nonlocal last
             if time.monotonic() - last > _LOG_EVERY:
                 last = time.monotonic()
-                say(f"{step}: shard {done}" + f" of {total}" * bool(total))
+                say(f"{step}: shard {done} of {total}" if total else f"{step}: shard {done}")
 
         yield log
         return
@@ -53,7 +80,7 @@ def progress() -> Iterator[Callable[[str, int, int], None]]:
         bars.TimeElapsedColumn(),
     )
     with bars.Progress(
-        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
+        *columns, console=Console(file=sys.__stderr__), transient=True, redirect_stdout=False
     ) as bar:
         task = bar.add_task("starting", total=None)
         yield lambda step, done, total: bar.update(
@@ -61,62 +88,62 @@ def progress() -> Iterator[Callable[[str, int, int], None]]:
         )
 
 
-@contextmanager
-def aligning(arguments: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
-    """Those of a job's arguments that are options of `align`, and a display of the progress."""
-    names = (
-        "society",
-        "model",
-        "src_lang",
-        "tgt_lang",
-        "tokenized",
-        "encoding",
-        "columns",
-        "sheet",
-        "skip_bad",
-    )
-    with progress() as show:
-        given = {name: arguments[name] for name in names if arguments.get(name)}
-        yield given | {"progress": show, "notify": notify}
+def align_options(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Pick out of a command's arguments those that say how to align, and add the notices.
+
+    `out` and `force` are not among them, since in a job they are about the job's own output.
+    """
+    from somagent.society.options import Options
+
+    names = {field.name for field in fields(Options)} - {"out", "force"}
+    given = {name: arguments[name] for name in names if arguments.get(name) is not None}
+    return given | {"notify": notify}
 
 
-def check_pair_files(paths: Sequence[Path], force: bool) -> None:
+def check_job_files(
+    paths: Sequence[Path], force: bool, corpus: Iterable[Path | None], options: Mapping[str, Any]
+) -> None:
+    """Refuse files that a job could not or must not write, before any work is wasted."""
+    from somagent.society.options import Options
+
+    if paths:
+        inputs = [*corpus, *Options(**options).inputs()]
+        # A refusal that --force would not lift comes before the advice to give it.
+        for forced in (True, force):
+            for path in paths:
+                output.check_free(path, output.Kind(), force=forced, inputs=inputs)
+
+
+def check_pair_format(paths: Sequence[Path]) -> None:
+    """Refuse a number of files, or a format, in which pairs cannot be written."""
     from somagent.corpus.writing import contents
 
-    check_free(paths, force)
-    contents([], paths, ("src", "tgt"))  # refuses a format that cannot be written
+    contents([], paths, ("src", "tgt"))
 
 
 def write_pairs(
     pairs: Iterable[tuple[str, str]], paths: Sequence[Path], languages: "Languages", force: bool
 ) -> None:
+    """Write pairs to one file or two, or else as `|||` lines to standard output."""
     from somagent.corpus.writing import contents
-    from somagent.output import write_files
 
     if paths:
-        write_files(paths, contents(pairs, paths, languages), force=force)
+        output.write_files(paths, contents(pairs, paths, languages), force=force)
     else:
-        sys.stdout.buffer.writelines(*contents(pairs, paths, languages))
-
-
-def check_free(paths: Iterable[Path | None], force: bool) -> None:
-    """Before the work, so that none is wasted."""
-    from somagent import output
-
-    for path in filter(None, paths):
-        output.check_free(path, output.Kind(), force=force)
+        write_bytes(*contents(pairs, paths, languages))
 
 
 def summarise(parts: Sequence["Summary"], seconds: float) -> None:
-    """Of a run, or of the runs that answered a stream."""
+    """Sum up a run, or all the runs that answered a stream."""
     summary, counts = parts[-1], ((part.pairs, part.links, part.unaligned) for part in parts)
     pairs, links, unaligned = map(sum, zip(*counts, strict=True))
-    languages = " {}-{}".format(*summary.languages) * all(summary.languages)
+    languages = " {}-{}".format(*summary.languages) if all(summary.languages) else ""
     say(
         f"Aligned {pairs:,}{languages} pairs with the society '{summary.society}' in "
         f"{seconds:.1f} s: {links:,} links, {unaligned:,} pairs without any."
     )
     if skipped := summary.skipped:
-        lines = ", ".join(map(str, skipped[:10])) + ", …" * (len(skipped) > 10)
-        say(f"Skipped {len(skipped):,} bad lines: {lines}.")
+        more = ", …" if len(skipped) > _LISTED_LINES else ""
+        lines = ", ".join(map(str, skipped[:_LISTED_LINES]))
+        say(f"Skipped {len(skipped):,} bad lines: {lines}{more}.")
     say(summary.signature)

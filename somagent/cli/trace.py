@@ -16,18 +16,22 @@ def trace(
         int | None, Option(metavar="N", help="What was said about this pair, counted from 1.")
     ] = None,
     word: Annotated[str | None, Option(metavar="W", help="What was said about this word.")] = None,
-    agent: Annotated[str | None, Option(metavar="NAME", help="The sender.")] = None,
-    round: Annotated[int | None, Option(metavar="N")] = None,
-    topic: Annotated[str | None, Option(metavar="NAME")] = None,
+    agent: Annotated[
+        str | None, Option(metavar="NAME", help="Show only what this agent sent.")
+    ] = None,
+    round: Annotated[int | None, Option(metavar="N", help="Show only this round.")] = None,
+    topic: Annotated[str | None, Option(metavar="NAME", help="Show only this topic.")] = None,
     performative: Annotated[
         str | None, Option(metavar="NAME", help="inform, propose, query, request or accept.")
     ] = None,
-    conversation: Annotated[int | None, Option(metavar="N")] = None,
+    conversation: Annotated[
+        int | None, Option(metavar="N", help="Show only this conversation.")
+    ] = None,
     thread: Annotated[
         int | None, Option(metavar="ID", help="This message, what led to it, and the replies.")
     ] = None,
     limit: Annotated[
-        int, Option(min=1, max=10**9, metavar="N", help="Pairs shown for --word.")
+        int, Option(min=1, max=10**9, metavar="N", help="The most pairs shown for --word.")
     ] = 20,
     as_json: options.Json = False,
 ) -> None:
@@ -47,21 +51,16 @@ def trace(
         conversation=conversation,
         thread=thread,
     )
-    width, groups = (
-        shutil.get_terminal_size((100, 24)).columns,
-        groupby(found, lambda entry: entry.pair),
-    )
+    width = shutil.get_terminal_size((100, 24)).columns
+    groups = groupby(found, lambda entry: entry.pair)
     for number, entries in islice(groups, limit):
         if number and not as_json:
             print(f"pair {number}")
         for entry in entries:
             said = entry.envelope
             if as_json:
-                print(
-                    orjson.dumps(
-                        asdict(said) | ({"pair": number, "items": entry.items} if number else {})
-                    ).decode()
-                )
+                about_pair = {"pair": number, "items": entry.items} if number else {}
+                print(orjson.dumps(asdict(said) | about_pair).decode())
             elif number:
                 print(*explain.lines(said, entry.items, width, f"#{said.id:<5}"), sep="\n")
             else:

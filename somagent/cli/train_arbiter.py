@@ -4,6 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from somagent.cli import options, terminal
+from somagent.corpus.lines import UTF_8
 
 
 def train_arbiter(
@@ -27,7 +28,7 @@ def train_arbiter(
     ] = False,
     one_based: options.OneBased = False,
     force: options.Force = False,
-    encoding: options.Encoding = "utf-8-sig",
+    encoding: options.Encoding = UTF_8,
 ) -> None:
     """Adapt the Arbiter to your own gold links and your own agents."""
     from somagent.experiments.adapting import train_arbiter

@@ -1,12 +1,16 @@
 import sys
 import time
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option, Typer
 
 import somagent
 from somagent.cli import options, terminal
+from somagent.corpus.lines import UTF_8
+
+if TYPE_CHECKING:
+    from somagent.translation.system import Translation
 
 app = Typer(no_args_is_help=True, help="Translate with what a run has learned.")
 SystemFolder = Annotated[Path, Argument(metavar="SYSTEM", help="From `translate train`.")]
@@ -23,10 +27,12 @@ def train(
     ],
     out: Annotated[Path, Option(metavar="SYSTEM", help="The folder to write.")],
     force: options.Force = False,
+    trust_code: options.TrustCode = False,
     links: Annotated[
         Path | None,
         Option(
-            metavar="FILE", help="Another aligner's, for a baseline without the agents' knowledge."
+            metavar="FILE",
+            help="Use another aligner's links, for a baseline without the agents' knowledge.",
         ),
     ] = None,
     system: Annotated[Literal["phrase", "samt"] | None, Option(help="Default: phrase.")] = None,
@@ -38,22 +44,21 @@ def train(
     ngram_text: Annotated[
         list[Path] | None, Option(metavar="FILE", help="Target text for the NP/PP reranker.")
     ] = None,
-    seed: Annotated[int | None, Option(metavar="N", help="Of the tuning.")] = None,
+    seed: Annotated[int | None, Option(metavar="N", help="The seed of the tuning.")] = None,
     assignments: Annotated[
         list[str] | None,
         Option("--set", metavar="KEY=VALUE", help="A setting or a switch, as in compounds=false."),
     ] = None,
     workers: options.Workers = None,
-    encoding: options.Encoding = "utf-8-sig",
+    encoding: options.Encoding = UTF_8,
 ) -> None:
     """Build a translation system from a run, and tune it."""
     from somagent.runtime.yaml_file import assigned
 
-    began, given = (
-        time.perf_counter(),
-        {"system": system, "noun_phrases": noun_phrases, "seed": seed},
-    )
-    settings = assigned(assignments or ()) | {key: own for key, own in given.items() if own}
+    began = time.perf_counter()
+    given = {"system": system, "noun_phrases": noun_phrases or None, "seed": seed}
+    settings = assigned(assignments or ())
+    settings |= {key: value for key, value in given.items() if value is not None}
     with terminal.progress() as progress:
         trained = somagent.train_system(
             run,
@@ -65,6 +70,7 @@ def train(
             settings=settings,
             out=out,
             force=force,
+            trust_code=trust_code,
             encoding=encoding,
             workers=workers,
             progress=progress,
@@ -86,22 +92,27 @@ def run(
         Option(help="Read Moses's XML markup; its translations replace or join the system's."),
     ] = None,
     workers: options.Workers = None,
-    encoding: options.Encoding = "utf-8-sig",
+    trust_code: options.TrustCode = False,
+    encoding: options.Encoding = UTF_8,
 ) -> None:
     """Translate raw text, a line for a line, as it comes."""
     from somagent.corpus.lines import read_lines
     from somagent.society.streaming import batches
 
-    loaded, done = somagent.load_system(system), 0
+    loaded, done = somagent.load_system(system, trust_code=trust_code), 0
     for lines in batches(read_lines(text, encoding)):
         for found in loaded.n_best(lines, n_best or 1, xml=xml, workers=workers, first=done + 1):
-            for own in found if n_best else ():
-                values = " ".join(f"{name}= {value:.5g}" for name, value in own.features.items())
-                print(done, own.text, values, f"{own.score:.5g}", sep=" ||| ")
-            if not n_best:
-                print(found[0].text)
+            if n_best:
+                terminal.write_text(_n_best_line(done, translation) for translation in found)
+            else:
+                terminal.write_text([f"{found[0].text}\n"])
             done += 1
         sys.stdout.flush()
+
+
+def _n_best_line(number: int, translation: "Translation") -> str:
+    values = " ".join(f"{name}= {value:.5g}" for name, value in translation.features.items())
+    return f"{number} ||| {translation.text} ||| {values} ||| {translation.score:.5g}\n"
 
 
 @app.command()
@@ -111,7 +122,7 @@ def score(
         list[Path], Argument(metavar="HYP...", help="The first is the baseline of the others.")
     ],
     tgt_lang: options.TargetLanguage = None,
-    encoding: options.Encoding = "utf-8-sig",
+    encoding: options.Encoding = UTF_8,
 ) -> None:
     """Give cased BLEU, chrF and NIST, and the paired bootstrap's p for a difference in BLEU."""
     from somagent.corpus.lines import read_lines
@@ -120,21 +131,27 @@ def score(
     scorer = References(list(read_lines(references, encoding)), tgt_lang)
     found = [scorer.score(list(read_lines(path, encoding)), str(path)) for path in translations]
     print("file\tBLEU\tchrF\tNIST\tp")
-    for path, own in zip(translations, found, strict=True):
-        p = "" if own is found[0] else f"{p_value([own], found[:1]):.3f}"
-        print(f"{path}\t{own.bleu:.2f}\t{own.chrf:.2f}\t{own.nist:.3f}\t{p}")
+    for path, quality in zip(translations, found, strict=True):
+        p = "" if quality is found[0] else f"{p_value([quality], found[:1]):.3f}"
+        scores = f"{quality.bleu:.2f}", f"{quality.chrf:.2f}", f"{quality.nist:.3f}"
+        terminal.print_rows([(str(path), *scores, p)])
     terminal.say(scorer.signature)
 
 
 @app.command()
 def grammar(
-    system: SystemFolder, text: Input = Path("-"), encoding: options.Encoding = "utf-8-sig"
+    system: SystemFolder,
+    text: Input = Path("-"),
+    trust_code: options.TrustCode = False,
+    encoding: options.Encoding = UTF_8,
 ) -> None:
     """Print the rules of a SAMT system that apply to some text, in Joshua's format."""
     from somagent.corpus.lines import read_lines
     from somagent.translation.export import grammar_for
 
-    sys.stdout.writelines(grammar_for(somagent.load_system(system), read_lines(text, encoding)))
+    terminal.write_text(
+        grammar_for(somagent.load_system(system, trust_code=trust_code), read_lines(text, encoding))
+    )
 
 
 @app.command()

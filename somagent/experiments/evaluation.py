@@ -13,10 +13,13 @@ from somagent.runs import run_folder
 from somagent.runs.run import Run, user_links
 
 _Text = tuple[str, str]
+_CHANCE_FIRST_LINKS = 4  # With more links 0-0 than this, gold without the index 0 counts from 1.
 
 
 @dataclass(frozen=True)
 class Evaluation:
+    """The scores of some links, and the signature of the run that made them."""
+
     scores: Scores
     signature: str | None  # None for links that come without their run
 
@@ -24,9 +27,10 @@ class Evaluation:
 def evaluate(
     gold: str | Path, links: Run | str | Path, *, one_based: bool = False, encoding: str = UTF_8
 ) -> Evaluation:
-    """`links` is a Pharaoh, NAACL or A3 file with the links of each gold pair, or a run.
+    """Score links against gold.
 
-    In a run that holds more than the gold pairs, they are found by their text.
+    `links` is a Pharaoh, NAACL or A3 file with the links of each gold pair, or a run. In a run that
+    holds more than the gold pairs, they are found by their text.
     """
     pairs = gold_format.read(Path(gold), one_based=one_based, encoding=encoding)
     if not any(pair.possible for pair in pairs):
@@ -48,7 +52,8 @@ def evaluate(
 def _from_file(
     path: Path, pairs: list[GoldPair], gold: str | Path, encoding: str
 ) -> list[set[Link]]:
-    found = [own.possible for own in gold_format.read(path, encoding=encoding, pairs=len(pairs))]
+    """Read each gold pair's links from a file, and check that they fit the pair."""
+    found = [line.possible for line in gold_format.read(path, encoding=encoding, pairs=len(pairs))]
     while len(found) > len(pairs) and not found[-1]:
         found.pop()
     _check_counts(gold, len(pairs), name_of(path), len(found))
@@ -58,7 +63,11 @@ def _from_file(
         except ValueError as error:
             raise InputError(f"{name_of(path)}, line {number}: {error}.") from None
     counted_from_one = not any(0 in link for pair in pairs for link in pair.possible)
-    if counted_from_one and not pairs[0].text and sum((0, 0) in links for links in found) > 4:
+    if (
+        counted_from_one
+        and not pairs[0].text
+        and sum((0, 0) in links for links in found) > _CHANCE_FIRST_LINKS
+    ):
         raise InputError(f"{gold} never has the index 0, so it counts from 1. Give --one-based.")
     return found
 
@@ -66,6 +75,7 @@ def _from_file(
 def _from_run(
     run: Run, pairs: list[GoldPair], gold: str | Path, one_based: bool
 ) -> list[list[Link]]:
+    """Find each gold pair's links in a run: by its text, or else by its place."""
     aligned: list[tuple[_Text, list[Link]]] = []
     for view in run.views():
         links, (source, target) = user_links(view), (s.user_tokens() for s in view.text.sides)
@@ -75,7 +85,7 @@ def _from_run(
     if not pairs[0].text:
         _check_counts(gold, len(pairs), "the run", len(aligned))
     by_text, found = dict(aligned), []
-    by_text["", ""] = []  # gold may have empty rows
+    by_text["", ""] = []  # Gold may have empty rows.
     for number, pair in enumerate(pairs, 1):
         source_text, target_text = (
             " ".join(s.split()) for s in pair.text or aligned[number - 1][0]
@@ -83,7 +93,7 @@ def _from_run(
         try:
             if (text := (source_text, target_text)) not in by_text:
                 raise ValueError("this pair is not in the run. Align the gold's own tokens")
-            advice = "If it counts from 1, give --one-based" * (not one_based)
+            advice = "" if one_based else "If it counts from 1, give --one-based"
             gold_format.check_fit(pair.possible, GoldPair(set(), set(), text), advice)
         except ValueError as error:
             raise InputError(f"{gold}, line {number}: {error}.") from None

@@ -20,10 +20,18 @@ from somagent.society.aligning import run_of
 from somagent.society.options import PathLike
 
 _OF_USUAL = 0.55  # the share of a good pair's usual score that a pair needs
-_SHORT = 7  # tokens
+_SHORT = 7  # A pair of fewer tokens needs a proportionally lower score.
+# A good pair has at least half the score of the best ones, which are those above this quantile.
+_BEST_QUANTILE, _GOOD_SHARE = 0.95, 0.5
+_COPIED_SHARE = 0.7  # of the target's words, above which a pair counts as untranslated
+# A pair is truncated if one side is longer by more than a few tokens, and one side is well linked:
+# by at least this share of its tokens, and this many times better than the other.
+_FEW_TOKENS, _WELL_LINKED, _BETTER_LINKED = 2, 0.6, 1.4
 
 
-class Judgement(NamedTuple):
+class ScoredPair(NamedTuple):
+    """A sentence pair with its score, and the reason for dropping it if there is one."""
+
     source: str
     target: str
     score: float
@@ -32,30 +40,34 @@ class Judgement(NamedTuple):
 
 @dataclass(frozen=True)
 class Filtered:
-    """A judgement for each pair, in order."""
+    """The pairs of a run, in order, each scored against a threshold."""
 
     run: Run
     threshold: float
     lenient: bool  # with very short pairs, whose scores one missed link halves
 
-    def __iter__(self) -> Iterator[Judgement]:
+    def __iter__(self) -> Iterator[ScoredPair]:
         for view in self.run.views():
             source, target = map(_texts, view.text.sides)
             words = np.minimum(*(side.lengths for side in view.text.sides))
-            needed = self.threshold * (np.minimum((words + 1) / _SHORT, 1) if self.lenient else 1)
+            share = np.minimum((words + 1) / _SHORT, 1) if self.lenient else 1
+            needed = self.threshold * share
             scores = view[topics.LINKS].scores
             for pair, kept in enumerate(((scores >= needed) & (scores > 0)).tolist()):
-                own = Marked(source[pair], view.text.ids[pair] if view.text.ids else "")
-                yield Judgement(
-                    own, target[pair], float(scores[pair]), None if kept else _fault(view, pair)
+                with_id = Marked(source[pair], view.text.ids[pair] if view.text.ids else "")
+                yield ScoredPair(
+                    with_id, target[pair], float(scores[pair]), None if kept else _fault(view, pair)
                 )
 
     def kept(self) -> Iterator[tuple[str, str]]:
+        """Give the pairs that pass."""
         return ((pair.source, pair.target) for pair in self if not pair.fault)
 
     def memory(self, path: PathLike, encoding: str = UTF_8) -> bytes | None:
-        """The TMX that was filtered, less the units dropped: tags, properties and other languages
-        stay. None if it was no TMX."""
+        """Return the TMX file that was filtered, less the dropped units, or None if it is no TMX.
+
+        Tags, properties and other languages stay.
+        """
         with opened(Path(path)) as file:
             if (source := Source(Path(path), file, encoding)).xml_format != "tmx":
                 return None
@@ -74,32 +86,38 @@ def filter_pairs(
     threshold: float | None = None,
     **options: Any,
 ) -> Filtered:
-    """Scores differ with language and corpus, so the usual threshold follows the corpus's own."""
+    """Score every pair of a corpus, so that those which are no translations can be dropped.
+
+    Scores differ with language and corpus, so without a `threshold` it follows the corpus's scores.
+    """
     if threshold is not None and not 0 <= threshold <= 1:
         raise ConfigError(f"A threshold is from 0 to 1, as scores are; {threshold} is not.")
     run = run_of(corpus, target, usual="fast", **options)
-    if lenient := threshold is None:
-        scores = np.concatenate([[1], *(view[topics.LINKS].scores for view in run.views())])
-        good = scores[scores >= 0.5 * np.quantile(scores, 0.95)]
-        threshold = round(_OF_USUAL * float(np.median(good)), 2)
-    return Filtered(run, threshold or 0.0, lenient)
+    if threshold is not None:
+        return Filtered(run, float(threshold), lenient=False)
+    # The leading 1 gives a corpus without pairs a threshold too.
+    scores = np.concatenate([[1], *(view[topics.LINKS].scores for view in run.views())])
+    good = scores[scores >= _GOOD_SHARE * np.quantile(scores, _BEST_QUANTILE)]
+    return Filtered(run, round(_OF_USUAL * float(np.median(good)), 2), lenient=True)
 
 
 def _texts(side: Side) -> Sequence[str]:
-    """Without their tags, but with a space where one kept two words apart."""
+    """Return the segments without their tags, with a space where a tag parted two words."""
     if not (markup := side.markup):
         return side.text
     return [spaced(text, breaks_in(text, markup.tags(n))) for n, text in enumerate(side.text)]
 
 
 def _fault(view: View, pair: int) -> str:
+    """Name what is wrong with a pair whose score is too low."""
     sides = [side.sentence(pair) for side in view.text.sides]
     if not all(sides):
         return "empty"
     source, target = ({word.lower() for word in side} for side in sides)
-    if len(source & target) > 0.7 * len(target):
+    if len(source & target) > _COPIED_SHARE * len(target):
         return "untranslated"
     links = view[topics.LINKS].links.links(pair)
     shares = [len({link[n] for link in links}) / len(side) for n, side in enumerate(sides)]
-    lopsided = max(map(len, sides)) > min(map(len, sides)) + 2
-    return "truncated" if lopsided and max(shares) > max(0.6, 1.4 * min(shares)) else "misaligned"
+    lopsided = max(map(len, sides)) > min(map(len, sides)) + _FEW_TOKENS
+    one_side_linked = max(shares) > max(_WELL_LINKED, _BETTER_LINKED * min(shares))
+    return "truncated" if lopsided and one_side_linked else "misaligned"

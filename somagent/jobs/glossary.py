@@ -31,9 +31,14 @@ FORMATS = (".tsv", ".txt", ".xlsx", ".tbx")
 _LEAST_SHARE = 0.1  # of a term's occurrences, that another translation needs
 _SURE = 0.9  # the confidence from which a single occurrence shows another translation
 _SAMPLED = 30  # occurrences that a translation's spelling, sense and example are chosen from
+_EXAMPLE_LENGTH = 70  # characters in the ideal example, which is short but still a sentence
+_LENGTH_PENALTY = 3  # An example's distance from that length, as a log ratio, is divided by this.
+_COLUMN_WIDTHS = (30, 30, 7, 7, 7, 12, 25, 70, 70, 12)  # in xlsx, under `HEADER`
 
 
 class Translation(NamedTuple):
+    """One way in which a term was translated."""
+
     text: str
     occurrences: int
     sense: str  # as the Semantic agent names it, with the words that it stands near
@@ -43,6 +48,8 @@ class Translation(NamedTuple):
 
 @dataclass(frozen=True)
 class Term:
+    """A source term with its translations."""
+
     text: str
     occurrences: int
     score: float
@@ -55,41 +62,45 @@ class Term:
 
 @dataclass(frozen=True)
 class Glossary:
+    """The terms of a corpus, and the run that they were found in."""
+
     terms: list[Term]  # best first
     run: Run
 
     def rows(self) -> Iterator[tuple[object, ...]]:
-        """Under `HEADER`: one for each translation."""
+        """Give a row under `HEADER` for each translation."""
         for term in self.terms:
-            rank = round(term.score, 2), "yes" * term.inconsistent
+            rank = round(term.score, 2), "yes" if term.inconsistent else ""
             for text, count, sense, example, id in term.translations:
                 share = round(count / term.occurrences, 2)
                 yield term.text, text, count, share, *rank, sense, *example, id
 
     def tsv(self) -> str:
+        """Return the table as TSV that a spreadsheet opens without running any formula."""
         return "".join(map(table.line_of, (HEADER, *self.rows())))
 
     def write(self, path: PathLike, *, force: bool = False) -> None:
-        """As TSV, xlsx or TBX, by the suffix."""
+        """Write the glossary as TSV, xlsx or TBX, by the file's suffix."""
         if (suffix := format_of(Path(path))) == ".xlsx":
             from somagent.corpus.formats import xlsx
 
-            content = xlsx.write(HEADER, self.rows(), (30, 30, 7, 7, 7, 12, 25, 70, 70, 12))
+            content = xlsx.write(HEADER, self.rows(), _COLUMN_WIDTHS)
         else:
             content = self._tbx() if suffix == ".tbx" else self.tsv().encode()
-        output.write_files([Path(path)], [[content]], force=force)
+        output.write_files([Path(path)], [[content]], force=force, inputs=self.run.inputs)
 
     def _tbx(self) -> bytes:
         from somagent.corpus.formats import tbx
 
+        def target_term(translation: Translation) -> tbx.Term:
+            note = f"Sense: {translation.sense}" if translation.sense else ""
+            return tbx.Term(translation.text, translation.example[1], note)
+
         entries = (
             tbx.Entry(
                 tbx.Term(term.text, term.translations[0].example[0]),
-                [
-                    tbx.Term(own.text, own.example[1], own.sense and f"Sense: {own.sense}")
-                    for own in term.translations
-                ],
-                "Translated inconsistently." * term.inconsistent,
+                list(map(target_term, term.translations)),
+                "Translated inconsistently." if term.inconsistent else "",
             )
             for term in self.terms
         )
@@ -97,21 +108,30 @@ class Glossary:
         return tbx.write(entries, named(summary.codes, "TBX"), summary.signature)
 
 
+class _Example(NamedTuple):
+    fitness: float
+    pair: tuple[str, str]
+    id: str
+
+
 @dataclass
 class _Sample:
+    """What was seen of one translation of a term, in its first occurrences."""
+
     spellings: tuple[Counter[str], Counter[str]] = field(
         default_factory=lambda: (Counter(), Counter())
     )
     senses: Counter[str] = field(default_factory=Counter)
-    examples: list[tuple[float, tuple[str, str], str]] = field(default_factory=list)
+    examples: list[_Example] = field(default_factory=list)
 
     def translation(self, count: int) -> Translation:
         text = _usual(self.spellings[1])
-        _, example, id = max(self.examples, key=lambda own: (text in own[1][1], own[0]))
-        return Translation(text, count, _usual(self.senses), example, id)
+        best = max(self.examples, key=lambda example: (text in example.pair[1], example.fitness))
+        return Translation(text, count, _usual(self.senses), best.pair, best.id)
 
 
 def format_of(path: Path) -> str:
+    """Return the suffix of a glossary's file, and refuse one that cannot be written."""
     if (suffix := suffix_of(path)) not in FORMATS:
         raise ConfigError(f"{path}: a glossary is written as .tsv, .xlsx or .tbx. Name it so.")
     return suffix
@@ -126,7 +146,7 @@ def glossary(
     top: int | None = None,
     **options: Any,
 ) -> Glossary:
-    """Terms of up to `longest` words that are seen `least_count` times."""
+    """Find the terms of up to `longest` words that are seen `least_count` times."""
     run = run_of(corpus, target, **options)
     function_words = _function_words(run)
     shards = [
@@ -149,9 +169,9 @@ def glossary(
                 _observe(samples[key], view, shard.spans[row], float(shard.confidence[row]))
     found = []
     for term in chosen:
-        own = [(samples[key], count) for key, count in term.translations]
-        text = _usual(sum((sample.spellings[0] for sample, _ in own), Counter[str]()))
-        translations = (sample.translation(count) for sample, count in own)
+        sampled = [(samples[key], count) for key, count in term.translations]
+        text = _usual(sum((sample.spellings[0] for sample, _ in sampled), Counter[str]()))
+        translations = (sample.translation(count) for sample, count in sampled)
         found.append(Term(text, term.occurrences, term.score, _distinct(translations)))
     return Glossary(found, run)
 
@@ -159,26 +179,28 @@ def glossary(
 def _function_words(run: Run) -> tuple[Keys, Keys]:
     counts: tuple[Counter[tuple[str, bool]], ...] = Counter(), Counter()
     for view in run.views():
-        for own, side in zip(counts, view.text.sides, strict=True):
-            own.update(terms.noun_like(side))
+        for counter, side in zip(counts, view.text.sides, strict=True):
+            counter.update(terms.noun_like(side))
     return terms.function_words(counts[0]), terms.function_words(counts[1])
 
 
 def _observe(sample: _Sample, view: View, span: Ints, confidence: float) -> None:
-    (pair, *bounds), text = span.tolist(), view.text
-    for side, spellings, begin, end in zip(
-        text.sides, sample.spellings, bounds[::2], bounds[1::2], strict=True
-    ):
+    """Add one occurrence to the sample: its spellings, its sense, and its pair as an example."""
+    text = view.text
+    pair, source_begin, source_end, target_begin, target_end = span.tolist()
+    bounds = (source_begin, source_end), (target_begin, target_end)
+    for side, spellings, (begin, end) in zip(text.sides, sample.spellings, bounds, strict=True):
+        # A sentence's first word counts for less, since it is capitalised whatever it is.
         spellings[_spelling(side, pair, begin, end)] += 1 if begin == side.starts[pair] else 2
-    senses = view.get(topics.SENSES) if bounds[1] - bounds[0] == 1 else None
-    if senses and (sense := senses.labels[bounds[0]]):
-        near = senses.near[np.searchsorted(senses.tokens, bounds[0])]
-        sample.senses[sense + f" (near {near})" * bool(near)] += 1
+    senses = view.get(topics.SENSES) if source_end - source_begin == 1 else None
+    if senses and (sense := senses.labels[source_begin]):
+        near = senses.near[np.searchsorted(senses.tokens, source_begin)]
+        sample.senses[f"{sense} (near {near})" if near else sense] += 1
     example = text.source.text[pair], text.target.text[pair]
     fitness = confidence + float(view[topics.LINKS].scores[pair])
-    fitness -= abs(np.log(len(example[0]) / 70)) / 3  # a short sentence, but a sentence
+    fitness -= abs(np.log(len(example[0]) / _EXAMPLE_LENGTH)) / _LENGTH_PENALTY
     id = (text.ids and text.ids[pair]) or str(text.first_pair + pair + 1)
-    sample.examples.append((fitness, example, id))
+    sample.examples.append(_Example(fitness, example, id))
 
 
 def _spelling(side: Side, pair: int, begin: int, end: int) -> str:
@@ -190,11 +212,11 @@ def _usual(counts: Counter[str]) -> str:
 
 
 def _distinct(translations: Iterator[Translation]) -> tuple[Translation, ...]:
-    """Merges what a lemmatiser took for different words, and a translation with its fragments."""
+    """Merge what a lemmatiser took for different words, and a translation with its fragments."""
     kept: list[Translation] = []
     for new in translations:
         row = next(
-            (n for n, own in enumerate(kept) if terms.are_variants(own.text, new.text)), None
+            (n for n, old in enumerate(kept) if terms.are_variants(old.text, new.text)), None
         )
         if row is None:
             kept.append(new)

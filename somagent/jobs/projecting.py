@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,11 +17,12 @@ from somagent.corpus.lines import name_of, opened, read_lines
 from somagent.corpus.text import Side
 from somagent.errors import InputError
 from somagent.jobs.projection import Wanted, affinities, project
-from somagent.runs import run_folder
 from somagent.runs.run import Run
 from somagent.society.aligning import align
 from somagent.society.live_run import LiveRun
 from somagent.society.options import Options, PathLike
+
+_SNIFFED = 200  # lines that show whether a translation is in IOB columns
 
 
 @dataclass(frozen=True)
@@ -37,22 +38,25 @@ class Tagged:
 
 
 def project_spans(run: Run, spans: Sequence[Sequence[tuple[int, int, str]]]) -> list[Labelled]:
-    """`spans` has each pair's (start, end, label), over the source's `str.split()` tokens. Returns
-    the target's fine tokens with their spans. One that has no counterpart is left out."""
+    """Carry labelled spans from each source sentence to its translation.
+
+    `spans` has each pair's (start, end, label), over the source's `str.split()` tokens. The result
+    has the target's fine tokens with their spans. A span without a counterpart is left out.
+    """
     if len(spans) != len(run):
         raise InputError(f"The run has {len(run)} pairs, but there are spans for {len(spans)}.")
     found: list[Labelled] = []
-    for (view, pair), own in zip(_pairs(run), spans, strict=True):
+    for (view, pair), given in zip(_pairs(run), spans, strict=True):
         source, target = view.text.sides
         index = source.user_index[source.starts[pair] : source.starts[pair + 1]]
-        own = sorted(own, key=lambda span: (span[0], -span[1]))
+        ordered = sorted(given, key=lambda span: (span[0], -span[1]))
         wanted: list[Wanted] = []
-        for number, (start, end, _) in enumerate(own):
+        for number, (start, end, _) in enumerate(ordered):
             if not 0 <= start < end <= index.max(initial=-1) + 1:
                 raise InputError(f"Pair {len(found) + 1} has no tokens {start}:{end}.")
-            parent = next((n for n in reversed(range(number)) if own[n][1] >= end), -1)
+            parent = next((n for n in reversed(range(number)) if ordered[n][1] >= end), -1)
             wanted.append(Wanted._make([*np.searchsorted(index, (start, end)).tolist(), parent]))
-        places = zip(_project(view, pair, wanted), own, strict=True)
+        places = zip(_project(view, pair, wanted), ordered, strict=True)
         labelled = (Span(*place, span[2]) for place, span in places if place[0] < place[1])
         found.append(Labelled(target.sentence(pair), sorted(labelled)))
     return found
@@ -61,36 +65,43 @@ def project_spans(run: Run, spans: Sequence[Sequence[tuple[int, int, str]]]) -> 
 def project_conll(
     source: PathLike, target: PathLike, **options: Any
 ) -> tuple[list[Labelled], list[Labelled], Run]:
-    """`source` has IOB labels; `target` has a sentence a line, or is such a file too. Returns both
-    sides with their spans, and the run."""
+    """Carry IOB labels to a translation, and return both sides with their spans, and the run.
+
+    `target` has a sentence a line, or is an IOB file too.
+    """
     encoding, paths = Options(**options).encoding, (Path(source), Path(target))
     given, lines = list(iob.read(paths[0], encoding)), list(read_lines(paths[1], encoding))
-    if iob.fits(lines[:200]):
+    if iob.fits(lines[:_SNIFFED]):
         lines = [" ".join(sentence.tokens) for sentence in iob.parse(lines, name_of(paths[1]))]
         options["tokenized"] = True
-    if len(lines) != len(given):  # then blank lines cannot stand for sentences
+    if len(lines) != len(given):  # Then blank lines cannot stand for sentences.
         lines = list(filter(str.strip, lines))
     if len(lines) != len(given):
         raise InputError(
             f"{name_of(paths[0])} has {len(given)} sentences but {name_of(paths[1])} has "
             f"{len(lines)}. Give the translation of each sentence on a line of its own."
         )
-    run = align(zip((" ".join(own.tokens) for own in given), lines, strict=True), **options)
-    return given, project_spans(run, [own.spans for own in given]), run
+    run = align(
+        zip((" ".join(sentence.tokens) for sentence in given), lines, strict=True), **options
+    )
+    return given, project_spans(run, [sentence.spans for sentence in given]), run
 
 
 def project_tags(path: PathLike, *, replace_tags: bool = False, **options: Any) -> Tagged:
-    """Gives each translation in a TMX or XLIFF file the inline tags of its source. One that has
-    some of them is left alone, unless `replace_tags`. Its other tags, such as comments, stay."""
+    """Give each translation in a TMX or XLIFF file the inline tags of its source.
+
+    One that has some of them is left alone, unless `replace_tags`. Its other tags, such as
+    comments, stay.
+    """
     given, path = Options(**options), Path(path)
-    model = None if given.model is None else run_folder.opened(given.model)
+    model = given.opened_model()
     given, reader = replace(given, model=model), given.reader(model)
     with opened(path) as file:
         if not (source := reader.source(path, file)).xml_format:
             raise InputError(f"{source.name} is not TMX or XLIFF. After IOB, give the translation.")
         units = list(source.xml_units(keep=True))
-    choice = reader.choose(iter([own.unit for own in units]), path)
-    with LiveRun(lambda _: choice.pairs(), given, reader) as live_run:
+    choice = reader.choose(iter([found.unit for found in units]), path)
+    with LiveRun(lambda _: choice.pairs(), given, reader, files=[path]) as live_run:
         run = live_run.finish()
     segments = tags = left = untranslated = 0
     for (view, pair), (unit, holders, _) in zip(_pairs(run), units, strict=True):
@@ -100,16 +111,16 @@ def project_tags(path: PathLike, *, replace_tags: bool = False, **options: Any) 
         if target_place is None or not view.text.target.tokens(pair):
             untranslated += 1
             continue
-        given_codes, own = (
+        source_codes, target_codes = (
             inline.take_apart(holders[n], source.name)[1] for n in (source_place, target_place)
         )
-        codes = [code for code in given_codes if not code.is_character]
+        codes = [code for code in source_codes if not code.is_character]
         names = {code.tag.name for code in codes}
-        if not replace_tags and not names.isdisjoint(code.tag.name for code in own):
+        if not replace_tags and not names.isdisjoint(code.tag.name for code in target_codes):
             left += 1
             continue
         placed = _placed(view, pair, codes)
-        for code in (code for code in own if code.tag.name not in names):
+        for code in (code for code in target_codes if code.tag.name not in names):
             placed = inline.fitted(code, placed)
         inline.put_together(holders[target_place], unit.segments[target_place], placed)
         segments, tags = segments + bool(codes), tags + len(codes)
@@ -128,44 +139,63 @@ def _project(view: View, pair: int, wanted: Sequence[Wanted]) -> list[tuple[int,
 
 
 def _placed(view: View, pair: int, codes: Sequence[Code]) -> list[Code]:
-    """The source's codes, with their offsets and order in the target."""
-    texts = [side.text[pair] for side in view.text.sides]
-    source, target = (_offsets(side, pair) for side in view.text.sides)
+    """Return the source's codes, with their offsets and order in the target."""
+    source, target = (_Segment(side.text[pair], _offsets(side, pair)) for side in view.text.sides)
     wanted: list[Wanted] = []
     children: dict[int, list[int]] = {}
     for number, (tag, _, order) in enumerate(codes):
         parent = next((n for n in reversed(range(number)) if codes[n].order[1] > order[1]), -1)
-        start = sum(end <= tag.start for _, end in source)
-        end = sum(begin < tag.end for begin, _ in source) if tag.end > tag.start else start
+        start = sum(end <= tag.start for _, end in source.tokens)
+        end = sum(begin < tag.end for begin, _ in source.tokens) if tag.end > tag.start else start
         wanted.append(Wanted(start, max(start, end), parent))
         children.setdefault(parent, []).append(number)
-    places, placed, ends = _project(view, pair, wanted), list[Code](), count()
+    offsets = [
+        _target_offsets(code, source, target, tokens[:2], place)
+        for code, tokens, place in zip(codes, wanted, _project(view, pair, wanted), strict=True)
+    ]
+    placed, ranks = list[Code](), count()
 
-    def offsets(number: int) -> tuple[int, int]:
-        tag, (first, stop), (begin, end) = codes[number].tag, wanted[number][:2], places[number]
-        if begin == end:
-            before, after = (
-                target[begin - 1][1] if begin else 0,
-                [*target, (len(texts[1]),)][begin][0],
-            )
-            at = min(before + texts[0][tag.start - 1 : tag.start].isspace(), after)
-            return (len(texts[1]),) * 2 if tag.start == len(texts[0]) > 0 else (at, at)
-        own, other = (source[first][0], source[stop - 1][1]), (target[begin][0], target[end - 1][1])
-        if texts[0][slice(*own)] != texts[1][slice(*other)]:
-            return other
-        # The same words, so a tag inside one, as in H<sub>2</sub>O, stays there.
-        return other[0] + max(tag.start - own[0], 0), other[1] - max(own[1] - tag.end, 0)
-
-    def place(parent: int, low: int, high: int) -> None:
-        for (start, end), number in sorted((offsets(n), n) for n in children.get(parent, ())):
+    def place_children(parent: int, low: int, high: int) -> None:
+        """Place the codes inside a parent from left to right, so that no two overlap."""
+        for (start, end), number in sorted((offsets[n], n) for n in children.get(parent, ())):
             start = min(max(start, low), high)
-            low, opening = min(max(end, start), high), next(ends)
-            place(number, start, low)
+            low, opening = min(max(end, start), high), next(ranks)
+            place_children(number, start, low)
             tag = codes[number].tag._replace(start=start, end=low)
-            placed.append(Code(tag, codes[number].elements, (opening, next(ends))))
+            placed.append(Code(tag, codes[number].elements, (opening, next(ranks))))
 
-    place(-1, 0, len(texts[1]))
+    place_children(-1, 0, len(target.text))
     return placed
+
+
+class _Segment(NamedTuple):
+    text: str
+    tokens: list[list[int]]  # the start and end of each in the text
+
+
+def _target_offsets(
+    code: Code,
+    source: _Segment,
+    target: _Segment,
+    source_tokens: tuple[int, int],
+    target_tokens: tuple[int, int],
+) -> tuple[int, int]:
+    """Turn the range of target tokens that a code goes to into offsets in the target's text."""
+    tag, (first, stop), (begin, end) = code.tag, source_tokens, target_tokens
+    if begin == end:
+        if tag.start == len(source.text) > 0:
+            return len(target.text), len(target.text)
+        at = target.tokens[begin - 1][1] if begin else 0
+        if source.text[tag.start - 1 : tag.start].isspace():
+            at += 1  # It follows a space in the source, so it does in the target.
+        next_token = target.tokens[begin][0] if begin < len(target.tokens) else len(target.text)
+        return min(at, next_token), min(at, next_token)
+    source_start, source_end = source.tokens[first][0], source.tokens[stop - 1][1]
+    start, finish = target.tokens[begin][0], target.tokens[end - 1][1]
+    if source.text[source_start:source_end] != target.text[start:finish]:
+        return start, finish
+    # The words are the same, so a tag inside one, as in H<sub>2</sub>O, stays there.
+    return start + max(tag.start - source_start, 0), finish - max(source_end - tag.end, 0)
 
 
 def _offsets(side: Side, pair: int) -> list[list[int]]:

@@ -7,7 +7,9 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from somagent.agents.lexical import LexicalMemory, LexicalSettings
+from somagent.corpus.columns import Floats, Ints
 from somagent.corpus.sentences import split_sentences
+from somagent.corpus.text import Side
 from somagent.corpus.tokenise import tokenise
 from somagent.errors import InputError
 from somagent.jobs.sentence_alignment import by_length, by_words
@@ -16,10 +18,13 @@ from somagent.runs.run_folder import opened
 from somagent.society.aligning import align
 from somagent.society.options import PathLike
 
-MAX_SENTENCES = 200_000  # a document
+MAX_SENTENCES = 200_000  # in a document
 _LONGEST = 150  # tokens in a sentence that the lexicon learns from
-_MOST_TAUGHT = 20_000  # pairs
-_LESSONS, _PLENTY = 2, 3000  # a first lesson of so many pairs needs no second
+_MOST_TRAINING_PAIRS = 20_000
+_PASSES = 2  # of learning a lexicon and pairing by it
+_PLENTY = 3000  # A first lexicon from so many pairs needs no second pass.
+_SURE = 0.5  # the confidence that a pair needs to be learned from
+_NEIGHBOURS = 2  # pairs on each side that must be sure too, where only lengths were compared
 
 
 class Bead(NamedTuple):
@@ -35,44 +40,58 @@ class Bead(NamedTuple):
 def align_sentences(
     source: str | Sequence[str], target: str | Sequence[str], *, model: Run | PathLike | None = None
 ) -> list[Bead]:
-    """A document is its text, or a list of its sentences. A `model` of `fast` lends its lexicon,
-    which helps short documents."""
-    documents = [
-        split_sentences(own.split("\n")) if isinstance(own, str) else own
-        for own in (source, target)
-    ]
-    for name, sentences in zip(("source", "target"), documents, strict=True):
-        if not any(map(str.strip, sentences)) or len(sentences) > MAX_SENTENCES:
-            count = sum(map(bool, map(str.strip, sentences)))
-            raise InputError(f"The {name} has {count:,} sentences. Give 1 to {MAX_SENTENCES:,}.")
-    sides = tokenise(documents[0]), tokenise(documents[1])
-    path, lengths = by_length(*sides), [side.lengths for side in sides]
-    for lesson in range(_LESSONS if model is None else 1):
-        single = (np.diff(path.ends, axis=0) == 1).all(axis=1) & (path.confidence > 0.5)
-        if not lesson:  # by length alone, only a pair among others like it is sure
-            single &= np.convolve(~single, np.ones(5))[2:-2] == 0
-        ends = path.ends[:-1][single]
-        ends = ends[np.maximum(lengths[0][ends[:, 0]], lengths[1][ends[:, 1]]) <= _LONGEST]
-        pairs = [
-            (documents[0][i], documents[1][j]) for i, j in ends[:: len(ends) // _MOST_TAUGHT + 1]
-        ]
-        run = (
-            opened(model)
-            if model is not None
-            else align(pairs or [("", "")], notify=lambda _: None)
-        )
-        if "lexical" not in run.learned:
-            raise InputError("That model has no lexicon. Give a run of a society with Lexical.")
-        stem = cast(LexicalSettings, run.config.agents["lexical"].settings).stem_length
-        path = by_words(*sides, path, cast(LexicalMemory, run.learned["lexical"]).first, stem)
-        if len(ends) > _PLENTY:
-            break
+    """Pair the sentences of two documents. A document is its text, or a list of its sentences.
+
+    A `model` of `fast` lends its lexicon, which helps short documents.
+    """
+    sources, targets = _sentences_of(source, "source"), _sentences_of(target, "target")
+    sides = tokenise(sources), tokenise(targets)
+    path = by_length(*sides)
+    if model is not None:
+        lexicon, stem_length = _lexicon_of(opened(model))
+        path = by_words(*sides, path, lexicon.first, stem_length)
+    else:
+        for number in range(_PASSES):
+            sure = _sure_pairs(path.ends, path.confidence, sides, by_length_only=number == 0)
+            sample = sure[:: len(sure) // _MOST_TRAINING_PAIRS + 1]
+            pairs = [(sources[i], targets[j]) for i, j in sample] or [("", "")]
+            lexicon, stem_length = _lexicon_of(align(pairs, notify=lambda _: None))
+            path = by_words(*sides, path, lexicon.first, stem_length)
+            if len(sure) > _PLENTY:
+                break
     beads = []
-    for (begin, end), confidence in zip(
-        pairwise(path.ends.tolist()), path.confidence.tolist(), strict=True
-    ):
-        texts = [" ".join(own[begin[n] : end[n]]) for n, own in enumerate(documents)]
-        beads.append(
-            Bead(texts[0], texts[1], range(begin[0], end[0]), range(begin[1], end[1]), confidence)
-        )
+    steps = zip(pairwise(path.ends.tolist()), path.confidence.tolist(), strict=True)
+    for ((i, j), (i_end, j_end)), confidence in steps:
+        texts = " ".join(sources[i:i_end]), " ".join(targets[j:j_end])
+        beads.append(Bead(*texts, range(i, i_end), range(j, j_end), confidence))
     return beads
+
+
+def _sentences_of(document: str | Sequence[str], name: str) -> Sequence[str]:
+    sentences = split_sentences(document.split("\n")) if isinstance(document, str) else document
+    count = sum(1 for sentence in sentences if sentence.strip())
+    if count == 0 or len(sentences) > MAX_SENTENCES:
+        raise InputError(f"The {name} has {count:,} sentences. Give 1 to {MAX_SENTENCES:,}.")
+    return sentences
+
+
+def _sure_pairs(
+    ends: Ints, confidence: Floats, sides: tuple[Side, Side], *, by_length_only: bool
+) -> Ints:
+    """Return the sentence numbers of the one-to-one pairs that a lexicon can be learned from."""
+    sure = (np.diff(ends, axis=0) == 1).all(axis=1) & (confidence > _SURE)
+    if by_length_only:
+        window = np.ones(2 * _NEIGHBOURS + 1)
+        sure &= np.convolve(~sure, window)[_NEIGHBOURS:-_NEIGHBOURS] == 0
+    pairs = ends[:-1][sure]
+    longer_side = np.maximum(sides[0].lengths[pairs[:, 0]], sides[1].lengths[pairs[:, 1]])
+    short_enough: Ints = pairs[longer_side <= _LONGEST]
+    return short_enough
+
+
+def _lexicon_of(run: Run) -> tuple[LexicalMemory, int]:
+    """Return what the run's Lexical agent learned, and the length of the stems that it used."""
+    if "lexical" not in run.memories:
+        raise InputError("That model has no lexicon. Give a run of a society with Lexical.")
+    settings = cast(LexicalSettings, run.config.agents["lexical"].settings)
+    return cast(LexicalMemory, run.learned["lexical"]), settings.stem_length

@@ -2,34 +2,40 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, overload
 
 from somagent.blackboard import topics
 from somagent.blackboard.board import Board, View
-from somagent.blackboard.message import Envelope, Message, loaded
+from somagent.blackboard.message import Envelope, Message
 from somagent.blackboard.store import Handle
 from somagent.corpus.aligned import Aligned, Sentences
 from somagent.corpus.columns import Columns
 from somagent.corpus.formats import pharaoh
 from somagent.corpus.languages import Languages
 from somagent.corpus.links import Cells, Link
-from somagent.errors import InputError
+from somagent.errors import InputError, UnknownKindError
 from somagent.runs import enriched, explain
 from somagent.runs.pairs import AlignedPair
 from somagent.version import __version__
 
 if TYPE_CHECKING:
     from somagent.runtime.config import SocietyConfig
+    from somagent.runtime.stored_society import StoredSociety
+
+SOCIETY_FILE = "society.yaml"
 
 
 @dataclass(frozen=True)
 class Summary:
+    """What a run was made with, and what it counted. `run.json` stores it."""
+
     version: str
     society: str
-    configuration: str  # a hash of the resolved YAML
+    configuration: str  # a hash of the settings, and of the files that they name
     seed: int
     languages: Languages
     resources: dict[str, str]  # pipelines and encoder
@@ -42,24 +48,68 @@ class Summary:
     shard_starts: tuple[int, ...] = ()
     regions: Languages = (None, None)  # the languages in full, such as pt-BR, where they were given
     identified: Languages = (None, None)  # what the text looked like, where that was plain
+    agent_files: dict[str, str] = field(default_factory=dict)  # see `SocietyConfig.agent_files`
 
     @property
     def codes(self) -> Languages:
+        """The two languages, with their regions where those are known."""
         return self.regions[0] or self.languages[0], self.regions[1] or self.languages[1]
 
     @property
     def signature(self) -> str:
+        """The line that says how to reproduce the run."""
         fields = {"somagent": self.version, "society": self.society, "config": self.configuration}
         fields |= {"seed": str(self.seed), **self.resources}
         return "|".join(f"{key}:{value}" for key, value in fields.items())
+
+    def stored_society(self, yaml: str, folder: Path | None, trust_code: bool) -> "StoredSociety":
+        """Pair this summary with the society that is stored beside it."""
+        from somagent.runtime.stored_society import StoredSociety
+
+        path = (folder or Path()) / SOCIETY_FILE
+        return StoredSociety(
+            yaml, path, self.configuration, self.resources, self.agent_files, trust_code
+        )
 
 
 def summarise(
     config: "SocietyConfig", languages: Languages, resources: dict[str, str], notices: Sequence[str]
 ) -> Summary:
-    """Of a run without pairs."""
-    name, seed = config.outline.name, config.outline.seed
-    return Summary(__version__, name, config.digest, seed, languages, resources, tuple(notices))
+    """Return the summary of a run of this society, before any pairs are counted."""
+    return Summary(
+        version=__version__,
+        society=config.outline.name,
+        configuration=config.digest,
+        seed=config.outline.seed,
+        languages=languages,
+        resources=resources,
+        notices=tuple(notices),
+        agent_files=config.agent_files,
+    )
+
+
+class _Memories(Mapping[str, Columns]):
+    """The agents' memories. Each is read when it is first asked for, and then kept."""
+
+    def __init__(self, handles: Mapping[str, Handle]) -> None:
+        self._handles = handles
+        self._read: dict[str, Columns] = {}
+
+    def __getitem__(self, agent: str) -> Columns:
+        if agent not in self._read:
+            from somagent.runtime.config import SHIPPED_AGENTS, shipped_class
+
+            handle = self._handles[agent]
+            if agent in SHIPPED_AGENTS:
+                shipped_class(agent)  # Its module defines the kinds of record in its memory.
+            self._read[agent] = handle.get()
+        return self._read[agent]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._handles)
+
+    def __len__(self) -> int:
+        return len(self._handles)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -72,6 +122,9 @@ class Run(Sequence[AlignedPair]):
     trace: Sequence[Envelope]  # of every conversation
     memories: Mapping[str, Handle]  # by agent
     timings: str  # CSV
+    folder: Path | None = None  # where it is stored
+    sources: tuple[Path, ...] = ()  # the files that it was made from in this process
+    trust_code: bool = True  # whether code that its society names may be run
 
     def __len__(self) -> int:
         return self.summary.pairs
@@ -95,48 +148,60 @@ class Run(Sequence[AlignedPair]):
         return (AlignedPair.from_record(r) for view in self.views() for r in enriched.records(view))
 
     @cached_property
-    def learned(self) -> dict[str, Columns]:
-        """The memories, read once, so that a model is ready for the next pair."""
-        from somagent.runtime.config import SHIPPED_AGENTS, shipped_class
-
-        for agent in self.memories.keys() & SHIPPED_AGENTS:
-            shipped_class(agent)  # Its module defines the kinds of record in its memory.
-        return {agent: memory.get() for agent, memory in self.memories.items()}
+    def learned(self) -> Mapping[str, Columns]:
+        """Each agent's memory."""
+        return _Memories(self.memories)
 
     @cached_property
-    def config(self) -> "SocietyConfig":
-        """Reading it imports the user's own agent classes, if the society has any."""
-        from somagent.runtime.config import parse_society
+    def society(self) -> "StoredSociety":
+        """The run's society, through which its agents can be put to work again."""
+        return self.summary.stored_society(self.society_yaml, self.folder, self.trust_code)
 
-        return parse_society(self.society_yaml, Path("society.yaml"))
+    @property
+    def config(self) -> "SocietyConfig":
+        """The society's settings. Reading them imports none of the user's own classes."""
+        return self.society.described
+
+    @property
+    def inputs(self) -> list[Path]:
+        """The files and folders behind the run, which nothing made from it may replace."""
+        return [self.folder, *self.sources] if self.folder else list(self.sources)
 
     def views(self) -> Iterator[View]:
+        """Give the board as it stood at the end, a shard at a time."""
         return map(self.board.view, range(len(self.board.shards)))
 
     def corpus(self) -> Aligned:
-        """All the fine tokens, as `tokens.src` and `tokens.tgt` have them, and their links."""
+        """Return the fine tokens, as `tokens.src` and `tokens.tgt` have them, and their links."""
         shards = []
         for view in self.views():
             source, target = (
-                Sentences(own.starts, own.words.unspaced()) for own in view.text.sides
+                Sentences(side.starts, side.words.unspaced()) for side in view.text.sides
             )
             shards.append(Aligned(source, target, view[topics.LINKS].links))
         return Aligned.join(shards)
 
     def locate(self, pair: int) -> tuple[int, int]:
-        """The shard of a pair that is counted from 1, and its place there."""
+        """Return the shard of a pair that is counted from 1, and its place there."""
         if not 1 <= pair <= len(self):
             raise InputError(f"There is no pair {pair}: the run has the pairs 1 to {len(self)}.")
         shard = bisect_right(self.summary.shard_starts, pair - 1) - 1
         return shard, pair - 1 - self.summary.shard_starts[shard]
 
     def messages_about(self, pair: int) -> tuple[list[Message], int]:
-        """Those of the pair's shard, and its place there."""
+        """Return the messages of the pair's shard, and the pair's place in that shard.
+
+        A payload whose class only a user's agent defines is left out, unless that is imported.
+        """
         shard, place = self.locate(pair)
-        return loaded(self.board.shards[shard]), place
+        messages = []
+        for envelope, handle in self.board.shards[shard]:
+            with suppress(UnknownKindError):
+                messages.append(Message(envelope, Handle(handle.get())))
+        return messages, place
 
     def links(self, threshold: float | None = None) -> list[list[Link]]:
-        """Each pair's links over the user's own tokens.
+        """Return each pair's links over the user's own tokens.
 
         A `threshold` of confidence, in place of the run's own, trades precision for recall.
         """
@@ -144,13 +209,14 @@ class Run(Sequence[AlignedPair]):
         return [cells.links(pair) for cells in shards for pair in range(cells.pairs)]
 
     def pharaoh(self, threshold: float | None = None) -> Iterator[bytes]:
-        """The same links as Pharaoh lines, a shard at a time."""
+        """Give the same links as Pharaoh lines, a shard at a time."""
         return (pharaoh.write(user_links(view, threshold)) for view in self.views())
 
     def explain(self, pair: int, width: int = 100) -> str:
-        """The conversation about a pair, counted from 1 as lines are."""
+        """Tell the conversation about a pair, counted from 1 as lines are."""
         return explain.render(*self.messages_about(pair), width)
 
 
 def user_links(view: View, threshold: float | None = None) -> Cells:
+    """Return a shard's links over the user's own tokens."""
     return view[topics.LINKS].above(threshold)[0].in_user_tokens(view.text)

@@ -1,6 +1,6 @@
 """A run on disk. docs/formats.md describes the folder."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import asdict, replace
 from functools import partial
@@ -17,15 +17,22 @@ from somagent.corpus import columns
 from somagent.corpus.columns import with_tuples
 from somagent.corpus.formats import pharaoh
 from somagent.corpus.text import Side
-from somagent.errors import RunError
-from somagent.runs import enriched
-from somagent.runs.run import Run, Summary, user_links
+from somagent.runs import damage, enriched
+from somagent.runs.run import SOCIETY_FILE, Run, Summary, user_links
 from somagent.runtime.workers import Workers, cores
 
 FORMAT = 1
-MANIFEST, SOCIETY, LINKS = "run.json", "society.yaml", "links.txt"
-_BY_LINE = (LINKS, "tokens.src", "tokens.tgt", "alignments.jsonl")
-KIND = output.Kind((MANIFEST, SOCIETY, *_BY_LINE, "timings.csv", "trace", "memory"))
+MANIFEST, LINKS = output.RUN_MANIFEST, "links.txt"
+_TIMINGS, _TRACE, _MEMORY = "timings.csv", "trace", "memory"
+_BY_LINE = (LINKS, "tokens.src", "tokens.tgt", "alignments.jsonl")  # These have a line a pair.
+_ENVELOPES = f"{_TRACE}/{trace.ENVELOPES}"
+KIND = output.Kind(
+    (
+        *(MANIFEST, SOCIETY_FILE, *_BY_LINE, _TIMINGS),
+        *(_TRACE, _ENVELOPES, f"{_TRACE}/[0-9]*.npz", _MEMORY, f"{_MEMORY}/*.npz"),
+    ),
+    output.MANIFEST_OPENING,
+)
 
 
 def save(
@@ -36,40 +43,59 @@ def save(
     workers: Workers | None = None,
     scratch: Path | None = None,
 ) -> Run:
-    """Returns the run, with what had spilled to disk now read from its folder."""
-    with output.whole(path, KIND, force=force, scratch=scratch) as folder, ExitStack() as stack:
-        (folder / "trace").mkdir()
-        (folder / "memory").mkdir()
-        # Threads of its own, so that none is still writing when a failed save is swept away.
-        workers = Workers(min(workers.count, cores()), workers.progress) if workers else Workers()
-        stack.callback(workers.finish)
+    """Write the run's folder. In the run that is returned, what had spilled is read from there."""
+    with output.whole(path, KIND, force=force, inputs=run.sources, scratch=scratch) as folder:
+        (folder / _TRACE).mkdir()
+        (folder / _MEMORY).mkdir()
+        _write_shards(run, folder, workers)
+        trace.write_envelopes(folder / _TRACE, run.trace)
+        for agent, memory in run.learned.items():
+            columns.save(memory, folder / _memory_file(agent))
+        (folder / SOCIETY_FILE).write_text(run.society_yaml, encoding="utf-8")
+        (folder / _TIMINGS).write_text(run.timings, encoding="utf-8")
+        manifest = {
+            "format": FORMAT,
+            "signature": run.summary.signature,
+            **asdict(run.summary),
+            "memories": list(run.memories),
+            damage.EXTENTS: damage.extents(folder, _fixed_files(run.memories)),
+        }
+        (folder / MANIFEST).write_bytes(orjson.dumps(manifest, option=orjson.OPT_INDENT_2))
+    saved = path.absolute()
+    messages = []
+    for envelope, handle in run.board.messages:
+        spilled = isinstance(handle.held, Path)
+        held = trace.payload_path(saved / _TRACE, envelope) if spilled else handle.held
+        messages.append(Message(envelope, Handle(held)))
+    return replace(run, board=Board(messages), folder=saved)
+
+
+def _memory_file(agent: str) -> str:
+    return f"{_MEMORY}/{agent}.npz"
+
+
+def _fixed_files(agents_with_memory: Iterable[str]) -> list[str]:
+    """List the files whose extent the manifest records. The timings differ from run to run."""
+    return [SOCIETY_FILE, *_BY_LINE, _ENVELOPES, *map(_memory_file, agents_with_memory)]
+
+
+def _write_shards(run: Run, folder: Path, workers: Workers | None) -> None:
+    with ExitStack() as stack:
+        # Saving has its own threads, so that none is still writing when a failed save is deleted.
+        threads = Workers(min(workers.count, cores()), workers.progress) if workers else Workers()
+        stack.callback(threads.finish)
         files = [stack.enter_context((folder / name).open("wb")) for name in _BY_LINE]
         shards = range(len(run.board.shards))
-        for chunks in workers.map("saving", partial(_write_shard, run, folder), shards):
+        for chunks in threads.map("saving", partial(_write_shard, run, folder), shards):
             for file, chunk in zip(files, chunks, strict=True):
                 file.write(chunk)
-        trace.write_envelopes(folder / "trace", run.trace)
-        for agent, memory in run.memories.items():
-            columns.save(memory.get(), folder / "memory" / f"{agent}.npz")
-        (folder / SOCIETY).write_text(run.society_yaml, encoding="utf-8")
-        (folder / "timings.csv").write_text(run.timings, encoding="utf-8")
-        manifest = {"format": FORMAT, "signature": run.summary.signature, **asdict(run.summary)}
-        manifest["memories"] = list(run.memories)
-        (folder / MANIFEST).write_bytes(orjson.dumps(manifest, option=orjson.OPT_INDENT_2))
-    messages = (
-        Message(own, Handle(trace.payload_path(path.absolute() / "trace", own)))
-        if isinstance(handle.held, Path)
-        else Message(own, Handle(handle.held))
-        for own, handle in run.board.messages
-    )
-    return replace(run, board=Board(messages))
 
 
 def _write_shard(run: Run, folder: Path, shard: int) -> list[bytes]:
-    """Writes the shard's messages, and returns its part of each file that has a line a pair."""
+    """Write the shard's messages, and return its part of each file that has a line a pair."""
     view: View = run.board.view(shard)
     for message in run.board.shards[shard]:
-        trace.write_payload(folder / "trace", message)
+        trace.write_payload(folder / _TRACE, message)
     dump = partial(orjson.dumps, option=orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY)
     tokens = ("".join(_token_lines(side)).encode() for side in view.text.sides)
     return [pharaoh.write(user_links(view)), *tokens, b"".join(map(dump, enriched.records(view)))]
@@ -79,25 +105,34 @@ def _token_lines(side: Side) -> Iterator[str]:
     return (" ".join(words) + "\n" for words in side.split(side.words.unspaced().tolist()))
 
 
-def opened(run: Run | str | Path) -> Run:
-    return run if isinstance(run, Run) else load(run)
+def opened(run: Run | str | Path, *, trust_code: bool = False) -> Run:
+    """Return a run that is open already, or else open its folder."""
+    if not isinstance(run, Run):
+        return load(run, trust_code=trust_code)
+    return replace(run, trust_code=True) if trust_code and not run.trust_code else run
 
 
-def load(path: str | Path) -> Run:
-    """Open a run folder. Its pairs are read as they are asked for."""
+def load(path: str | Path, *, trust_code: bool = False) -> Run:
+    """Open a run folder. Its pairs are read as they are asked for.
+
+    Code that the run names, such as an agent's class, is run only with `trust_code`.
+    """
     folder = Path(path).absolute()
-    if not (folder / MANIFEST).is_file():
-        cause = f"it has no {MANIFEST}" if folder.exists() else "it does not exist"
-        raise RunError(f"{path} is not a run: {cause}. Make one with `somagent align --out`.")
-    try:
-        manifest = orjson.loads((folder / MANIFEST).read_bytes())
-        if (version := manifest.pop("format")) != FORMAT:
-            raise RunError(f"{path} has the format {version}, not {FORMAT}. Upgrade SOMAgent.")
+    telltales = (_ENVELOPES, "alignments.jsonl")
+    with damage.manifest_of(path, "run", MANIFEST, telltales, "somagent align --out") as manifest:
+        damage.check_format(path, manifest.pop("format"), FORMAT)
         del manifest["signature"]
-        memories = {a: Handle(folder / "memory" / f"{a}.npz") for a in manifest.pop("memories")}
+        agents, extents = manifest.pop("memories"), manifest.pop(damage.EXTENTS, {})
         summary = Summary(**with_tuples(manifest))
-        envelopes, board = trace.read(folder / "trace")
-        society, timings = ((folder / n).read_text("utf-8") for n in (SOCIETY, "timings.csv"))
-    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
-        raise RunError(f"The run {path} is damaged ({error}). Copy it again, or realign.") from None
-    return Run(summary, society, board, envelopes, memories, timings)
+        damage.check_files(folder, [*_fixed_files(agents), _TIMINGS], extents, summary.pairs > 0)
+        envelopes, board = trace.read(folder / _TRACE, len(summary.shard_starts))
+        return Run(
+            summary=summary,
+            society_yaml=(folder / SOCIETY_FILE).read_text("utf-8"),
+            board=board,
+            trace=envelopes,
+            memories={agent: Handle(folder / _memory_file(agent)) for agent in agents},
+            timings=(folder / _TIMINGS).read_text("utf-8"),
+            folder=folder,
+            trust_code=trust_code,
+        )

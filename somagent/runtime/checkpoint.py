@@ -4,49 +4,61 @@ Every step is a function of what came before it. So a run resumes by holding its
 the start, with each finished step read instead of computed.
 """
 
+import os
 import shutil
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import Self, TypeVar, cast
 
 import orjson
 
+from somagent import output
 from somagent.blackboard.message import Post
 from somagent.corpus import columns
 from somagent.corpus.columns import Columns
 from somagent.errors import RunError
 
 Learned = TypeVar("Learned", bound=Columns | None)
-_KEY = "somagent-checkpoint"
+_KEY_FILE, _LOCK_FILE = "somagent-checkpoint", "somagent-lock"
+_PRIVATE = 0o700  # The steps hold the corpus, so only their owner may read them.
 
 
 @dataclass(frozen=True, eq=False)
 class Lesson(Columns):
+    """What one step of learning gave, which may be nothing."""
+
     learned: Columns | None
 
 
 @dataclass(frozen=True)
 class Steps:
-    """A step counts as finished once its last file has its name."""
+    """A folder of finished steps. A step counts as finished once its last file has its name."""
 
     folder: Path
 
     def learned(self, step: str, learn: Callable[[], Learned]) -> Learned:
-        if (path := self.folder / f"{step}.npz").exists():
+        """Return the stored result of a step of learning, or else call `learn` and store that."""
+        path = self.folder / f"{step}.npz"
+        if path.exists():
             return cast(Learned, cast(Lesson, columns.load(path)).learned)
-        columns.save(Lesson(learned := learn()), unfinished := path.with_suffix(".part.npz"))
+        learned, unfinished = learn(), path.with_suffix(".part.npz")
+        columns.save(Lesson(learned), unfinished)
         unfinished.replace(path)
         return learned
 
     def recall(self, step: str) -> list[tuple[str, Path]] | None:
-        """The topic and payload of each post of a turn that was finished."""
-        if not (path := self.folder / f"{step}.json").exists():
+        """Return the topic and payload of each post of a turn, or None if it was not finished."""
+        path = self.folder / f"{step}.json"
+        try:
+            topics = orjson.loads(path.read_bytes())
+        except (FileNotFoundError, orjson.JSONDecodeError):  # A power cut can leave it empty.
             return None
-        topics = orjson.loads(path.read_bytes())
         return [(topic, self.folder / f"{step}.{n}.npz") for n, topic in enumerate(topics)]
 
     def record(self, step: str, posts: Sequence[Post]) -> list[Path]:
+        """Store the posts of a turn, and return the files of their payloads."""
         paths = [self.folder / f"{step}.{n}.npz" for n in range(len(posts))]
         for post, path in zip(posts, paths, strict=True):
             columns.save(post.payload, path)
@@ -57,37 +69,69 @@ class Steps:
 
 
 class Checkpoint:
-    """`RUN.checkpoint`, beside the run folder: `steps`, and `scratch` for what no run reuses."""
+    """The private folder of the one command that is writing `out`. Use it in a `with` statement.
+
+    It holds the finished `steps`, and `scratch` for what no run reuses. It is deleted on leaving
+    the block, unless it has steps and `finished` is still false.
+    """
 
     def __init__(self, out: Path) -> None:
-        goal = out.resolve()
-        self.folder = goal.with_name(f"{goal.name}.checkpoint")
+        self._out, self.folder = out, _place_for(output.real_path(out))
         self.steps, self.scratch = Steps(self.folder / "steps"), self.folder / "scratch"
-        self._key = self.folder / _KEY
+        self._key_file = self.folder / _KEY_FILE
+        self.finished = False
+
+    def __enter__(self) -> Self:
         try:
-            if self.folder.exists() and not self._key.exists() and any(self.folder.iterdir()):
-                raise RunError(f"{self.folder} is not SOMAgent's, which needs that name. Move it.")
-            shutil.rmtree(self.scratch, ignore_errors=True)
-            self.folder.mkdir(parents=True, exist_ok=True)
-            self._key.touch()
-            self.scratch.mkdir()
+            with ExitStack() as stack:
+                self._make_folder()
+                stack.callback(self._remove_if_empty)
+                stack.enter_context(output.locked(self.folder / _LOCK_FILE, self._out))
+                stack.callback(self._clear)
+                self._key_file.touch()
+                shutil.rmtree(self.scratch, ignore_errors=True)
+                self.scratch.mkdir()
+                self._stack = stack.pop_all()
         except OSError as error:
-            raise RunError(f"Cannot write {out}: {error.strerror}.") from None
+            raise RunError(f"Cannot write {self._out}: {error.strerror}.") from None
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
 
     @property
     def holds_steps(self) -> bool:
         return self.steps.folder.is_dir() and any(self.steps.folder.iterdir())
 
     def claim(self, key: str) -> bool:
-        """Drops the steps of any other corpus or society. True if there are steps to reuse."""
-        if self._key.read_text() != key:
+        """Drop the steps of any other corpus or society, and tell whether any are left to reuse."""
+        if self._key_file.read_bytes() != key.encode():
             shutil.rmtree(self.steps.folder, ignore_errors=True)
-            self._key.write_text(key)
+            self._key_file.write_bytes(key.encode())
         self.steps.folder.mkdir(exist_ok=True)
         return self.holds_steps
 
-    def close(self, *, finished: bool) -> None:
+    def _make_folder(self) -> None:
+        self.folder.mkdir(_PRIVATE, parents=True, exist_ok=True)
+        names = {entry.name for entry in self.folder.iterdir()}
+        if names and names.isdisjoint((_KEY_FILE, _LOCK_FILE)):
+            raise RunError(f"{self.folder} is not SOMAgent's, which needs that name. Move it.")
+        with suppress(PermissionError):  # Some file systems, such as FAT, have no modes.
+            self.folder.chmod(_PRIVATE)
+
+    def _clear(self) -> None:
         shutil.rmtree(self.scratch, ignore_errors=True)
-        if finished or not self.holds_steps:
-            shutil.rmtree(self.steps.folder, ignore_errors=True)  # the key goes last
-            shutil.rmtree(self.folder, ignore_errors=True)
+        if self.finished or not self.holds_steps:
+            shutil.rmtree(self.steps.folder, ignore_errors=True)
+            self._key_file.unlink(missing_ok=True)
+
+    def _remove_if_empty(self) -> None:
+        with suppress(OSError):
+            self.folder.rmdir()
+
+
+def _place_for(goal: Path) -> Path:
+    """Return `RUN.checkpoint`, or a folder inside `RUN` if there is no room beside it."""
+    if goal.is_dir() and (os.path.ismount(goal) or not os.access(goal.parent, os.W_OK)):
+        return goal / f"{output.WORK_PREFIX}checkpoint"
+    return goal.with_name(f"{goal.name}.checkpoint")

@@ -3,13 +3,16 @@
 import hashlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Self
+from functools import cached_property
+from itertools import chain
+from typing import NamedTuple, Self
 
 from somagent.agents.base import Behaviour, Situation
 from somagent.blackboard import topics
 from somagent.blackboard.board import Board
 from somagent.blackboard.message import Envelope, Message
-from somagent.blackboard.store import Store
+from somagent.blackboard.store import Handle, Store
+from somagent.blackboard.topics import Topic
 from somagent.corpus import columns
 from somagent.corpus.columns import Columns
 from somagent.corpus.languages import Languages
@@ -19,31 +22,49 @@ from somagent.runtime.checkpoint import Checkpoint
 from somagent.runtime.config import SocietyConfig
 from somagent.runtime.conversation import Conversation, inputs, readers
 from somagent.runtime.interface import Runtime, Setting
-from somagent.runtime.member import resources_of
+from somagent.runtime.member import Report, resources_of
 from somagent.runtime.workers import Workers
 from somagent.version import __version__
 
 MEMORY_BUDGET = 1 << 30  # bytes of messages held in memory; the rest spill to disk
 
 
-def _mesa(setting: Setting) -> Runtime:
-    from somagent.runtime.mesa_runtime import MesaRuntime  # slow to import
+def _mesa(setup: Setting) -> Runtime:
+    from somagent.runtime.mesa_runtime import MesaRuntime  # Mesa is slow to import.
 
-    return MesaRuntime(setting)
+    return MesaRuntime(setup)
 
 
-def _spade(setting: Setting) -> Runtime:
+def _spade(setup: Setting) -> Runtime:
     from somagent.runtime.xmpp.spade_runtime import SpadeRuntime
 
-    return SpadeRuntime(setting)
+    return SpadeRuntime(setup)
 
 
 RUNTIMES = {"mesa": _mesa, "spade": _spade}
 
 
+class _Posting(NamedTuple):
+    """A part of the corpus, ready to be posted."""
+
+    shard: int
+    topic: Topic[Columns]
+    handle: Handle
+
+
+class _StoredCorpus(NamedTuple):
+    postings: list[_Posting]
+    tokens: int
+    given_trees: tuple[bool, bool]
+    digest: bytes
+
+
 class Society:
-    """Conversations with lessons between them. The last one changes no memory: it is the very
-    conversation that a saved model holds about new text."""
+    """A series of conversations with lessons between them.
+
+    The last one changes no memory: it is the very conversation that a saved model holds about new
+    text.
+    """
 
     def __init__(
         self,
@@ -58,61 +79,78 @@ class Society:
     ) -> None:
         """With a saved run's `memories` and `resources`, the agents learn nothing."""
         self.config, self.workers = config, workers or Workers()
+        # The files are hashed now, since the user may edit them while the run goes on.
+        self._signed = config.digest, sorted(config.agent_files.values())
         store = Store(MEMORY_BUDGET, checkpoint.scratch if checkpoint else None)
-        held, tokens, given, content = [], 0, (False, False), hashlib.sha256()
-        for number, (text, trees) in enumerate(shards):
-            self.workers.progress("reading", number, 0)
-            for record in filter(None, (text, trees)) if checkpoint else ():
-                content.update(columns.digest(record))
-            held.append((number, topics.TEXT, store.put(text)))
-            tokens += text.source.size + text.target.size
-            if trees:
-                held.append((number, topics.TREEBANK, store.put(trees)))  # type: ignore[arg-type]
-                given = trees.source is not None, trees.target is not None
-        frozen, seed = memories is not None, config.outline.seed
+        corpus = self._read(shards, store, hashed=checkpoint is not None)
+        frozen = memories is not None
         self.situation = Situation(
-            languages,
-            given,
-            tokens,
-            seed,
-            self.workers.count,
-            config.outline.shard_size,
-            frozen,
-            resources,
+            languages=languages,
+            given_trees=corpus.given_trees,
+            tokens=corpus.tokens,
+            seed=config.outline.seed,
+            workers=self.workers.count,
+            shard_size=config.outline.shard_size,
+            frozen=frozen,
+            resources=resources,
         )
-        if held and not held[-1][0]:
-            checkpoint = None  # one shard is soon done again
+        if corpus.postings and corpus.postings[-1].shard == 0:
+            checkpoint = None  # One shard is soon done again.
         steps = checkpoint.steps if checkpoint else None
-        setting = Setting(config, self.situation, self.workers, store, memories or {}, steps)
-        self.runtime = runtime(setting)
+        setup = Setting(config, self.situation, self.workers, store, memories or {}, steps)
+        self.runtime = runtime(setup)
         try:
-            self._cast = _cast(self.runtime.cast, config.outline.name)
-            self.resumed = bool(
-                checkpoint and checkpoint.claim(self._key(setting, content.digest()))
-            )
+            self._behaviours = _useful_behaviours(self.runtime.cast, config.outline.name)
+            self.resumed = bool(checkpoint and checkpoint.claim(self._key(setup, corpus.digest)))
         except BaseException:
             self.runtime.close()
             raise
-        self.trace = [
-            Envelope(
-                n, 1, 0, "corpus", "read", readers(self._cast, t), "inform", t.name, None, shard
-            )
-            for n, (shard, t, _) in enumerate(held)
-        ]
-        self.corpus = [
-            Message(e, handle) for e, (_, _, handle) in zip(self.trace, held, strict=True)
-        ]
+        self.corpus = [self._message(*numbered) for numbered in enumerate(corpus.postings)]
+        self.trace = [message.envelope for message in self.corpus]
         self._lessons = 0 if frozen else config.outline.lessons
         self.conversation = self._open(1)
 
-    def _key(self, setting: Setting, corpus: bytes) -> str:
-        """Of everything that the steps of a run depend on."""
-        reports, situation = self.runtime.reports(), replace(setting.situation, workers=0)
-        facts = __version__, self.config.digest, situation, resources_of(reports), corpus
+    def _read(self, shards: Iterable[Shard], store: Store, *, hashed: bool) -> _StoredCorpus:
+        postings, tokens, given_trees, content = [], 0, (False, False), hashlib.sha256()
+        for number, (text, trees) in enumerate(shards):
+            self.workers.progress("reading", number, 0)
+            tokens += text.source.size + text.target.size
+            parts: list[tuple[Topic[Columns], Columns]] = [(topics.TEXT, text)]
+            if trees:
+                parts.append((topics.TREEBANK, trees))
+                given_trees = trees.source is not None, trees.target is not None
+            for topic, payload in parts:
+                postings.append(_Posting(number, topic, store.put(payload)))
+                if hashed:
+                    content.update(columns.digest(payload))
+        return _StoredCorpus(postings, tokens, given_trees, content.digest())
+
+    def _message(self, number: int, posting: _Posting) -> Message:
+        envelope = Envelope(
+            id=number,
+            conversation=1,
+            round=0,
+            sender="corpus",
+            behaviour="read",
+            receivers=readers(self._behaviours, posting.topic),
+            performative="inform",
+            topic=posting.topic.name,
+            in_reply_to=None,
+            shard=posting.shard,
+        )
+        return Message(envelope, posting.handle)
+
+    @cached_property
+    def _first_reports(self) -> dict[str, Report]:
+        """What the agents say of themselves before their first turn."""
+        return self.runtime.reports()
+
+    def _key(self, setup: Setting, corpus_digest: bytes) -> str:
+        """Hash everything that the steps of a run depend on."""
+        situation, resources = replace(self.situation, workers=0), resources_of(self._first_reports)
+        facts = __version__, self._signed, situation, resources, corpus_digest
         key = hashlib.sha256(repr(facts).encode())
-        for path in self.config.files():
-            key.update(path.read_bytes())
-        for memory in filter(None, setting.memories.values()):
+        for memory in filter(None, setup.memories.values()):
             key.update(columns.digest(memory))
         return key.hexdigest()
 
@@ -121,10 +159,11 @@ class Society:
         return self.conversation.board
 
     def notices(self) -> list[str]:
-        return [notice for own in self.runtime.reports().values() for notice in own.notices]
+        """List what the agents had to tell the user when they started."""
+        return [notice for report in self._first_reports.values() for notice in report.notices]
 
     def step(self) -> bool:
-        """Run one round, or the lesson that follows a conversation. False when all is done."""
+        """Run one round, or the lesson after a conversation. Return false when all is done."""
         if self.runtime.play_round(self.conversation):
             return True
         decided = {
@@ -139,6 +178,7 @@ class Society:
         return True
 
     def run(self) -> None:
+        """Step the society until all is done."""
         while self.step():
             pass
 
@@ -150,9 +190,14 @@ class Society:
             self.run()
 
     def _open(self, number: int) -> Conversation:
-        last = number > self._lessons
-        cast = {name: [b for b in own if last or not b.closing] for name, own in self._cast.items()}
-        return Conversation(number, self.corpus, cast, self.config.outline.rounds, self.trace)
+        is_last = number > self._lessons
+        taking_part = {
+            name: [behaviour for behaviour in behaviours if is_last or not behaviour.closing]
+            for name, behaviours in self._behaviours.items()
+        }
+        return Conversation(
+            number, self.corpus, taking_part, self.config.outline.rounds, self.trace
+        )
 
     def __enter__(self) -> Self:
         return self
@@ -161,12 +206,37 @@ class Society:
         self.runtime.close()
 
 
-def _cast(offered: Mapping[str, Sequence[Behaviour]], society: str) -> dict[str, list[Behaviour]]:
-    """Each agent's behaviours, less those that only ask questions which nobody would answer."""
-    every = [(name, behaviour) for name, own in offered.items() for behaviour in own]
-    read = {topic for _, behaviour in every for topic in inputs(behaviour)}
-    posted = {topics.TEXT, topics.TREEBANK, *(t for _, behaviour in every for t in behaviour.posts)}
-    needs = [(f"its agent '{name}'", topic) for name, b in every for topic in b.needs]
+def posted_topics(behaviours: Iterable[Behaviour]) -> set[Topic[Columns]]:
+    """Return the topics that can appear on the board of a society with these behaviours."""
+    return {topics.TEXT, topics.TREEBANK}.union(*(behaviour.posts for behaviour in behaviours))
+
+
+def _useful_behaviours(
+    declared: Mapping[str, Sequence[Behaviour]], society: str
+) -> dict[str, list[Behaviour]]:
+    """Return each agent's behaviours, less those that only make requests which nobody reads."""
+    _check_needs(declared, society)
+    read = {topic for behaviour in chain(*declared.values()) for topic in inputs(behaviour)}
+
+    def is_useful(behaviour: Behaviour) -> bool:
+        return any(topic.performative != "request" or topic in read for topic in behaviour.posts)
+
+    return {
+        name: list(filter(is_useful, behaviours))
+        for name, behaviours in declared.items()
+        if behaviours
+    }
+
+
+def _check_needs(declared: Mapping[str, Sequence[Behaviour]], society: str) -> None:
+    """Refuse a society in which a topic is needed that nobody posts."""
+    posted = posted_topics(chain(*declared.values()))
+    needs = [
+        (f"its agent '{name}'", topic)
+        for name, behaviours in declared.items()
+        for behaviour in behaviours
+        for topic in behaviour.needs
+    ]
     for who, topic in [*needs, ("a run", topics.LINKS)]:
         if topic not in posted:
             known = {topics.PARSE: "syntactic", topics.SENSES: "semantic"}.get(topic, "arbiter")
@@ -176,8 +246,3 @@ def _cast(offered: Mapping[str, Sequence[Behaviour]], society: str) -> dict[str,
             )
     if posted.isdisjoint(topics.OPINIONS):
         raise ConfigError(f"In the society '{society}', no agent proposes links. Add `lexical`.")
-    cast: dict[str, list[Behaviour]] = {name: [] for name, _ in every}
-    for name, behaviour in every:
-        if not all(t.performative == "request" and t not in read for t in behaviour.posts):
-            cast[name].append(behaviour)
-    return cast

@@ -1,7 +1,9 @@
 """YAML files that remember the line of every key, for error messages."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
@@ -13,33 +15,42 @@ from somagent.errors import ConfigError, suggest
 
 Model = TypeVar("Model", bound=BaseModel)
 KeyPath = tuple[str, ...]
+# These limits stop a small file from expanding, through aliases, until memory is full.
 MAX_DEPTH, MAX_VALUES = 16, 20_000
 
 
 @dataclass(frozen=True)
 class Document:
+    """The values of a YAML file, with the file and line that each key came from."""
+
     values: dict[str, Any]
     places: dict[KeyPath, tuple[Path, int]]
+    files: tuple[Path, ...] = ()  # those that the values were read from
 
     def place(self, keys: KeyPath) -> tuple[Path, int]:
-        """Of the key, or of the nearest key above it."""
+        """Return the file and line of a key, or of the nearest key above it."""
         return next(
             self.places[keys[:n]] for n in range(len(keys), -1, -1) if keys[:n] in self.places
         )
 
     def error(self, keys: KeyPath, cause: str) -> ConfigError:
+        """Return an error that says where the key stands."""
         file, line = self.place(keys)
         where = f"{file}, line {line}" if line else str(file)
         return ConfigError(f"{where}: {'.'.join(keys)}: {cause}" if keys else f"{where}: {cause}")
 
     def path(self, keys: KeyPath, value: str | Path) -> Path:
-        """A path in a file is relative to that file."""
-        return (self.place(keys)[0].parent / Path(value).expanduser()).absolute()
+        """Make a path absolute. A path in a file is relative to that file."""
+        expanded = os.path.expanduser(value)  # noqa: PTH111 (pathlib raises on an unknown user)
+        return (self.place(keys)[0].parent / expanded).absolute()
 
     def over(self, base: "Document") -> "Document":
-        return Document(_merge(base.values, self.values), base.places | self.places)
+        """Lay this document over another, key by key."""
+        values = _merge(base.values, self.values)
+        return Document(values, base.places | self.places, base.files + self.files)
 
     def validate(self, model: type[Model], values: Mapping[str, Any], keys: KeyPath = ()) -> Model:
+        """Check the `values` that stand under `keys`, and report the first fault with its line."""
         try:
             return model.model_validate(values)
         except ValidationError as invalid:
@@ -54,6 +65,7 @@ class Document:
 
 
 def _model_at(model: type[BaseModel], keys: Iterable[str | int]) -> type[BaseModel]:
+    """Return the model that is nested in `model` under `keys`."""
     for key in keys:
         if field := model.model_fields.get(str(key)):
             kinds = (field.annotation, *get_args(field.annotation))
@@ -64,7 +76,7 @@ def _model_at(model: type[BaseModel], keys: Iterable[str | int]) -> type[BaseMod
 
 
 def nested(assignments: Mapping[str, Any]) -> dict[str, Any]:
-    """`{"a": {"b": 1}}` for `{"a.b": 1}`."""
+    """Turn dotted keys into nested ones: `{"a.b": 1}` gives `{"a": {"b": 1}}`."""
     values: dict[str, Any] = {}
     for path, value in assignments.items():
         for key in reversed(path.strip().split(".")):
@@ -74,7 +86,7 @@ def nested(assignments: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def assigned(assignments: Iterable[str]) -> dict[str, Any]:
-    """From `a.b=value` strings, whose values are YAML."""
+    """Turn `a.b=value` strings, whose values are YAML, into nested settings."""
     values = {}
     for assignment in assignments:
         path, equals, value = assignment.partition("=")
@@ -91,23 +103,27 @@ def read(path: Path) -> Document:
 
 
 def from_values(values: dict[str, Any], origin: str) -> Document:
-    """Values from Python or the command line. Their paths are relative to the current folder."""
+    """Wrap values from Python or the command line. Paths start at the current folder."""
 
     def keys_in(value: object, keys: KeyPath) -> Iterator[KeyPath]:
         yield keys
-        for key, inner in value.items() if isinstance(value, dict) else ():
-            yield from keys_in(inner, (*keys, key))
+        if isinstance(value, dict):
+            for key, inner in value.items():
+                yield from keys_in(inner, (*keys, key))
 
     return Document(values, dict.fromkeys(keys_in(values, ()), (Path(origin), 0)))
 
 
 def parse(text: str, path: Path) -> Document:
+    """Parse the `text` of the file at `path`, which must be a mapping."""
     places: dict[KeyPath, tuple[Path, int]] = {(): (path, 0)}
     try:
         loader = yaml.SafeLoader(text)
         root = loader.get_single_node()
-        _survey([root] if root else [], (), path, places, [MAX_VALUES])
-        values = loader.construct_document(root) if root else {}
+        values = {}
+        if root:
+            _note_lines(root, (), path, places, count(1))
+            values = loader.construct_document(root)
     except RecursionError:
         raise ConfigError(f"{path}: nested more than {MAX_DEPTH} deep.") from None
     except (yaml.YAMLError, ValueError) as error:
@@ -117,35 +133,33 @@ def parse(text: str, path: Path) -> Document:
         raise ConfigError(f"{where}: not valid YAML: {cause}. Indent with spaces.") from None
     if not isinstance(values, dict):
         raise ConfigError(f"{path}, line 1: expected `key: value` lines, such as `extends: fast`.")
-    return Document(values, places)
+    return Document(values, places, (path,))
 
 
-def _survey(
-    nodes: Iterable[yaml.Node],
+def _note_lines(
+    node: yaml.Node,
     keys: KeyPath,
     path: Path,
     places: dict[KeyPath, tuple[Path, int]],
-    room: list[int],
+    values_seen: Iterator[int],
 ) -> None:
     """Note each key's line. Aliases are followed, so the limits hold for the expanded document."""
-    for node in nodes:
-        room[0] -= 1
-        if len(keys) > MAX_DEPTH or room[0] < 0:
-            raise ConfigError(f"{path}: over {MAX_VALUES:,} values, or more than {MAX_DEPTH} deep.")
-        if isinstance(node, yaml.SequenceNode):
-            for number, item in enumerate(node.value):
-                _survey([item], (*keys, str(number)), path, places, room)
-        elif isinstance(node, yaml.MappingNode):
-            for key, value in node.value:
-                if not isinstance(key, yaml.ScalarNode):
-                    raise ValueError("a key must be a plain name")
-                if key.tag != "tag:yaml.org,2002:merge":
-                    key.tag = "tag:yaml.org,2002:str"  # `no` is Norwegian, not False
-                inner, line = (*keys, key.value), key.start_mark.line + 1
-                if inner in places:
-                    raise ConfigError(f"{path}, line {line}: '{key.value}' is given twice.")
-                places[inner] = path, line
-                _survey([value], inner, path, places, room)
+    if len(keys) > MAX_DEPTH or next(values_seen) > MAX_VALUES:
+        raise ConfigError(f"{path}: over {MAX_VALUES:,} values, or more than {MAX_DEPTH} deep.")
+    if isinstance(node, yaml.SequenceNode):
+        for number, item in enumerate(node.value):
+            _note_lines(item, (*keys, str(number)), path, places, values_seen)
+    elif isinstance(node, yaml.MappingNode):
+        for key, value in node.value:
+            if not isinstance(key, yaml.ScalarNode):
+                raise ValueError("a key must be a plain name")
+            if key.tag != "tag:yaml.org,2002:merge":
+                key.tag = "tag:yaml.org,2002:str"  # `no` is Norwegian, not False.
+            inner, line = (*keys, key.value), key.start_mark.line + 1
+            if inner in places:
+                raise ConfigError(f"{path}, line {line}: '{key.value}' is given twice.")
+            places[inner] = path, line
+            _note_lines(value, inner, path, places, values_seen)
 
 
 def _merge(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:

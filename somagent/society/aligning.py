@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from somagent.corpus.languages import language_pair
 from somagent.corpus.reading import is_conllu
@@ -22,10 +22,10 @@ def align(pairs: Iterable[tuple[str, str]], **options: Any) -> Run:
 
 def align_files(corpus: PathLike, target: PathLike | None = None, **options: Any) -> Run:
     """Align one file that holds both sides, or two parallel files. See `Options`."""
-    paths = Path(corpus), Path(target) if target else None
-    parsed = all(path and is_conllu(path) for path in paths)
+    files = [Path(corpus), Path(target)] if target else [Path(corpus)]
+    parsed = bool(target) and all(map(is_conllu, files))
     with LiveRun(
-        lambda reader: reader.pairs(*paths), Options(**options), parsed=parsed
+        lambda reader: reader.pairs(*files), Options(**options), parsed=parsed, files=files
     ) as live_run:
         return live_run.finish()
 
@@ -36,14 +36,15 @@ def run_of(
     usual: str | None = None,
     **options: Any,
 ) -> Run:
-    """A run or its folder as it is, or else that of pairs or files, by the `usual` society."""
+    """Return the run that a job works on. Pairs or files are aligned first.
+
+    They are aligned by the `usual` society, unless the options name a society or a model.
+    """
     if isinstance(corpus, Run) or (isinstance(corpus, PathLike) and Path(corpus).is_dir()):
         if target or options.get("society") or options.get("model") is not None:
             raise ConfigError("A run is aligned already. Leave out the target, society and model.")
-        run, given = (
-            run_folder.opened(corpus),
-            language_pair(*map(options.get, ("src_lang", "tgt_lang"))),
-        )
+        run = run_folder.opened(corpus)
+        given = language_pair(options.get("src_lang"), options.get("tgt_lang"))
         languages = agreed(run.summary.languages, given)
         return replace(run, summary=replace(run.summary, languages=languages))
     if options.get("model") is None:
@@ -54,14 +55,17 @@ def run_of(
 
 
 def convene(pairs: Iterable[tuple[str, str]], **options: Any) -> LiveRun:
-    """Like `align`, but the caller steps the society round by round."""
+    """Start a run as `align` does, but let the caller step the society round by round."""
     return LiveRun(lambda reader: checked(pairs), Options(**options))
 
 
 def checked(pairs: Iterable[Any]) -> Iterator[tuple[str, str]]:
+    """Pass on pairs from Python, and refuse any that is not two strings of valid Unicode."""
     for number, pair in enumerate(pairs, 1):
         try:
-            source, target = cast(Any, [pair] if isinstance(pair, str | dict) else pair)
+            if isinstance(pair, str | dict):
+                raise TypeError  # These would unpack into two letters or two keys.
+            source, target = pair
             source.encode(), target.encode()
         except (TypeError, ValueError, AttributeError):
             raise InputError(

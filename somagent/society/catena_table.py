@@ -30,11 +30,16 @@ from somagent.runs.run import Run
 GAP = "…"
 _TRAINING_SIZE, _PHRASE_SIZE = 20, 7  # tokens: the paper's sets A and B
 _MOST_CONTENT = 3  # words a side of an expression
+_UNSEEN = 2  # added to the count of a side, so that a rare pair does not look regular
+_UNEQUAL_LITERALNESS = 0.1  # Sides with unequal numbers of content words are at most so literal.
+_LITERAL_PENALTY = 4  # An expression scores nothing from a quarter of literal links on.
 _TABLE = "phrase-table"
 _EXPORT = output.Kind((_TABLE, "train.src", "train.tgt"))
 
 
 class Occurrence(NamedTuple):
+    """One aligned pair of catenae, at one place in the corpus."""
+
     source: Catena
     target: Catena
     links: tuple[Link, ...]  # within the catenae
@@ -46,6 +51,8 @@ class Occurrence(NamedTuple):
 
 @dataclass(frozen=True)
 class CatenaPair:
+    """A pair of catenae, counted over the corpus."""
+
     source: str
     target: str
     count: int
@@ -59,7 +66,7 @@ class CatenaPair:
         return self.source, self.target, self.count, self.confidence, self.kind, shifted
 
 
-def _found(view: View, run: Run) -> tuple[tuple[Trees, Trees], Groups]:
+def _trees_and_catenae(view: View, run: Run) -> tuple[tuple[Trees, Trees], Groups]:
     groups, parse = view.get(topics.CATENAE), view.get(topics.PARSE)
     if not (groups and parse and (trees := parse.both)):
         raise InputError(
@@ -70,40 +77,37 @@ def _found(view: View, run: Run) -> tuple[tuple[Trees, Trees], Groups]:
 
 
 def occurrences(run: Run) -> Iterator[Occurrence]:
-    """Those of more than two tokens in all that the Catena agent posted."""
+    """Give the pairs that the Catena agent posted, if they have more than two tokens in all."""
     for view in run.views():
-        yield from _occurrences(view, *_found(view, run))
+        yield from _occurrences(view, *_trees_and_catenae(view, run))
 
 
 def _occurrences(view: View, trees: tuple[Trees, Trees], groups: Groups) -> Iterator[Occurrence]:
-    source, target = (_words(side, own) for side, own in zip(view.text.sides, trees, strict=True))
-    links, confidence, kinds = (
-        view[topics.LINKS].links,
-        groups.confidence.tolist(),
-        groups.kind.tolist(),
-    )
+    source, target = map(_words, view.text.sides, trees)
+    links = view[topics.LINKS].links
+    confidence, kinds = groups.confidence.tolist(), groups.kind.tolist()
     for pair, (first, end) in enumerate(pairwise(groups.starts.tolist())):
         linked = links.links(pair)
         for row in range(first, end):
-            own, other = groups.members(row)
-            if len(own) + len(other) == 2:  # a word link
+            sources, targets = groups.members(row)
+            if len(sources) + len(targets) == 2:  # This is a word link.
                 continue
-            inside = tuple((own.index(i), other.index(j)) for i, j in linked if i in own)
-            sides = _catena(source[pair], own), _catena(target[pair], other)
-            phrases = _phrase(sides[0], own), _phrase(sides[1], other)
+            inside = tuple((sources.index(i), targets.index(j)) for i, j in linked if i in sources)
+            sides = _catena(source[pair], sources), _catena(target[pair], targets)
+            phrases = _phrase(sides[0], sources), _phrase(sides[1], targets)
             yield Occurrence(
                 *sides,
                 inside,
                 phrases,
                 confidence[row],
                 kinds[row] == "minimal",
-                (view.text.first_pair + pair, own[shifts.top(sides[0])]),
+                (view.text.first_pair + pair, sources[shifts.top(sides[0])]),
             )
 
 
 def _words(side: Side, trees: Trees) -> list[Sequence[Member]]:
-    """By sentence, with heads counted in the sentence."""
-    heads = (side.position[trees.head] * (trees.head != ROOT) - (trees.head == ROOT)).tolist()
+    """Return the words of each sentence, with heads counted in that sentence."""
+    heads = np.where(trees.head == ROOT, -1, side.position[trees.head]).tolist()
     tags, lemmas = [UPOS[tag] for tag in trees.upos.tolist()], map(fold, trees.lemma.tolist())
     columns = (
         side.words.unspaced().tolist(),
@@ -124,84 +128,100 @@ def _catena(sentence: Sequence[Member], positions: list[int]) -> Catena:
 
 
 def _phrase(catena: Catena, positions: list[int]) -> str:
-    gaps = ["", *(f"{GAP} " * (after > before + 1) for before, after in pairwise(positions))]
+    gaps = ["", *(f"{GAP} " if after > before + 1 else "" for before, after in pairwise(positions))]
     return " ".join(gap + word.form for gap, word in zip(gaps, catena, strict=True))
 
 
 def _pair(seen: Sequence[Occurrence], kind: str, score: float) -> CatenaPair:
+    """Describe a group of occurrences by its commonest wording."""
     phrases = Counter(one.phrases for one in seen).most_common(1)[0][0]
     usual = next(one for one in seen if one.phrases == phrases)
     found = shifts.shifts(usual.source, usual.target, usual.links)
     return CatenaPair(*phrases, len(seen), score, kind, found)
 
 
+@dataclass(slots=True)
+class _Tally:
+    shifts: tuple[str, ...]
+    count: int = 0
+    confidence: float = 0.0  # the sum
+    minimal: bool = False
+
+
 def catena_pairs(run: Run) -> Iterator[CatenaPair]:
-    """Every distinct pair of more than two tokens in all, most frequent first."""
-    found: dict[tuple[str, str], tuple[int, float, bool, tuple[str, ...]]] = {}
+    """Give every distinct pair of more than two tokens in all, most frequent first."""
+    tallies: dict[tuple[str, str], _Tally] = {}
     for one in occurrences(run):
-        seen = found.get(one.phrases) or (0, 0.0, False, shifts.shifts(*one[:3]))
-        count, total, minimal, shifted = seen
-        found[one.phrases] = count + 1, total + one.confidence, minimal or one.minimal, shifted
-    for phrases, (count, total, minimal, shifted) in sorted(
-        found.items(), key=lambda entry: -entry[1][1]
-    ):
-        yield CatenaPair(
-            *phrases, count, total / count, "minimal" if minimal else "composed", shifted
-        )
+        if one.phrases not in tallies:
+            tallies[one.phrases] = _Tally(shifts.shifts(one.source, one.target, one.links))
+        tally = tallies[one.phrases]
+        tally.count += 1
+        tally.confidence += one.confidence
+        tally.minimal |= one.minimal
+    for phrases, tally in sorted(tallies.items(), key=lambda entry: -entry[1].confidence):
+        kind = "minimal" if tally.minimal else "composed"
+        yield CatenaPair(*phrases, tally.count, tally.confidence / tally.count, kind, tally.shifts)
 
 
 def non_literal_catenae(run: Run, least_count: int = 2) -> list[CatenaPair]:
-    """Expressions that word links miss, best first; `confidence` is their score.
+    """List the expressions that word links miss, best first. `confidence` is their score.
 
     Such a pair goes together regularly, while elsewhere one of its words is translated otherwise.
     """
-    grouped: defaultdict[tuple[tuple[str, ...], ...], dict[object, Occurrence]] = defaultdict(dict)
-    alone: Counter[tuple[int, tuple[str, ...]]] = Counter()
-    for one in occurrences(run):
-        key = tuple(tuple(sorted(w.lemma for w in side if w.is_content)) for side in one[:2])
-        if all(key) and 1 < max(map(len, key)) <= _MOST_CONTENT and _is_tight(one):
-            grouped[key].setdefault(one.place, one)  # the smallest of those with these words
-    for key, places in grouped.items():
-        alone.update(dict.fromkeys(enumerate(key), len(places)))
-    counts = lexicon.lexicon(run, lemmas=True)
-    totals: Counter[tuple[int, str]] = Counter()
-    for words, count in counts.items():
-        totals.update(dict.fromkeys(enumerate(words), count))
+    expressions = _expressions(run)
+    side_counts: Counter[tuple[int, tuple[str, ...]]] = Counter()
+    for lemmas, seen in expressions.items():
+        side_counts.update(dict.fromkeys(enumerate(lemmas), len(seen)))
+    link_counts = lexicon.lexicon(run, lemmas=True)
+    word_totals: Counter[tuple[int, str]] = Counter()
+    for words, count in link_counts.items():
+        word_totals.update(dict.fromkeys(enumerate(words), count))
     scored = []
-    for key, places in grouped.items():
-        seen = list(places.values())
+    for lemmas, seen in expressions.items():
         if (count := len(seen)) < least_count or _is_copied(seen[0]):
             continue
-        regularity = count / (min(alone[side] for side in enumerate(key) if len(side[1]) > 1) + 2)
+        rarer_side = min(side_counts[n, side] for n, side in enumerate(lemmas) if len(side) > 1)
+        regularity = count / (rarer_side + _UNSEEN)
         literal = min(
-            _literalness(side, word, key[1 - side], count, counts, totals)
+            _literalness(side, word, lemmas[1 - side], count, link_counts, word_totals)
             for side in (0, 1)
-            for word in key[side]
+            for word in lemmas[side]
         )
-        if len(key[0]) != len(key[1]):
-            literal = min(literal, 0.1)
-        score = regularity * max(1 - 4 * literal, 0) * sum(one.confidence for one in seen) / count
-        scored.append(_pair(seen, shifts.construction(seen[0].source, seen[0].target), score))
-    return sorted(
-        (pair for pair in scored if pair.confidence > 0), key=lambda pair: -pair.confidence
-    )
+        if len(lemmas[0]) != len(lemmas[1]):
+            literal = min(literal, _UNEQUAL_LITERALNESS)
+        idiomatic = max(1 - _LITERAL_PENALTY * literal, 0)
+        score = regularity * idiomatic * sum(one.confidence for one in seen) / count
+        if score > 0:
+            scored.append(_pair(seen, shifts.construction(seen[0].source, seen[0].target), score))
+    return sorted(scored, key=lambda pair: -pair.confidence)
+
+
+def _expressions(run: Run) -> dict[tuple[tuple[str, ...], ...], list[Occurrence]]:
+    """Group the pairs that could be expressions by the content lemmas of their two sides."""
+    grouped: defaultdict[tuple[tuple[str, ...], ...], dict[object, Occurrence]] = defaultdict(dict)
+    for one in occurrences(run):
+        lemmas = tuple(
+            tuple(sorted(word.lemma for word in side if word.is_content))
+            for side in (one.source, one.target)
+        )
+        if all(lemmas) and 1 < max(map(len, lemmas)) <= _MOST_CONTENT and _is_tight(one):
+            grouped[lemmas].setdefault(one.place, one)  # The smallest at each place comes first.
+    return {lemmas: list(by_place.values()) for lemmas, by_place in grouped.items()}
 
 
 def _is_tight(one: Occurrence) -> bool:
-    """Minimal, or two content words a side and nothing that could be left out."""
+    """Tell whether a pair is minimal, or has two content words a side and nothing optional."""
     bound = ("case", "expl", "fixed", "mark")
     sides = [[w.is_content for w in side if not w.relation.startswith(bound)] for side in one[:2]]
     return one.minimal or all(side == [True, True] for side in sides)
 
 
 def _is_copied(one: Occurrence) -> bool:
-    """A name, or words that were left untranslated."""
+    """Tell whether a pair is a name, or words that were left untranslated."""
     source, target = ([word for word in side if word.is_content] for side in one[:2])
     names = len(source) == len(target) and all(w.upos == "PROPN" for w in source + target)
-    return names or any(
-        {fold(w.form) for w in own} <= {fold(w.form) for w in other}
-        for own, other in ((source, target), (target, source))
-    )
+    source_forms, target_forms = ({fold(word.form) for word in side} for side in (source, target))
+    return names or source_forms <= target_forms or target_forms <= source_forms
 
 
 def _literalness(
@@ -212,14 +232,18 @@ def _literalness(
     counts: Counter[tuple[str, str]],
     totals: Counter[tuple[int, str]],
 ) -> float:
-    """The share of the word's links outside the expression that go to the same words."""
+    """Return the share of the word's links outside the expression that go to the same words."""
     together = max(counts[(other, word) if side else (word, other)] for other in others)
     return (max(together - inside, 0) + 0.5) / (max(totals[side, word] - inside, 0) + 1)
 
 
 def export_catenae(run: Run, folder: str | Path, *, force: bool = False) -> tuple[int, int]:
-    """Sanguinetti's two sets: `train.src` and `train.tgt` to append to the training text, and the
-    contiguous pairs of up to seven tokens as a Moses `phrase-table`. Returns their sizes."""
+    """Write Sanguinetti's two sets of catena pairs, and return their sizes.
+
+    `train.src` and `train.tgt` are to be appended to the training text. The contiguous pairs of up
+    to seven tokens make a Moses `phrase-table`.
+    """
+    output.check_free(Path(folder), _EXPORT, force=force, inputs=run.inputs)
     if not (shards := [_large_pairs(view, run) for view in run.views()]):
         raise InputError("This run has no pairs, so no catenae. Align some text first.")
     corpus, pairs = run.corpus(), Pairs.join(shards)
@@ -251,9 +275,11 @@ def export_catenae(run: Run, folder: str | Path, *, force: bool = False) -> tupl
 
 
 def _large_pairs(view: View, run: Run) -> Pairs:
-    """Found anew, up to the size of the training set's."""
-    trees, limits = _found(view, run)[0], run.config.agents["catena"].settings.model_dump()
-    floors, most = (limits["least_confidence"], limits["least_composed"]), 2 * limits["composed"]
+    """Find a shard's catena pairs anew, up to the size that the training set takes."""
+    trees, _ = _trees_and_catenae(view, run)
+    settings = run.config.agents["catena"].settings.model_dump()
+    floors = settings["least_confidence"], settings["least_composed"]
+    most = 2 * settings["composed"]  # Larger catenae can be composed in more ways.
     groups = aligned_catenae(view.text, trees, view[topics.LINKS], _TRAINING_SIZE, most, floors)
     return Pairs.of(view.text, groups)
 

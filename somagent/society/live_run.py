@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Self
@@ -10,6 +11,7 @@ from somagent import output
 from somagent.blackboard.board import Board
 from somagent.blackboard.message import Envelope
 from somagent.corpus.languages import Languages, language_pair
+from somagent.corpus.lines import STDIN
 from somagent.corpus.reading import Reader, Segment
 from somagent.corpus.tokenise import lacks_spaces
 from somagent.errors import AgentError, ConfigError, RunError, suggest
@@ -22,76 +24,97 @@ from somagent.runtime.scheduler import RUNTIMES, Society
 from somagent.runtime.workers import Workers
 from somagent.society.options import Options
 
+Pairs = Iterable[tuple[Segment, Segment]]
+
 
 class LiveRun:
     """A society at work on a user's corpus. Use it in a `with` statement."""
 
     def __init__(
         self,
-        read: Callable[[Reader], Iterable[tuple[Segment, Segment]]],
+        read: Callable[[Reader], Pairs],
         options: Options,
         reader: Reader | None = None,
-        first_pair: int = 0,
         *,
         parsed: bool = False,
+        files: Iterable[Path] = (),
     ) -> None:
-        if options.out:
-            output.check_free(Path(options.out), run_folder.KIND, force=options.force)
-        if options.runtime not in RUNTIMES:
-            raise ConfigError(
-                f"No runtime '{options.runtime}'. {suggest(options.runtime, RUNTIMES)}"
-            )
-        if options.cluster and options.runtime != "mesa":
-            raise ConfigError("--cluster spreads shards, and spade spreads agents. Choose one.")
-        model = None if options.model is None else run_folder.opened(options.model)
+        """`read` gives the pairs, from the `files` if there are any, with trees if `parsed`."""
+        _check_runtime(options)
+        self._model = model = options.opened_model()
         self._options, self._reader = options, reader or options.reader(model)
-        self._finished = False
+        self._told: set[str] = set()
         pairs = iter(read(self._reader))
-        first = list(islice(pairs, 1))  # with it, the file's own languages are known
-        config, languages = _society(options, model, self._reader, parsed)
-        shards = self._reader.shards(chain(first, pairs), config.outline.shard_size, first_pair)
+        first = list(islice(pairs, 1))  # With the first pair, the file's own languages are known.
+        if model is None:
+            self._config = _new_society(options, parsed or all(self._languages()))
+            sources = [*files, *self._config.inputs()]
+        else:
+            self._config = _society_of(model, options)
+            sources = [*files, *model.inputs, *map(Path, self._config.agent_files)]
+        self._sources = tuple(path if str(path) == STDIN else path.absolute() for path in sources)
         with ExitStack() as stack:
-            self._checkpoint = Checkpoint(Path(options.out)) if options.out else None
-            stack.callback(self._close_checkpoint)
-            workers = stack.enter_context(_workers(options))
-            memories = None if model is None else model.learned
-            resources = None if model is None else model.summary.resources
-            runtime = RUNTIMES[options.runtime]
-            with self._writing():
-                self.society = stack.enter_context(
-                    Society(
-                        config,
-                        shards,
-                        languages,
-                        workers,
-                        memories,
-                        resources,
-                        runtime,
-                        self._checkpoint,
-                    )
-                )
-            if self._checkpoint and self.society.resumed:
-                options.notify(f"Resuming from {self._checkpoint.folder}.")
-            self._notices = self.society.notices()
-            if (
-                not self._reader.tokenized
-                and self.board.shards
-                and any(map(lacks_spaces, self.board.view(0).text.sides))
-            ):
-                self._notices.append(
-                    "The text has no spaces between words, so it was segmented. Pharaoh links "
-                    "count white-space tokens; the useful ones are in the enriched output (--out)."
-                )
-            for notice in self._notices:
-                options.notify(notice)
+            self._checkpoint = None
+            if options.out:
+                out = Path(options.out)
+                output.check_free(out, run_folder.KIND, force=options.force, inputs=self._sources)
+                self._checkpoint = stack.enter_context(Checkpoint(out))
+            self._workers = stack.enter_context(_workers(options))
+            self._society_stack = stack.enter_context(ExitStack())
+            self.start(chain(first, pairs))
             self._stack = stack.pop_all()
+
+    def start(self, pairs: Pairs, first_pair: int = 0) -> None:
+        """Put the society to work on these pairs, in place of any that it had before."""
+        self._society_stack.close()
+        model, checkpoint = self._model, self._checkpoint
+        with self._saying_what_is_kept():
+            society = Society(
+                self._config,
+                self._reader.shards(pairs, self._config.outline.shard_size, first_pair),
+                self._languages(),
+                self._workers,
+                memories=None if model is None else model.learned,
+                resources=None if model is None else model.summary.resources,
+                runtime=RUNTIMES[self._options.runtime],
+                checkpoint=checkpoint,
+            )
+        self.society = self._society_stack.enter_context(society)
+        if checkpoint and society.resumed:
+            self._options.notify(f"Resuming from {checkpoint.folder}.")
+        self._notices = [*society.notices(), *self._opening_notices()]
+        self._tell(self._notices)
+
+    def _languages(self) -> Languages:
+        languages = language_pair(*self._reader.languages)
+        return (
+            languages if self._model is None else agreed(self._model.summary.languages, languages)
+        )
+
+    def _opening_notices(self) -> Iterator[str]:
+        if self._model is not None:
+            for path in self._model.society.changed_files(self._config):
+                yield f"{path} has changed since the model was made, and so has the signature."
+        may_be_segmented = self.board.shards and not self._reader.tokenized
+        if may_be_segmented and any(map(lacks_spaces, self.board.view(0).text.sides)):
+            yield (
+                "The text has no spaces between words, so it was segmented. Pharaoh links "
+                "count white-space tokens; the useful ones are in the enriched output (--out)."
+            )
+
+    def _tell(self, notices: Iterable[str]) -> None:
+        """Pass on the notices that the user has not had yet."""
+        for notice in notices:
+            if notice not in self._told:
+                self._told.add(notice)
+                self._options.notify(notice)
 
     @property
     def board(self) -> Board:
         return self.society.board
 
     def rounds(self) -> Iterator[list[Envelope]]:
-        """Runs a round each time that it is asked for one, and gives what was said in it."""
+        """Run a round each time that one is asked for, and give what was said in it."""
         heard = len(self.society.trace)
         while self.society.step():
             if said := self.society.trace[heard:]:
@@ -99,46 +122,46 @@ class LiveRun:
                 yield said
 
     def finish(self) -> Run:
-        with self._writing():
+        """Run the rounds that are left, save the run if `out` was given, and return it."""
+        with self._saying_what_is_kept():
             self.society.run()
-        known = len(self._notices)
-        if self.society.conversation.round == (limit := self.society.config.outline.rounds):
+        limit = self._config.outline.rounds
+        if self.society.conversation.round == limit:
             self._notices.append(
                 f"The limit of {limit} rounds may have cut the conversation short."
             )
         run = as_run(self.society, self._reader, self._notices)
-        for notice in run.summary.notices[known:]:
-            self._options.notify(notice)
+        trusted = self._model is None or self._model.trust_code
+        run = replace(run, sources=self._sources, trust_code=trusted)
+        self._tell(run.summary.notices)
         if self._checkpoint and (out := self._options.out):
-            with self._writing():
+            with self._saying_what_is_kept():
                 run = run_folder.save(
                     run,
                     Path(out),
                     force=self._options.force,
-                    workers=self.society.workers,
+                    workers=self._workers,
                     scratch=self._checkpoint.scratch,
                 )
-        self._finished = True
+            self._checkpoint.finished = True
         return run
 
     @contextmanager
-    def _writing(self) -> Iterator[None]:
-        """Says, after a failure that may pass, what is kept."""
+    def _saying_what_is_kept(self) -> Iterator[None]:
+        """After a failure that may pass, such as a full disk, say that the run can resume."""
         try:
             yield
         except (OSError, RunError, AgentError) as error:
             if not (checkpoint := self._checkpoint):
                 raise
-            kept = f" The same command resumes from {checkpoint.folder}." * checkpoint.holds_steps
-            if isinstance(error, OSError):
-                raise RunError(
-                    f"Cannot write {self._options.out}: {error.strerror}.{kept}"
-                ) from None
-            raise type(error)(f"{error}{kept}") from None
-
-    def _close_checkpoint(self) -> None:
-        if self._checkpoint:
-            self._checkpoint.close(finished=self._finished)
+            kept = ""
+            if checkpoint.holds_steps:
+                kept = f" The same command resumes from {checkpoint.folder}."
+            if not isinstance(error, OSError):
+                raise type(error)(f"{error}{kept}") from None
+            if error.filename and Path(error.filename) in self._sources:
+                raise ConfigError(f"Cannot read {error.filename}: {error.strerror}.") from None
+            raise RunError(f"Cannot write {self._options.out}: {error.strerror}.{kept}") from None
 
     def __enter__(self) -> Self:
         return self
@@ -155,24 +178,37 @@ def _workers(options: Options) -> Workers:
     return Cluster(options.cluster, options.progress)
 
 
-def _society(
-    options: Options, model: Run | None, reader: Reader, parsed: bool
-) -> tuple[SocietyConfig, Languages]:
-    languages = language_pair(*reader.languages)
-    if model is None:
-        seed = {} if options.seed is None else {"seed": options.seed}
-        name = options.society or usual_society(parsed or all(languages))
-        return load_society(name, (options.settings or {}) | seed), languages
+def _check_runtime(options: Options) -> None:
+    if options.runtime not in RUNTIMES:
+        raise ConfigError(f"No runtime '{options.runtime}'. {suggest(options.runtime, RUNTIMES)}")
+    if options.cluster and options.runtime != "mesa":
+        raise ConfigError("--cluster spreads shards, and spade spreads agents. Choose one.")
+
+
+def _new_society(options: Options, can_parse: bool) -> SocietyConfig:
+    seed = {} if options.seed is None else {"seed": options.seed}
+    name = options.society or usual_society(can_parse)
+    return load_society(name, (options.settings or {}) | seed)
+
+
+def _society_of(model: Run, options: Options) -> SocietyConfig:
     if options.society or options.settings or options.seed is not None:
         raise ConfigError("A model brings its own society and seed. Leave them out, or the model.")
     if list(model.memories) == ["semantic"] and not model.trace:
         raise ConfigError("That model holds senses only. Give a run from `somagent align --out`.")
-    return model.config, agreed(model.summary.languages, languages)
+    if lost := model.memories.keys() - model.config.agents.keys():
+        raise RunError(f"{model.society.path} is damaged: it lacks the agent '{min(lost)}'.")
+    xmpp = model.config.outline.xmpp
+    if options.runtime == "spade" and xmpp and xmpp.domain:
+        model.society.require_trust(f"the XMPP server {xmpp.domain}")
+    return model.society.loaded(model.config.agents)
 
 
 def agreed(known: Languages, languages: Languages) -> Languages:
-    for given, own in zip(languages, known, strict=True):
-        if given and own and given != own:
+    """Fill the gaps in a run's `known` languages from the given ones, which must not differ."""
+    known = language_pair(*known)  # A stored run may spell a code in another way.
+    for given, expected in zip(languages, known, strict=True):
+        if given and expected and given != expected:
             pair = "-".join(code or "?" for code in known)
             raise ConfigError(f"The run aligns {pair}, in that order, but '{given}' was given.")
     return known[0] or languages[0], known[1] or languages[1]

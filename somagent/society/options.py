@@ -10,7 +10,9 @@ from somagent.corpus.languages import language_pair
 from somagent.corpus.lines import UTF_8
 from somagent.corpus.reading import Reader
 from somagent.errors import ConfigError
+from somagent.runs import run_folder
 from somagent.runs.run import Run
+from somagent.runtime.config import load_society
 from somagent.runtime.workers import Progress
 
 PathLike = str | Path
@@ -18,7 +20,7 @@ PathLike = str | Path
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """Under the command's names."""
+    """The keywords of `align` and the jobs. Each is named after its command-line option."""
 
     src_lang: str | None = None
     tgt_lang: str | None = None
@@ -28,6 +30,7 @@ class Options:
     out: PathLike | None = None
     force: bool = False
     model: Run | PathLike | None = None
+    trust_code: bool = False  # whether code that the model names may be run
     seed: int | None = None
     runtime: str = "mesa"
     workers: int | None = None
@@ -39,16 +42,29 @@ class Options:
     progress: Progress | None = None
     notify: Callable[[str], None] = lambda notice: warnings.warn(notice, stacklevel=4)
 
+    def opened_model(self) -> Run | None:
+        """Open the model, if there is one."""
+        if self.model is None:
+            return None
+        return run_folder.opened(self.model, trust_code=self.trust_code)
+
+    def inputs(self) -> list[Path]:
+        """List the files and folders of the model or the society, which no output may replace."""
+        if (model := self.opened_model()) is not None:
+            return [*model.inputs, *map(Path, model.summary.agent_files)]
+        return load_society(self.society or "default", self.settings).inputs()
+
     def reader(self, model: Run | None = None) -> Reader:
+        """Return a reader for the corpus, which tokenises as the `model` was trained."""
         if self.columns and not len(self.columns) == len(set(self.columns)) == 2:
             raise ConfigError("`columns` takes two different names or numbers, source first.")
-        language_pair(self.src_lang, self.tgt_lang)  # refuses what is no code
+        language_pair(self.src_lang, self.tgt_lang)  # This refuses what is no language code.
         known = (None, None) if model is None else model.summary.languages
         return Reader(
-            self.tokenized or (model is not None and model.summary.tokenized),
-            self.skip_bad,
-            self.encoding,
-            (self.src_lang or known[0], self.tgt_lang or known[1]),
-            [str(column).strip() for column in self.columns],
-            self.sheet,
+            tokenized=self.tokenized or (model is not None and model.summary.tokenized),
+            skip_bad=self.skip_bad,
+            encoding=self.encoding,
+            languages=(self.src_lang or known[0], self.tgt_lang or known[1]),
+            columns=[str(column).strip() for column in self.columns],
+            sheet=self.sheet,
         )

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, repeat
 from pathlib import Path
 
 from somagent import output
@@ -23,19 +23,24 @@ Graphs = Mapping[str, Graph] | str | Path  # by id, or a file of id, sentence an
 Dictionary = Sequence[tuple[str, str]] | str | Path
 RULES_FILE = output.Kind(opening=tdl.OPENING.encode())
 _TRIED = 20  # covers, for each result wanted; many give the same graph
-_CLASS_ROLES, _CLASS_SHARE = ("ARG1", "ARG2"), 0.8
+_CLASS_ROLES = ("ARG1", "ARG2")  # the arguments that can decide a verb's sense
+_CLASS_SHARE = 0.8  # of an argument's occurrences, that must have one sense
 
 
 @dataclass(frozen=True)
 class Learned:
+    """Transfer rules, and what became of the pairs that they were learned from."""
+
     rules: RuleSet
     contributed: list[str]  # ids of the pairs that gave rules
     rejected: list[str]  # for lack of a complete alignment
     unpaired: list[str]  # ids that only one side has
+    inputs: tuple[Path, ...] = ()  # the files that they were learned from
 
     def save(self, path: str | Path, *, force: bool = False) -> None:
+        """Write the rules as TDL."""
         with (
-            output.whole(Path(path), RULES_FILE, force=force) as new,
+            output.whole(Path(path), RULES_FILE, force=force, inputs=self.inputs) as new,
             new.open("w", encoding="utf-8") as file,
         ):
             file.writelines(tdl.write(self.rules))
@@ -43,6 +48,8 @@ class Learned:
 
 @dataclass(frozen=True)
 class Transferred:
+    """What the rules make of one source graph."""
+
     id: str
     results: list[Graph]  # best first; `mrs.encode` gives SimpleMRS
     uncovered: list[str]  # predicates that no rule matches
@@ -60,6 +67,10 @@ def _entries(dictionary: Dictionary) -> Sequence[tuple[str, str]]:
     )
 
 
+def _files(*given: object) -> tuple[Path, ...]:
+    return tuple(Path(item).absolute() for item in given if isinstance(item, str | Path))
+
+
 def learn_rules(
     source: Graphs,
     target: Graphs,
@@ -68,7 +79,8 @@ def learn_rules(
     dictionary: Dictionary = (),
     least_count: int = 1,
 ) -> Learned:
-    """From two sets of MRSs, joined on their ids."""
+    """Learn rules from two sets of MRSs, which are joined on their ids."""
+    files = _files(source, target, dictionary)
     source, target, entries = _graphs(source), _graphs(target), _entries(dictionary)
     ids = [key for key in source if key in target]
     if not ids:
@@ -78,7 +90,7 @@ def learn_rules(
         learner.learn(key, *pair, links)
     rules = learner.rules(least_count, entries)
     return Learned(
-        rules, learner.contributed, learner.rejected, sorted(source.keys() ^ target.keys())
+        rules, learner.contributed, learner.rejected, sorted(source.keys() ^ target.keys()), files
     )
 
 
@@ -89,9 +101,9 @@ def learn_rules_from_run(
     dictionary: Dictionary = (),
     least_count: int = 1,
 ) -> Learned:
-    """From the graphs of a run's trees, aligned by its links. Ids are pair numbers."""
-    learner, classes = Learner(partial), _Classes()
-    for view in run_folder.opened(run).views():
+    """Learn rules from the graphs of a run's trees, aligned by its links. Ids are pair numbers."""
+    run, learner, classes = run_folder.opened(run), Learner(partial), _Classes()
+    for view in run.views():
         parse, senses, text = view.get(topics.PARSE), view.get(topics.SENSES), view.text
         if not (parse and (trees := parse.both)):
             raise InputError(
@@ -112,12 +124,16 @@ def learn_rules_from_run(
                     classes.add(source.graph, node, sense)
     learner.counts.update(classes.rules(learner.counts))
     return Learned(
-        learner.rules(least_count, _entries(dictionary)), learner.contributed, learner.rejected, []
+        learner.rules(least_count, _entries(dictionary)),
+        learner.contributed,
+        learner.rejected,
+        [],
+        _files(*run.inputs, dictionary),
     )
 
 
 def source_graphs(run: Run | str | Path) -> dict[str, Graph]:
-    """The graphs of a run's source side, by pair number."""
+    """Return the graphs of a run's source side, by pair number."""
     found: dict[str, Graph] = {}
     for view in run_folder.opened(run).views():
         if not ((parse := view.get(topics.PARSE)) and parse.source):
@@ -125,7 +141,9 @@ def source_graphs(run: Run | str | Path) -> dict[str, Graph]:
                 "This run has no source trees: align with `default` and pipelines, or CoNLL-U."
             )
         derived = dependency_graphs.graphs(view.text.source, parse.source)
-        found |= {str(view.text.first_pair + n): own.graph for n, own in enumerate(derived, 1)}
+        found |= {
+            str(view.text.first_pair + n): sentence.graph for n, sentence in enumerate(derived, 1)
+        }
     return found
 
 
@@ -142,7 +160,7 @@ class _Classes:
                     self._senses[node.predicate, role, argument.predicate][fold(sense)] += 1
 
     def rules(self, learned: Mapping[Rule, int]) -> Iterator[Rule]:
-        """Each lexical rule for a sense, once more with that sense's class as its context."""
+        """Give each lexical rule for a sense once more, with that sense's class as its context."""
         classes: defaultdict[tuple[str, str, str], list[str]] = defaultdict(list)
         for (predicate, role, argument), senses in sorted(self._senses.items()):
             sense, seen = senses.most_common(1)[0]
@@ -152,19 +170,17 @@ class _Classes:
             if len(rule.input.nodes) == len(rule.output.nodes) == 1:
                 (node,), sense = rule.input.nodes, lemma(rule.output.nodes[0])
                 for role in _CLASS_ROLES:
-                    members, variable = (
-                        classes.get((node.predicate, role, sense), ()),
-                        node.get(role),
-                    )
+                    members = classes.get((node.predicate, role, sense), ())
+                    variable = node.get(role)
                     if len(members) > 1 and variable:
                         context = Node("|".join(members), None, ((INTRINSIC, variable),))
-                        yield from [rule._replace(context=(context,))] * seen
+                        yield from repeat(rule._replace(context=(context,)), seen)
 
 
 def apply_rules(
     rules: RuleSet | str | Path, source: Graphs, top: int = 10
 ) -> Iterator[Transferred]:
-    """Up to `top` different target graphs for each source graph."""
+    """Give up to `top` different target graphs for each source graph."""
     translator = Translator(rules if isinstance(rules, RuleSet) else tdl.read(Path(rules)))
     for key, graph in _graphs(source).items():
         results: list[Graph] = []
@@ -175,5 +191,7 @@ def apply_rules(
                 break
         missing = [] if results else translator.uncovered(graph)
         yield Transferred(
-            key, results, [n.predicate + f"({n.constant})" * bool(n.constant) for n in missing]
+            key,
+            results,
+            [f"{n.predicate}({n.constant})" if n.constant else n.predicate for n in missing],
         )

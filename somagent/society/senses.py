@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from somagent import output
 from somagent.agents.semantic import SemanticMemory, usable
 from somagent.blackboard import topics
 from somagent.blackboard.board import Board
@@ -28,13 +29,15 @@ from somagent.methods.senses.sense_memory import (
 from somagent.runs import run_folder
 from somagent.runs.run import Run, summarise
 from somagent.runtime.config import load_society
-from somagent.society.source_analysis import Readers
+from somagent.society.source_analysis import SourceAnalyser, source_resources
 
 Item = TypeVar("Item")
-_BATCH = 2000  # sentences
+_BATCH = 2000  # sentences that are analysed together
 
 
 class Tag(NamedTuple):
+    """The sense of one word in one sentence."""
+
     sense: str  # empty for a word that the memory does not have
     confidence: float
 
@@ -45,6 +48,7 @@ def _batches(rows: Iterable[Item]) -> Iterator[list[Item]]:
 
 
 def _checked(rows: Iterable[Sequence[str]], columns: int) -> Iterator[Sequence[str]]:
+    """Pass on rows that have so many columns of text, and refuse any other."""
     for number, row in enumerate(rows, 1):
         if (
             isinstance(row, str)
@@ -65,47 +69,60 @@ def learn_senses(
     force: bool = False,
     notify: Callable[[str], None] = warnings.warn,
 ) -> "SenseTagger":
-    """From rows of word (a lemma), sentence and sense. `out` is a run folder without pairs."""
-    if out and Path(out, run_folder.LINKS).is_file() and Path(out, run_folder.LINKS).stat().st_size:
-        raise InputError(f"{out} is a run, not a memory of senses. Choose another name.")
+    """Learn senses from rows of word (a lemma), sentence and sense.
+
+    With `out`, the memory is saved there, as a run folder without pairs.
+    """
     config, lang = load_society(society), language(lang)
-    readers = Readers(config, lang, None)
-    notices = [notice for agent in readers.agents for notice in agent.notices]
+    if out:
+        check_memory_free(Path(out), force=force, inputs=config.inputs())
+    analyser = SourceAnalyser(config, lang)
+    notices = [notice for agent in analyser.agents for notice in agent.notices]
     for notice in notices:
         notify(notice)
-    by_word: defaultdict[str, list[Example]] = defaultdict(list)
-    recipe, origins = readers.semantic.recipe, tuple[str, ...]()
-    for batch in _batches(_checked(examples, 3)):
-        words, sentences, senses = zip(*batch, strict=True)
-        reading, tokens = readers.read(tokenise(sentences), words)
-        origins = origins_for(recipe.method, reading)
-        for word, example in zip(
-            words, make_examples(recipe.method, reading, tokens, senses), strict=True
-        ):
-            by_word[fold(word)].append(example)
-    if not by_word:
-        raise InputError("There are no examples. Give rows of word, sentence and sense.")
-    names = readers.name_vectors if readers.contextual and recipe.method != "paper" else None
-    memory = SemanticMemory(memorise(by_word, origins, recipe, name_vectors=names))
-    resources = {
-        k: v for agent in readers.agents for k, v in agent.resources.items() if k != "target parser"
-    }
-    summary = summarise(config, (lang, None), resources, notices)
-    run = Run(summary, config.yaml, Board(), (), {"semantic": Handle(memory)}, "")
+    resources = {key: value for agent in analyser.agents for key, value in agent.resources.items()}
+    summary = summarise(config, (lang, None), source_resources(resources), notices)
+    memories = {"semantic": Handle(_memorise(examples, analyser))}
+    run = Run(summary, config.yaml, Board(), (), memories, "", sources=tuple(config.inputs()))
     if out:
-        run_folder.save(run, Path(out), force=force)
+        run = run_folder.save(run, Path(out), force=force)
     return SenseTagger(run)
 
 
-class SenseTagger:
-    """The senses of a run, or of `learn_senses`."""
+def check_memory_free(out: Path, *, force: bool, inputs: output.Inputs) -> None:
+    """Refuse a place where no memory of senses may be written. A run with pairs is one."""
+    links = out / run_folder.LINKS
+    if links.is_file() and links.stat().st_size:
+        raise InputError(f"{out} is a run, not a memory of senses. Choose another name.")
+    output.check_free(out, run_folder.KIND, force=force, inputs=inputs)
 
-    def __init__(self, run: Run | str | Path, lang: str | None = None) -> None:
+
+def _memorise(examples: Iterable[Sequence[str]], analyser: SourceAnalyser) -> SemanticMemory:
+    by_word: defaultdict[str, list[Example]] = defaultdict(list)
+    recipe, origins = analyser.semantic.recipe, tuple[str, ...]()
+    for batch in _batches(_checked(examples, 3)):
+        words, sentences, senses = zip(*batch, strict=True)
+        reading, tokens = analyser.read(tokenise(sentences), words)
+        origins = origins_for(recipe.method, reading)
+        contexts = make_examples(recipe.method, reading, tokens, senses)
+        for word, example in zip(words, contexts, strict=True):
+            by_word[fold(word)].append(example)
+    if not by_word:
+        raise InputError("There are no examples. Give rows of word, sentence and sense.")
+    names = analyser.name_vectors if analyser.contextual and recipe.method != "paper" else None
+    return SemanticMemory(memorise(by_word, origins, recipe, name_vectors=names))
+
+
+class SenseTagger:
+    """Tags words with the senses that a run or `learn_senses` has learned."""
+
+    def __init__(
+        self, run: Run | str | Path, lang: str | None = None, *, trust_code: bool = False
+    ) -> None:
         """`lang` is for a run from CoNLL-U that did not name its languages."""
-        self._lang = lang and language(lang)
-        self.run = run_folder.opened(run)
-        stored = self.run.memories.get("semantic")
-        memory = stored.get() if stored else None
+        self._lang = language(lang) if lang else None
+        self.run = run_folder.opened(run, trust_code=trust_code)
+        memory = self.run.learned.get("semantic")
         if not isinstance(memory, SemanticMemory):
             raise InputError(
                 f"The society '{self.run.summary.society}' learned no senses. Align with "
@@ -114,16 +131,17 @@ class SenseTagger:
         self.memory = memory
 
     @cached_property
-    def _readers(self) -> Readers:
-        summary = self.run.summary
-        lang = summary.languages[0] or self._lang
-        return Readers(self.run.config, lang, summary.resources, self.memory)
+    def _analyser(self) -> SourceAnalyser:
+        lang = self.run.summary.languages[0] or self._lang
+        return SourceAnalyser.of_stored(self.run.society, lang, self.memory)
 
     @property
     def words(self) -> list[str]:
+        """The lemmas whose senses are known."""
         return [word for part in self.memory.parts for word in part.words]
 
     def look_up(self, word: str) -> tuple[SenseMemory, int]:
+        """Return the part of the memory that knows a lemma, and the lemma's number there."""
         for part in self.memory.parts:
             if fold(word) in part.index:
                 return part, part.index[fold(word)]
@@ -131,10 +149,10 @@ class SenseTagger:
         raise InputError(f"No senses of '{word}' are known: give a lemma that has several. {near}")
 
     def tag(self, queries: Iterable[Sequence[str]]) -> Iterator[Tag]:
-        """The best sense for each (word, sentence), however unsure."""
+        """Give the best sense for each (word, sentence), however unsure."""
         for batch in _batches(_checked(queries, 2)):
             words, sentences = zip(*batch, strict=True)
-            reading, tokens = self._readers.read(self._tokenise(sentences), words)
+            reading, tokens = self._analyser.read(self._tokenise(sentences), words)
             tags = [Tag("", 0.0)] * len(batch)
             for part in self.memory.parts:
                 numbers = np.array([part.index.get(fold(word), -1) for word in words])
@@ -147,8 +165,11 @@ class SenseTagger:
             yield from tags
 
     def export(self, text: Iterable[str] | None = None, separator: str = "#") -> Iterator[str]:
-        """Lines of fine tokens, with `word#sense` where the map can tell: of new source text, or
-        else of the run's own, which then match `tokens.src` token for token."""
+        """Give lines of fine tokens, with `word#sense` where the map can tell.
+
+        Without `text` they are the run's own source lines, which match `tokens.src` token for
+        token.
+        """
         if text is None and not len(self.run):
             raise InputError("This memory has no text of its own. Give the text to tag.")
         if text is None:
@@ -158,9 +179,9 @@ class SenseTagger:
                     view.text.source, senses.labels if senses else None, separator
                 )
         for batch in _batches(text or ()):
-            reading, _ = self._readers.read(self._tokenise(batch))
+            reading, _ = self._analyser.read(self._tokenise(batch))
             yield from _tagged_lines(
-                reading.side, self._readers.semantic.senses(reading).labels, separator
+                reading.side, self._analyser.semantic.senses(reading).labels, separator
             )
 
     def _tokenise(self, sentences: Sequence[str]) -> Side:

@@ -1,6 +1,8 @@
 """The agents of a society that analyse source text, at work on text that has no translation."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Self
 
 import numpy as np
 from rapidfuzz.distance import Indel
@@ -15,53 +17,85 @@ from somagent.corpus.tokenise import tokenise
 from somagent.errors import ConfigError
 from somagent.methods.senses.contexts import Reading, content_words
 from somagent.runtime.config import SocietyConfig
+from somagent.runtime.stored_society import StoredSociety
+
+_ANALYSERS = {"syntactic": Syntactic, "contextual": Contextual, "semantic": Semantic}
 
 
-class Readers:
+def source_resources(resources: Mapping[str, str]) -> dict[str, str]:
+    """Leave out of a run's resources what only the target side needs."""
+    return {key: value for key, value in resources.items() if key != "target parser"}
+
+
+class SourceAnalyser:
+    """The Syntactic, Contextual and Semantic agents of a society, without the rest of it."""
+
     def __init__(
         self,
         config: SocietyConfig,
         lang: str | None,
-        saved: Mapping[str, str] | None,
+        saved: Mapping[str, str] | None = None,
         memory: SemanticMemory | None = None,
         *,
         senses: bool = True,
     ) -> None:
         """`saved` are a run's resources. Without `senses`, it only parses."""
-        resources = saved and {key: value for key, value in saved.items() if key != "target parser"}
         situation = Situation(
-            (lang, None),
-            (False, True),
-            0,
-            config.outline.seed,
-            1,
-            config.outline.shard_size,
-            saved is not None,
-            resources,
+            languages=(lang, None),
+            given_trees=(False, True),
+            tokens=0,
+            seed=config.outline.seed,
+            workers=1,
+            shard_size=config.outline.shard_size,
+            frozen=saved is not None,
+            resources=None if saved is None else source_resources(saved),
         )
-        wanted = (Syntactic, Contextual, Semantic) if senses else (Syntactic,)
-        agents = {
-            k: s for s in config.agents.values() for k in wanted if issubclass(s.agent_class, k)
+        wanted = tuple(_ANALYSERS.values()) if senses else (Syntactic,)
+        found = {
+            kind: agent
+            for agent in config.agents.values()
+            for kind in wanted
+            if issubclass(agent.agent_class, kind)
         }
-        if senses and Semantic not in agents:
+        if senses and Semantic not in found:
             raise ConfigError(
                 f"The society '{config.outline.name}' has no Semantic agent. Use `default`."
             )
-        self.agents = [
-            agent_config.agent_class(agent_config.settings, situation)
-            for agent_config in agents.values()
-        ]
+        self.agents = [agent.agent_class(agent.settings, situation) for agent in found.values()]
         self._syntactic = next((a for a in self.agents if isinstance(a, Syntactic)), None)
         self.contextual = next((a for a in self.agents if isinstance(a, Contextual)), None)
         if memory:
             self.semantic.memory = memory
+
+    @classmethod
+    def of_stored(
+        cls,
+        society: StoredSociety,
+        lang: str | None,
+        memory: SemanticMemory | None,
+        *,
+        senses: bool = True,
+    ) -> Self:
+        """Start the analysers of a run or a system, and import no agent that they do not need."""
+        agents = society.described.agents
+        took_part = {
+            "syntactic": "source parser" in society.resources,
+            "contextual": senses and ("contextual" in agents or "encoder" in society.resources),
+            "semantic": senses,
+        }
+        needed = {name for name, used in took_part.items() if used}
+        if not needed <= agents.keys():  # One of the user's classes did that work.
+            needed |= {name for name, agent in agents.items() if agent.reference}
+        config = society.loaded(needed)
+        config = replace(config, agents={n: a for n, a in config.agents.items() if n in needed})
+        return cls(config, lang, society.resources, memory, senses=senses)
 
     @property
     def semantic(self) -> Semantic:
         return next(agent for agent in self.agents if isinstance(agent, Semantic))
 
     def read(self, side: Side, words: Sequence[str] = ()) -> tuple[Reading, Ints]:
-        """Also finds, in each sentence, its one of the `words`."""
+        """Analyse sentences. With `words`, one a sentence, also return the token of each."""
         trees, vectors = self._syntactic.parse(side, 0) if self._syntactic else (None, None)
         reading = Reading(side, trees, vectors)
         tokens = np.array([_find(reading, n, fold(word)) for n, word in enumerate(words)], np.intp)
@@ -72,6 +106,7 @@ class Readers:
         return Reading(side, trees, vectors, self.contextual.embed(side, wanted)), tokens
 
     def name_vectors(self, names: Sequence[str]) -> Floats:
+        """Return the mean of the encoder's token vectors for each name of a sense."""
         assert self.contextual is not None
         side = tokenise(names)
         vectors = self.contextual.embed(side, np.ones(side.size, np.bool_))
@@ -82,7 +117,7 @@ class Readers:
 
 
 def _find(reading: Reading, sentence: int, word: str) -> int:
-    """The token with that lemma, or else the one that looks most like it."""
+    """Return the token with that lemma, or else the one that looks most like it."""
 
     def likeness(token: int) -> float:
         forms = reading.lemmas[token], fold(reading.side.words[token])

@@ -2,71 +2,65 @@
 
 import queue
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
 from somagent.corpus.lines import STDIN
-from somagent.corpus.reading import Reader, Segment
-from somagent.runs import run_folder
+from somagent.errors import ConfigError
 from somagent.runs.run import Run
 from somagent.society.aligning import checked
 from somagent.society.live_run import LiveRun
 from somagent.society.options import Options, PathLike
 
-_Pair = tuple[Segment, Segment]
 Item = TypeVar("Item")
-_WAITING = 20_000  # pairs that are read ahead
+_READ_AHEAD = 20_000  # items, which bounds both a batch and the memory held
 
 
 def stream(
     pairs: Iterable[tuple[str, str]] | None, model: Run | PathLike, **options: Any
 ) -> Iterator[Run]:
-    """Aligns `pairs`, or else standard input, without waiting for the end. Each run that it gives
-    holds the pairs that have come since the last, so a fast source is aligned in batches."""
-    told: set[str] = set()
-    given = Options(model=(model := run_folder.opened(model)), **options)
+    """Align `pairs`, or else standard input, without waiting for the end.
 
-    def notify(notice: str) -> None:
-        if notice not in told:
-            told.add(notice)
-            given.notify(notice)
-
-    reader = given.reader(model)
-    reader.live, done = True, 0
+    Each run that it gives holds the pairs that have come since the last, so a fast source is
+    aligned in batches.
+    """
+    given = Options(model=model, **options)
+    if given.out:
+        raise ConfigError("A stream gives many runs, so it takes no `out`. Use align().")
+    opened = given.opened_model()
+    reader = given.reader(opened)
+    reader.live = True
     source = reader.pairs(Path(STDIN)) if pairs is None else checked(pairs)
-    for batch in chain([()], batches(source)):  # the first shows at once if the model is unfit
-        with LiveRun(_given(batch), replace(given, notify=notify), reader, done) as live_run:
-            run = live_run.finish()
-        yield from [run] * bool(batch)
-        done += len(batch)
+    # It starts on no pairs, so that an unfit model shows before any input comes.
+    with LiveRun(lambda _: (), replace(given, model=opened), reader) as live_run:
+        done = 0
+        for batch in batches(source):
+            live_run.start(batch, done)
+            yield live_run.finish()
+            done += len(batch)
 
 
-def _given(batch: Sequence[_Pair]) -> Callable[[Reader], Sequence[_Pair]]:
-    return lambda _: batch
-
-
-def batches(pairs: Iterable[Item]) -> Iterator[list[Item]]:
-    """Waits for one pair, and takes along all that have come with it."""
-    waiting: queue.Queue[Item | Exception | None] = queue.Queue(_WAITING)
+def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
+    """Wait for one item, and give it with all that have come in the meantime."""
+    waiting: queue.Queue[Item | Exception | None] = queue.Queue(_READ_AHEAD)
 
     def read() -> None:
         try:
-            for pair in pairs:
-                waiting.put(pair)
+            for item in items:
+                waiting.put(item)
             waiting.put(None)
-        except Exception as error:  # raised again once the pairs before it are answered
+        except Exception as error:  # It is raised again once the items before it are answered.
             waiting.put(error)
 
     threading.Thread(target=read, daemon=True).start()
     while True:
-        come = [waiting.get()]
-        come += [waiting.get() for _ in range(waiting.qsize())]
-        if batch := [pair for pair in come if not isinstance(pair, Exception | None)]:
+        arrived = [waiting.get()]
+        arrived += [waiting.get() for _ in range(waiting.qsize())]
+        if batch := [item for item in arrived if not isinstance(item, Exception | None)]:
             yield batch
-        if isinstance(come[-1], Exception):
-            raise come[-1]
-        if come[-1] is None:
+        if isinstance(arrived[-1], Exception):
+            raise arrived[-1]
+        if arrived[-1] is None:
             return

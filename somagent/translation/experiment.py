@@ -3,6 +3,7 @@
 import statistics
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -12,6 +13,7 @@ import numpy as np
 from somagent import output
 from somagent.corpus.formats.table import line_of
 from somagent.corpus.links import Cells
+from somagent.runtime.checkpoint import Checkpoint
 from somagent.runtime.workers import Progress, Workers
 from somagent.society.aligning import align
 from somagent.society.options import PathLike
@@ -24,12 +26,16 @@ from somagent.translation.settings import Settings
 from somagent.translation.system import Chunk, System
 from somagent.translation.training import HeldOut, tuned, untuned
 
-_OUTPUT = output.Kind(("results.tsv", "translations"))
+_OUTPUT = output.Kind(
+    ("results.tsv", "translations", "translations/[0-9]*.txt"), b"pair\tvariant\tBLEU"
+)
 HEADER = ("pair", "variant", "BLEU", "by seed", "p", "chrF", "NIST", "unknown %", "NP/PP right %")
 
 
 @dataclass(frozen=True)
 class Outcome:
+    """The scores of one variant on one language pair."""
+
     pair: str
     variant: str
     signature: str
@@ -41,35 +47,29 @@ class Outcome:
 
     @property
     def bleu(self) -> float:
-        return statistics.mean(own.bleu for own in self.qualities)
+        return statistics.mean(quality.bleu for quality in self.qualities)
 
     def row(self) -> list[str]:
-        """Under `HEADER`."""
+        """Return the cells under `HEADER`. What was not measured is empty."""
 
-        def mean(name: str) -> float | None:
-            return (
-                statistics.mean(getattr(own, name) for own in self.qualities)
-                if self.qualities
-                else None
-            )
+        def mean(metric: str) -> float | None:
+            scores = [getattr(quality, metric) for quality in self.qualities]
+            return statistics.mean(scores) if scores else None
 
         def shown(value: float | None, digits: int, scale: int = 1) -> str:
             return "" if value is None else f"{scale * value:.{digits}f}"
 
-        seeds = " ".join(f"{own.bleu:.2f}" for own in self.qualities) * (len(self.qualities) > 1)
-        scores = (
-            shown(mean("bleu"), 2),
-            seeds,
-            shown(self.p, 3),
-            shown(mean("chrf"), 1),
-            shown(mean("nist"), 3),
-        )
+        by_seed = [f"{quality.bleu:.2f}" for quality in self.qualities]
         return [
             self.pair,
             self.variant,
-            *scores,
-            shown(self.unknown, 1, 100),
-            shown(self.noun_phrases, 1, 100),
+            shown(mean("bleu"), 2),
+            " ".join(by_seed) if len(by_seed) > 1 else "",
+            shown(self.p, 3),
+            shown(mean("chrf"), 1),
+            shown(mean("nist"), 3),
+            shown(self.unknown, 1, scale=100),
+            shown(self.noun_phrases, 1, scale=100),
         ]
 
 
@@ -82,14 +82,18 @@ def run_experiment(
     progress: Progress | None = None,
     notify: Callable[[str], None] = warnings.warn,
 ) -> list[Outcome]:
-    """`out` is a folder for the table and all the translations."""
-    if out:
-        output.check_free(Path(out), _OUTPUT, force=force)
-    read = read_plan(Path(plan), Path(data) if data else None)
-    with Workers(progress=progress) as workers:
-        outcomes = [own for task in read.tasks for own in _outcomes(read, task, workers, notify)]
-    if out:
-        _save(outcomes, Path(out), force)
+    """Build, tune and score each variant of a plan. `out` gets the table and the translations."""
+    parsed = read_plan(Path(plan), Path(data) if data else None)
+    with ExitStack() as stack:
+        if out:
+            output.check_free(Path(out), _OUTPUT, force=force, inputs=parsed.inputs)
+            stack.enter_context(Checkpoint(Path(out)))  # It keeps other commands off `out`.
+        workers = stack.enter_context(Workers(progress=progress))
+        outcomes: list[Outcome] = []
+        for task in parsed.tasks:
+            outcomes += _outcomes(parsed, task, workers, notify)
+        if out:
+            _save(outcomes, Path(out), force)
     return outcomes
 
 
@@ -105,13 +109,10 @@ def _outcomes(
     }
     run = align(task.train, society=task.society, **common)
     builder = Builder(run, task.monolingual, None, task.ngram_text)
-    variants = {name: builder.resolve(own) for name, own in plan.variants.items()}
-    tune, test, references = (
-        HeldOut(task.tune, run),
-        HeldOut(task.test, run),
-        References([t for _, t in task.test], target),
-    )
-    if any(own.noun_phrases for own in variants.values()):
+    variants = {name: builder.resolve(variant) for name, variant in plan.variants.items()}
+    tune, test = HeldOut(task.tune, run), HeldOut(task.test, run)
+    references = References([reference for _, reference in task.test], target)
+    if any(variant.noun_phrases for variant in variants.values()):
         notify(f"{task.name}: {builder.material.noun_phrases[2]}")
 
     @cache
@@ -121,7 +122,8 @@ def _outcomes(
     baseline: list[Quality] = []
     for name, variant in plan.variants.items():
         links = builder.material.read_links(variant.links) if variant.links else None
-        links = links_of(variant.aligner) if variant.aligner else links
+        if variant.aligner:
+            links = links_of(variant.aligner)
         whose = Path(variant.links or variant.aligner or "own").name
         settings = Settings(**variants[name].model_dump(include=set(Settings.model_fields)))
         system = untuned(builder, settings, tune, links, whose)
@@ -134,7 +136,8 @@ def _outcomes(
             systems = tuned(system, tune, range(settings.seed, settings.seed + plan.seeds), workers)
             translations, unknown = translate_with(systems, test, workers)
             qualities = list(map(references.score, translations))
-            p, baseline = p_value(qualities, baseline) if baseline else None, baseline or qualities
+            p = p_value(qualities, baseline) if baseline else None
+            baseline = baseline or qualities
             outcome = replace(
                 outcome, qualities=qualities, translations=translations, p=p, unknown=unknown
             )
@@ -144,13 +147,16 @@ def _outcomes(
 def translate_with(
     systems: Sequence[System], test: HeldOut, workers: Workers
 ) -> tuple[list[list[str]], float]:
-    """For systems that differ in their weights only. Also returns the share of unknown words."""
+    """Translate the test text with systems that differ in their weights only.
+
+    Return each system's lines, and the share of the word types that can only be copied.
+    """
     model = systems[0].model
 
     def translate(chunk: Chunk) -> tuple[list[list[str]], set[str], set[str]]:
         batch = model.prepare(chunk.analysis, vocabulary := model.vocabulary())
         texts = [
-            [own[0].text for own in system.written(chunk, batch, vocabulary, 1)]
+            [n_best[0].text for n_best in system.written(chunk, batch, vocabulary, 1)]
             for system in systems
         ]
         return texts, set(batch.text.words.tolist()), _translatable(batch, len(model.words))
@@ -164,7 +170,7 @@ def translate_with(
 
 
 def _translatable(batch: Batch, vocabulary: int) -> set[str]:
-    """The words that have a rule of their own: one that was learned, or a known cognate."""
+    """Return the words that have a rule of their own: one that was learned, or a known cognate."""
     options = batch.options
     cognate = (options.feature("cognate") > 0) & (
         options.words[options.word_starts[:-1]] < vocabulary
@@ -183,7 +189,7 @@ def _save(outcomes: Sequence[Outcome], out: Path, force: bool) -> None:
         (folder / "translations").mkdir()
         rows = [
             (*HEADER, "signature", "row"),
-            *((*own.row(), own.signature, n) for n, own in enumerate(outcomes, 1)),
+            *((*outcome.row(), outcome.signature, n) for n, outcome in enumerate(outcomes, 1)),
         ]
         (folder / "results.tsv").write_text("".join(map(line_of, rows)), encoding="utf-8")
         for row, outcome in enumerate(outcomes, 1):

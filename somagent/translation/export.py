@@ -35,9 +35,13 @@ def export_tables(
     force: bool = False,
     encoding: str = UTF_8,
 ) -> int:
-    """Over the run's fine tokens as they stand. Returns the number of phrase pairs."""
-    output.check_free(Path(out), _TABLES, force=force)
-    corpus = Material(run := run_folder.opened(run)).corpus
+    """Write a run's tables and language model for Moses, and return the number of phrase pairs.
+
+    They are over the run's fine tokens as they stand.
+    """
+    run = run_folder.opened(run)
+    output.check_free(Path(out), _TABLES, force=force, inputs=[*run.inputs, *monolingual])
+    corpus = Material(run).corpus
     more = monolingual_text(map(Path, monolingual), encoding, run.summary.tokenized)
     text, phrases = with_marks([corpus.target, *more]), Phrases.of(corpus, longest)
     words, scored = phrases.words, phrases.scored
@@ -61,7 +65,7 @@ def export_tables(
 
 
 def grammar_for(system: System, lines: Iterable[str]) -> Iterator[str]:
-    """The rules that apply to some text, as the system rewrites it, and then the glue rules."""
+    """Give the rules that apply to some text, as the system rewrites it, and the glue rules."""
     if not system.model.grammar:
         raise ConfigError("That system is phrase-based. Train one with --system samt.")
     numbered, written, labels = enumerate(lines, 1), set[str](), {"X"}
@@ -78,7 +82,7 @@ def grammar_for(system: System, lines: Iterable[str]) -> Iterator[str]:
                 label, *inner = map(name_of, options.labels[rule].tolist())
                 source, gaps = (
                     sentences[sentence][:end],
-                    [f"[{own},{n}]" for n, own in enumerate(inner, 1)],
+                    [f"[{name},{n}]" for n, name in enumerate(inner, 1)],
                 )
                 for gap, left, right in ((gaps[1], c, d), (gaps[0], a, b)):
                     source[left:right] = [gap] * bool(right)
@@ -94,7 +98,7 @@ def grammar_for(system: System, lines: Iterable[str]) -> Iterator[str]:
                     written.add(sides)
                     labels.add(label)
                     values = zip(features.NAMES, options.values[rule].tolist(), strict=True)
-                    named = " ".join(f"{name}={own:.4g}" for name, own in values if own)
+                    named = " ".join(f"{name}={value:.4g}" for name, value in values if value)
                     yield f"{sides} ||| {named}\n"
     yield "[GOAL] ||| <s> ||| <s> ||| glue=0\n"
     for label in sorted(labels):

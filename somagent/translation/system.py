@@ -1,5 +1,6 @@
 """A translation system: raw text in, raw text out; and its folder."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -17,9 +18,9 @@ from somagent.corpus.aligned import Sentences
 from somagent.corpus.columns import Floats, with_tuples
 from somagent.corpus.text import MAX_TOKENS, Side
 from somagent.corpus.tokenise import merge, tokenise
-from somagent.errors import ConfigError, InputError, RunError
-from somagent.runs.run import Summary
-from somagent.runtime.config import parse_society
+from somagent.errors import ConfigError, InputError
+from somagent.runs import damage
+from somagent.runs.run import SOCIETY_FILE, Summary
 from somagent.runtime.workers import Workers
 from somagent.translation import features, markup
 from somagent.translation.analysis import Analysis
@@ -31,11 +32,12 @@ from somagent.translation.search import Limits
 from somagent.translation.settings import SWITCHES, Settings
 
 if TYPE_CHECKING:
-    from somagent.society.source_analysis import Readers
+    from somagent.society.source_analysis import SourceAnalyser
 
 FORMAT = 1
-_MANIFEST, _MODEL, _SOCIETY = "system.json", "model.npz", "society.yaml"
-KIND = output.Kind((_MANIFEST, _MODEL, _SOCIETY))
+_MANIFEST, _MODEL = output.SYSTEM_MANIFEST, "model.npz"
+KIND = output.Kind((_MANIFEST, _MODEL, SOCIETY_FILE), output.MANIFEST_OPENING)
+_CHUNKS_AT_A_TIME = 32  # Reading no further ahead bounds the memory.
 CHUNK = 64  # sentences that are prepared and decoded together
 # What has to come through in one piece: tags, placeholders, e-mail addresses, file and host names.
 _LITERAL = regex.compile(
@@ -46,6 +48,8 @@ Xml = Literal["exclusive", "inclusive"] | None
 
 
 class Translation(NamedTuple):
+    """One translation of a line, with the decoder's score and the features behind it."""
+
     text: str
     score: float
     features: dict[str, float]  # those that are not zero
@@ -53,7 +57,7 @@ class Translation(NamedTuple):
 
 @dataclass(frozen=True)
 class Chunk:
-    """Some lines, analysed."""
+    """Some analysed lines, which are decoded together."""
 
     lines: Sequence[str]
     analysis: Analysis
@@ -62,6 +66,8 @@ class Chunk:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class System:
+    """A translation model with its tuned weights, ready to translate raw text."""
+
     model: TranslationModel
     settings: Settings  # with every switch set
     weights: Floats
@@ -69,14 +75,20 @@ class System:
     society_yaml: str
     links: str  # whose they are
     tuning: tuple[float, ...] = ()  # BLEU over its own tokens, before each round
+    folder: Path | None = None  # where it was loaded from
+    sources: tuple[Path, ...] = ()  # the files that it was built from in this process
+    trust_code: bool = True  # whether code that its society names may be run
 
     @property
     def signature(self) -> str:
-        own = self.settings
-        knowledge = "+".join(name for name in (*SWITCHES, "noun_phrases") if getattr(own, name))
+        """The run's signature, and what was chosen in building the system from it."""
+        settings = self.settings
+        knowledge = "+".join(
+            name for name in (*SWITCHES, "noun_phrases") if getattr(settings, name)
+        )
         return (
-            f"{self.run.signature}|system:{own.system}|links:{self.links}"
-            f"|knowledge:{knowledge or 'none'}|tuning seed:{own.seed}"
+            f"{self.run.signature}|system:{settings.system}|links:{self.links}"
+            f"|knowledge:{knowledge or 'none'}|tuning seed:{settings.seed}"
         )
 
     def __repr__(self) -> str:
@@ -85,7 +97,7 @@ class System:
     def translate(
         self, lines: Iterable[str], *, xml: Xml = None, workers: int | None = None
     ) -> list[str]:
-        """A line for a line. With `xml`, Moses's markup gives translations of some words."""
+        """Translate line by line. With `xml`, Moses's markup gives some words' translations."""
         return [found[0].text for found in self.n_best(lines, 1, xml=xml, workers=workers)]
 
     def n_best(
@@ -97,34 +109,33 @@ class System:
         workers: int | None = None,
         first: int = 1,
     ) -> Iterator[list[Translation]]:
-        """The different translations among each line's `most` best derivations, best first."""
+        """Give the different translations among each line's `most` best derivations, best first."""
         if isinstance(lines, str) or xml not in (None, "exclusive", "inclusive") or most < 1:
             raise ConfigError(
                 "Give a list of lines, 1 or more a line, and `xml` as exclusive or inclusive."
             )
         numbered = enumerate(lines, first)
         with Workers(workers) as pool:
-            while part := list(islice(numbered, 32 * CHUNK)):
-                size = min(CHUNK, -(-len(part) // pool.count))
+            while part := list(islice(numbered, _CHUNKS_AT_A_TIME * CHUNK)):
+                size = min(CHUNK, math.ceil(len(part) / pool.count))
                 chunks = [part[at : at + size] for at in range(0, len(part), size)]
                 yield from chain.from_iterable(
-                    pool.quietly(lambda own: self.render(self.read(own, xml), most, xml), chunks)
+                    pool.quietly(
+                        lambda chunk: self.render(self.read(chunk, xml), most, xml), chunks
+                    )
                 )
 
     @cached_property
-    def _readers(self) -> "Readers":
-        from somagent.society.source_analysis import Readers
+    def _analyser(self) -> "SourceAnalyser":
+        from somagent.society.source_analysis import SourceAnalyser
 
-        config = parse_society(self.society_yaml, Path(_SOCIETY))
-        return Readers(
-            config,
-            self.run.languages[0],
-            self.run.resources,
-            self.model.semantic,
-            senses=bool(self.model.senses),
+        society = self.run.stored_society(self.society_yaml, self.folder, self.trust_code)
+        return SourceAnalyser.of_stored(
+            society, self.run.languages[0], self.model.semantic, senses=bool(self.model.senses)
         )
 
     def read(self, numbered: Sequence[tuple[int, str]], xml: Xml = None) -> Chunk:
+        """Tokenise and analyse lines, each of which comes with its number for error messages."""
         parsed = [markup.parse(line, number) if xml else (line, []) for number, line in numbered]
         side = tokenise([text for text, _ in parsed], tokenized=self.run.tokenized)
         side = merge(side, _LITERAL)
@@ -134,23 +145,25 @@ class System:
                 f"{MAX_TOKENS:,}. Give a sentence a line."
             )
         instructions = [
-            (*_tokens_in(side, row, own.begin, own.end), own.translations)
+            (*_tokens_in(side, row, span.begin, span.end), span.translations)
             for row, (_, given) in enumerate(parsed)
-            for own in given
+            for span in given
         ]
         analysis = Analysis(Sentences(side.starts, side.words))
         if self.model.needs_trees:
-            reading, _ = self._readers.read(side)
-            senses = self._readers.semantic.senses(reading).labels if self.model.senses else None
+            reading, _ = self._analyser.read(side)
+            senses = self._analyser.semantic.senses(reading).labels if self.model.senses else None
             analysis = Analysis(analysis.text, reading.trees, senses)
         return Chunk(side.text, analysis, instructions)
 
     def decode(self, batch: Batch, weights: Floats, most: int) -> list[Derivations]:
-        own = self.settings
-        limits = Limits(own.beam, own.pops, own.distortion)
-        return batch.decode(self.model.language_model, weights, own.system, limits, most)
+        """Return the `most` best derivations of each sentence under these weights."""
+        settings = self.settings
+        limits = Limits(settings.beam, settings.pops, settings.distortion)
+        return batch.decode(self.model.language_model, weights, settings.system, limits, most)
 
     def render(self, chunk: Chunk, most: int = 1, xml: Xml = None) -> list[list[Translation]]:
+        """Translate an analysed chunk."""
         vocabulary, exclusive = self.model.vocabulary(), xml == "exclusive"
         batch = self.model.prepare(
             chunk.analysis, vocabulary, chunk.instructions, exclusive=exclusive
@@ -160,8 +173,9 @@ class System:
     def written(
         self, chunk: Chunk, batch: Batch, vocabulary: Vocabulary, most: int
     ) -> list[list[Translation]]:
+        """Decode a chunk whose translation options are collected already, and spell the results."""
         found = zip(chunk.lines, self.decode(batch, self.weights, most), strict=True)
-        return [list(self._spelled(line, own, vocabulary)) for line, own in found]
+        return [list(self._spelled(line, derivations, vocabulary)) for line, derivations in found]
 
     def _spelled(
         self, line: str, found: Derivations, vocabulary: Vocabulary
@@ -181,6 +195,7 @@ class System:
             )
 
     def save(self, path: str | Path, *, force: bool = False) -> None:
+        """Write the system's folder, which `load_system` opens."""
         manifest = {
             "format": FORMAT,
             "signature": self.signature,
@@ -190,37 +205,40 @@ class System:
             "links": self.links,
             "run": asdict(self.run),
         }
-        with output.whole(Path(path), KIND, force=force) as folder:
+        with output.whole(Path(path), KIND, force=force, inputs=self.sources) as folder:
             columns.save(self.model, folder / _MODEL)
-            (folder / _SOCIETY).write_text(self.society_yaml, encoding="utf-8")
+            (folder / SOCIETY_FILE).write_text(self.society_yaml, encoding="utf-8")
+            manifest[damage.EXTENTS] = damage.extents(folder, (_MODEL, SOCIETY_FILE))
             (folder / _MANIFEST).write_bytes(orjson.dumps(manifest, option=orjson.OPT_INDENT_2))
 
 
 def _tokens_in(side: Side, sentence: int, begin: int, end: int) -> tuple[int, int]:
+    """Turn character offsets in a sentence into a range of the side's tokens."""
     first = int(side.starts[sentence])
     begins = side.spans[first : side.starts[sentence + 1], 0]
     return first + int(begins.searchsorted(begin)), first + int(begins.searchsorted(end))
 
 
-def load_system(path: str | Path) -> System:
-    """Open a folder that `translate train` wrote."""
-    if not (manifest := Path(path, _MANIFEST)).is_file():
-        raise RunError(
-            f"{path} is not a translation system. Make one with `somagent translate train`."
-        )
-    try:
-        saved = orjson.loads(manifest.read_bytes())
-        if saved["format"] != FORMAT:
-            raise RunError(
-                f"{path} has the format {saved['format']}, not {FORMAT}. Upgrade SOMAgent."
-            )
-        weights = np.array([saved["weights"][name] for name in features.NAMES], np.float32)
-        if not isinstance(model := columns.load(Path(path, _MODEL)), TranslationModel):
+def load_system(path: str | Path, *, trust_code: bool = False) -> System:
+    """Open a folder that `translate train` wrote.
+
+    Code that the system names, such as a pipeline's folder, is run only with `trust_code`.
+    """
+    folder, command = Path(path).absolute(), "somagent translate train"
+    with damage.manifest_of(path, "translation system", _MANIFEST, [_MODEL], command) as saved:
+        damage.check_format(path, saved["format"], FORMAT)
+        damage.check_files(folder, (_MODEL, SOCIETY_FILE), saved.get(damage.EXTENTS, {}))
+        model = columns.load(folder / _MODEL)
+        if not isinstance(model, TranslationModel):
             raise ValueError(f"{_MODEL} holds no model")
-        society, run = Path(path, _SOCIETY).read_text("utf-8"), Summary(**with_tuples(saved["run"]))
-        settings, tuning = Settings(**saved["settings"]), tuple(saved["tuning"])
-        return System(model, settings, weights, run, society, saved["links"], tuning)
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise RunError(
-            f"The system {path} is damaged ({error}). Copy it again, or retrain."
-        ) from None
+        return System(
+            model=model,
+            settings=Settings(**saved["settings"]),
+            weights=np.array([saved["weights"][name] for name in features.NAMES], np.float32),
+            run=Summary(**with_tuples(saved["run"])),
+            society_yaml=(folder / SOCIETY_FILE).read_text("utf-8"),
+            links=saved["links"],
+            tuning=tuple(saved["tuning"]),
+            folder=folder,
+            trust_code=trust_code,
+        )

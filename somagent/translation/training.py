@@ -1,6 +1,7 @@
 """`somagent translate train`: building a system, and tuning it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from itertools import chain, pairwise
@@ -20,6 +21,7 @@ from somagent.errors import InputError
 from somagent.runs import run_folder
 from somagent.runs.run import Run
 from somagent.runtime import yaml_file
+from somagent.runtime.checkpoint import Checkpoint
 from somagent.runtime.workers import Progress, Workers
 from somagent.society.aligning import align, checked
 from somagent.society.options import PathLike
@@ -41,10 +43,12 @@ class HeldOut:
     """Sentences with their references, analysed once for all the systems of a run."""
 
     def __init__(self, pairs: Text, run: Run) -> None:
-        self.pairs, self._run, self._chunks = pairs, run, dict[tuple[bool, bool], list[Chunk]]()
+        self.pairs, self._run = pairs, run
+        self._chunks: dict[tuple[bool, bool], list[Chunk]] = {}  # by having trees, and senses
         self._material: Material | None = None
 
     def chunks(self, system: System, workers: Workers) -> list[Chunk]:
+        """Return the source sentences, analysed at least as deeply as the system needs."""
         needs = system.model.needs_trees, bool(system.model.senses)
         if not (kept := self._chunks.get((True, True)) or self._chunks.get(needs)):
             lines = list(enumerate((source for source, _ in self.pairs), 1))
@@ -53,21 +57,26 @@ class HeldOut:
         return kept
 
     def noun_phrases(self, model: TranslationModel) -> tuple[Lists, list[bool]]:
-        """The subsystem's candidates for the NP/PPs that have a counterpart in the references, and
-        whether each is that counterpart, letter case apart."""
+        """Return the subsystem's candidates for the NP/PPs that the references translate.
+
+        Also return whether each candidate is the reference's translation, letter case apart.
+        """
         assert model.noun_phrases is not None
         self._material = self._material or Material(
             align(self.pairs, model=self._run, notify=lambda _: None)
         )
-        (own, other, _), vocabulary = self._material.noun_phrases, model.vocabulary()
-        if len(own[0]) == 1:
+        source_groups, (target_starts, target_tokens), _ = self._material.noun_phrases
+        vocabulary = model.vocabulary()
+        if len(target_starts) == 1:
             raise InputError(
                 "No NP/PP of the held-out text has a counterpart. Give more sentences."
             )
         source = model.rewriter.rewrite(self._material.source)
         by_word = partial(model.by_word, vocabulary=vocabulary)
-        lists = model.noun_phrases.lists(source, source.groups(own), by_word)
-        references = Sentences(other[0], self._material.target.text.words.at(other[1])).tolist()
+        lists = model.noun_phrases.lists(source, source.groups(source_groups), by_word)
+        references = Sentences(
+            target_starts, self._material.target.text.words.at(target_tokens)
+        ).tolist()
         wanted = np.array([" ".join(words).lower() for words in references], object)
         spelled = vocabulary.spell(lists.words.tolist())
         found = (" ".join(spelled[a:b]).lower() for a, b in pairwise(lists.word_starts.tolist()))
@@ -77,17 +86,27 @@ class HeldOut:
 def untuned(
     builder: Builder, settings: Settings, tune: HeldOut, links: Cells | None, whose: str
 ) -> System:
-    """With its reranker trained, if it has one."""
+    """Build a system with the starting weights, and train its reranker if it has one."""
     settings, run = builder.resolve(settings), builder.material.run
     model = builder.build(settings, links)
     if model.noun_phrases and settings.rerank:
         model = replace(model, noun_phrases=model.noun_phrases.trained(*tune.noun_phrases(model)))
     summary = replace(run.summary, shard_starts=(), skipped=())
-    return System(model, settings, features.starting_weights(), summary, run.society_yaml, whose)
+    return System(
+        model,
+        settings,
+        features.starting_weights(),
+        summary,
+        run.society_yaml,
+        whose,
+        folder=run.folder,
+        sources=tuple(run.inputs),
+        trust_code=run.trust_code,
+    )
 
 
 def tuned(system: System, tune: HeldOut, seeds: Sequence[int], workers: Workers) -> list[System]:
-    """One for each seed."""
+    """Tune a system's weights by MERT, once for each seed."""
     model, settings = system.model, system.settings
 
     def prepare(chunk: Chunk) -> tuple[Batch, Vocabulary]:
@@ -98,14 +117,14 @@ def tuned(system: System, tune: HeldOut, seeds: Sequence[int], workers: Workers)
     )
     side = tokenise([target for _, target in tune.pairs], tokenized=system.run.tokenized)
     sentences = model.orthography.truecase(Sentences(side.starts, side.words)).tolist()
-    owners = (
-        own
-        for own, batch in zip(vocabularies, batches, strict=True)
+    vocabulary_by_sentence = (
+        vocabulary
+        for vocabulary, batch in zip(vocabularies, batches, strict=True)
         for _ in range(len(batch.text))
     )
     references: list[Ints] = [
-        np.array(list(map(own.id, words)), np.int32)
-        for own, words in zip(owners, sentences, strict=True)
+        np.array(list(map(vocabulary.id, words)), np.int32)
+        for vocabulary, words in zip(vocabulary_by_sentence, sentences, strict=True)
     ]
 
     def decode(weights: Floats) -> list[Derivations]:
@@ -117,16 +136,17 @@ def tuned(system: System, tune: HeldOut, seeds: Sequence[int], workers: Workers)
         weights, history = mert.tune(
             decode, references, system.weights, settings.rounds, seed, workers
         )
-        own = settings.model_copy(update={"seed": seed})
-        found.append(replace(system, settings=own, weights=weights, tuning=tuple(history)))
+        seeded = settings.model_copy(update={"seed": seed})
+        found.append(replace(system, settings=seeded, weights=weights, tuning=tuple(history)))
     return found
 
 
 def _check_direction(pairs: Text, material: Material) -> None:
-    known = [set(own.forms) for own in material.orthographies]
+    """Refuse tuning text of which the run knows far more words with the sides swapped."""
+    known = [set(orthography.forms) for orthography in material.orthographies]
     words = [[word for pair in pairs for word in pair[side].split()] for side in (0, 1)]
     right, swapped = (
-        sum(word in own for own, side in zip(known, sides, strict=True) for word in side)
+        sum(word in forms for forms, side in zip(known, sides, strict=True) for word in side)
         for sides in (words, words[::-1])
     )
     if swapped > 2 * right:
@@ -146,34 +166,48 @@ def train_system(
     settings: Mapping[str, Any] | None = None,
     out: PathLike | None = None,
     force: bool = False,
+    trust_code: bool = False,
     encoding: str = UTF_8,
     workers: int | None = None,
     progress: Progress | None = None,
 ) -> System:
-    """`tune` is sentence pairs, or a source and a reference file. `links` are another aligner's,
-    and turn the agents' knowledge off. `settings` has the keys of `Settings`."""
+    """Build a translation system from a run, and tune it.
+
+    `tune` is sentence pairs, or a source and a reference file. `links` are another aligner's, and
+    turn the agents' knowledge off. `settings` has the keys of `Settings`.
+    """
     values = ({"knowledge": False} if links else {}) | dict(settings or {})
     chosen = yaml_file.from_values(values, "the options").validate(Settings, values)
-    if out:
-        output.check_free(Path(out), KIND, force=force)
-    if len(tune) == 2 and isinstance(tune[0], PathLike) and isinstance(tune[1], PathLike):
-        pairs = list(checked(Reader(encoding=encoding).pairs(Path(tune[0]), Path(tune[1]))))
-    else:
-        pairs = list(checked(tune))
-    if not (pairs := [pair for pair in pairs if all(map(str.strip, pair))]):
-        raise InputError(
-            "The tuning text is empty. Give a few hundred sentences, and translations."
+    run = run_folder.opened(run, trust_code=trust_code)
+    tuning_files = [Path(item) for item in tune if isinstance(item, PathLike)]
+    files = [*run.inputs, *tuning_files, links, lm, *monolingual, *ngram_text]
+    sources = tuple(Path(file).absolute() for file in files if file)
+    with ExitStack() as stack:
+        if out:
+            output.check_free(Path(out), KIND, force=force, inputs=sources)
+            stack.enter_context(Checkpoint(Path(out)))  # It keeps other commands off `out`.
+        from_files = len(tune) == len(tuning_files) == 2
+        pairs = _tuning_pairs(
+            Reader(encoding=encoding).pairs(*tuning_files) if from_files else tune
         )
-    run = run_folder.opened(run)
-    with Workers(workers, progress) as pool:
+        pool = stack.enter_context(Workers(workers, progress))
         pool.progress("building", 0, 0)
-        texts = [list(map(Path, own)) for own in (monolingual, ngram_text)]
+        texts = [list(map(Path, paths)) for paths in (monolingual, ngram_text)]
         builder = Builder(run, texts[0], Path(lm) if lm else None, texts[1], encoding)
         cells = builder.material.read_links(Path(links)) if links else None
         _check_direction(pairs, builder.material)
         held_out = HeldOut(pairs, run)
         system = untuned(builder, chosen, held_out, cells, Path(links).name if links else "own")
-        (system,) = tuned(system, held_out, [chosen.seed], pool)
-    if out:
-        system.save(out, force=force)
+        (system,) = tuned(replace(system, sources=sources), held_out, [chosen.seed], pool)
+        if out:
+            system.save(out, force=force)
     return system
+
+
+def _tuning_pairs(given: Iterable[object]) -> Text:
+    pairs = [pair for pair in checked(given) if all(map(str.strip, pair))]
+    if not pairs:
+        raise InputError(
+            "The tuning text is empty. Give a few hundred sentences, and translations."
+        )
+    return pairs

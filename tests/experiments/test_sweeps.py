@@ -7,6 +7,7 @@ import somagent
 from somagent.corpus.formats import gold
 from somagent.errors import ConfigError, RunError
 from somagent.experiments.metrics import score
+from somagent.experiments.sweeps.plan import Plan
 
 GOLD = ROOT / "examples" / "gold.de-es.tsv"
 HEAD = f"gold: {GOLD}\ntext: {ROOT}/somagent/sample/de-es.txt\n"
@@ -68,3 +69,23 @@ def test_a_slip_is_refused_before_any_work(write, tmp_path, line, message):
 def test_a_sweep_leaves_other_folders_alone(write, tmp_path):
     with pytest.raises(RunError, match="no sweep"):
         somagent.simulate(write("s.yaml", HEAD), tmp_path)
+
+
+def test_a_second_sweep_into_one_folder_is_refused(write, tmp_path):
+    def start_another(line):
+        somagent.simulate(sweep, tmp_path / "out")
+
+    sweep = write("s.yaml", HEAD)
+    with pytest.raises(RunError, match="Another command is writing"):
+        somagent.simulate(sweep, tmp_path / "out", report=start_another)
+
+
+def test_agents_leave_with_the_one_whose_topics_they_need(write):
+    write(
+        "s.yaml",
+        "extends: default\nagents:\n  catena: false\n  mine: {class: somagent.agents.catena:Catena}",
+    )
+    plan = Plan(write("sweep.yaml", f"{HEAD}societies: s.yaml\nablation: true"))
+    agents = {trial.variant: set(trial.config.agents) for trial in plan.trials([16])}
+    assert agents["whole"] - agents["without syntactic"] == {"syntactic", "transfer", "mine"}
+    assert agents["whole"] - agents["without semantic"] == {"semantic"}

@@ -32,7 +32,7 @@ def test_a_killed_run_resumes_to_the_same_bytes(command, pairs, write, tmp_path)
     arguments = ["align", str(corpus), "--set=shard_size=20", "--set=lessons=2", "--out"]
     whole = command(*arguments, "whole")
     killing = (
-        "import os, sys; from somagent.cli.main import main; from somagent.society import checkpoint\n"
+        "import os, sys; from somagent.cli.main import main; from somagent.runtime import checkpoint\n"
         "record = checkpoint.Steps.record\n"
         "checkpoint.Steps.record = lambda self, step, posts: (\n"
         "    os.kill(os.getpid(), 9) if step.startswith('2.') and step.endswith('decide.5')\n"

@@ -15,12 +15,14 @@ from somagent.runtime.config import AgentConfig
 
 
 def faulty(agent_config: AgentConfig, noise: float | None) -> AgentConfig:
-    """An agent that replaces its evidence on a share of the cells by random numbers, or without
-    `noise` one that never posts."""
+    """Return an agent that replaces its evidence on a share of the cells by random numbers.
+
+    Without `noise`, it never posts at all.
+    """
 
     class Faulty(agent_config.agent_class):  # type: ignore[name-defined,misc]
         def behaviours(self) -> Iterator[Behaviour]:
-            return (_spoiled(own, noise, self.situation.seed) for own in super().behaviours())
+            return (_spoiled(sound, noise, self.situation.seed) for sound in super().behaviours())
 
     return replace(agent_config, agent_class=Faulty)
 
@@ -28,12 +30,14 @@ def faulty(agent_config: AgentConfig, noise: float | None) -> AgentConfig:
 def _spoiled(behaviour: Behaviour, noise: float | None, seed: int) -> Behaviour:
     @wraps(behaviour.act)
     def act(view: View) -> Iterator[Post]:
+        if not noise:
+            return
         random = np.random.default_rng(
             [seed, view.text.first_pair, zlib.crc32(behaviour.name.encode())]
         )
-        for topic, payload in behaviour.act(view) if noise else ():
+        for topic, payload in behaviour.act(view):
             if isinstance(payload, Evidence):
-                hit, values = random.random(len(payload.cells)) < (noise or 0), payload.values
+                hit, values = random.random(len(payload.cells)) < noise, payload.values
                 payload = replace(
                     payload, values=np.where(hit, random.random(values.shape, np.float32), values)
                 )

@@ -1,24 +1,28 @@
 """A sweep file, and the trials that it stands for."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from somagent.agents.base import Behaviour, Situation
 from somagent.errors import ConfigError, suggest
 from somagent.experiments.sweeps.faults import faulty
 from somagent.runtime import yaml_file
 from somagent.runtime.config import SocietyConfig, load_society, shipped
+from somagent.runtime.scheduler import posted_topics
 
 MOST_TRIALS = 10_000
-# Those that have no work without the Syntactic agent's trees are left out with it.
-_DEPENDANTS = {"syntactic": ("catena", "transfer")}
+_LISTS = ("text", "societies", "sizes", "seeds", "silent")  # Each also takes a lone value.
 
 
 class Sweep(BaseModel):
+    """The keys of a sweep file."""
+
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     gold: Path = Field(description="Tokenised source, target and links, between tabs.")
@@ -40,12 +44,14 @@ class Sweep(BaseModel):
         {}, description="By agent, shares of its evidence to replace by random numbers."
     )
     silent: tuple[str, ...] = Field(
-        (), description="Agents that, in turn, sit there and say nothing."
+        (), description="Agents that take part, in turn, but post nothing."
     )
 
 
 @dataclass(frozen=True)
 class Trial:
+    """One run of a sweep."""
+
     society: str
     variant: str  # `whole`, or what was done to an agent
     settings: dict[str, Any]
@@ -55,18 +61,21 @@ class Trial:
 
 
 class Plan:
+    """A sweep file, checked and with its paths made absolute."""
+
     def __init__(self, path: Path) -> None:
         self._document = document = yaml_file.read(path)
-        lone = {
-            key: [v]
-            for key, v in document.values.items()
-            if key in ("text", "societies", "sizes", "seeds", "silent") and not isinstance(v, list)
+        as_lists = {
+            key: [value]
+            for key, value in document.values.items()
+            if key in _LISTS and not isinstance(value, list)
         }
-        self.sweep = sweep = document.validate(Sweep, document.values | lone)
+        self.sweep = sweep = document.validate(Sweep, document.values | as_lists)
         self.gold = document.path(("gold",), sweep.gold)
-        self.text = [document.path(("text",), own) for own in sweep.text]
+        self.text = [document.path(("text",), file) for file in sweep.text]
 
     def sizes(self, gold: int, corpus: int) -> list[int]:
+        """Return the corpus sizes to try, given the number of gold pairs and of all pairs."""
         for size in self.sweep.sizes:
             if not gold <= size <= corpus:
                 raise self._document.error(
@@ -76,68 +85,96 @@ class Plan:
         return sorted(set(self.sweep.sizes)) or [corpus]
 
     def trials(self, sizes: list[int]) -> list[Trial]:
-        sweep, found, seated = self.sweep, list[Trial](), set[str]()
+        """List every distinct combination of society, settings, seed, variant and size."""
+        sweep, found = self.sweep, list[Trial]()
         for society, values in product(sweep.societies, product(*sweep.settings.values())):
-            name = (
-                society
-                if society.lower() in shipped()
-                else self._document.path(("societies",), society)
-            )
             chosen = dict(zip(sweep.settings, values, strict=True))
             try:
-                present = load_society(name).agents
-                seated |= present.keys()
-                # A setting of an agent that this society lacks is passed over.
-                applied = {
-                    k: v
-                    for k, v in chosen.items()
-                    if not k.startswith("agents.") or k.split(".")[1] in present
-                }
-                for seed in sweep.seeds:
-                    whole = load_society(name, yaml_file.nested(applied | {"seed": seed}))
-                    for (variant, config), size in product(self._variants(whole), sizes):
-                        found.append(
-                            Trial(whole.outline.name, variant, applied, size, seed, config)
-                        )
+                found += self._trials_of(society, chosen, sizes)
             except ConfigError as error:
-                raise self._document.error(
-                    ("settings",) if chosen else ("societies",), str(error)
-                ) from None
+                key = "settings" if chosen else "societies"
+                raise self._document.error((key,), str(error)) from None
             if len(found) > MOST_TRIALS:
                 raise self._document.error((), f"over {MOST_TRIALS:,} trials. Split the sweep.")
-        named = {"noisy": sweep.noisy, "silent": sweep.silent}
-        named["settings"] = tuple(
-            key.split(".")[1] for key in sweep.settings if key.startswith("agents.")
-        )
+        self._check_agents({agent for trial in found for agent in trial.config.agents})
+        distinct = {(t.society, t.variant, repr(t.settings), t.size, t.seed): t for t in found}
+        return list(distinct.values())
+
+    def _trials_of(self, society: str, chosen: dict[str, Any], sizes: list[int]) -> Iterator[Trial]:
+        is_shipped = society.lower() in shipped()
+        name = society if is_shipped else self._document.path(("societies",), society)
+        # A setting of an agent that this society lacks is passed over.
+        present = {None, *load_society(name).agents}
+        applied = {key: value for key, value in chosen.items() if _agent_of(key) in present}
+        for seed in self.sweep.seeds:
+            whole = load_society(name, yaml_file.nested(applied | {"seed": seed}))
+            for (variant, config), size in product(self._variants(whole), sizes):
+                yield Trial(whole.outline.name, variant, applied, size, seed, config)
+
+    def _check_agents(self, present: set[str]) -> None:
+        """Refuse a sweep that names an agent which none of its societies has."""
+        named = {
+            "noisy": set(self.sweep.noisy),
+            "silent": set(self.sweep.silent),
+            "settings": set(filter(None, map(_agent_of, self.sweep.settings))),
+        }
         for key, agents in named.items():
-            for agent in set(agents) - seated:
+            for agent in agents - present:
                 raise self._document.error(
-                    (key,), f"no society has an agent '{agent}'. {suggest(agent, seated)}"
+                    (key,), f"no society has an agent '{agent}'. {suggest(agent, present)}"
                 )
-        return list(
-            {(t.society, t.variant, repr(t.settings), t.size, t.seed): t for t in found}.values()
-        )
 
     def _variants(self, whole: SocietyConfig) -> Iterator[tuple[str, SocietyConfig]]:
+        """Give the whole society, and then each way of removing or spoiling one agent."""
         yield "whole", whole
-        for name, agent_config in whole.agents.items():
+        behaviours = _declared_behaviours(whole) if self.sweep.ablation else {}
+        for name, agent in whole.agents.items():
             if name == "arbiter":
                 continue
             if self.sweep.ablation:
-                absent = (name, *_DEPENDANTS.get(name, ()))
-                yield (
-                    f"without {name}",
-                    replace(
-                        whole, agents={k: v for k, v in whole.agents.items() if k not in absent}
-                    ),
-                )
-            for share in self.sweep.noisy.get(name, ()):
-                yield (
-                    f"noisy {name} {share:g}",
-                    replace(whole, agents=whole.agents | {name: faulty(agent_config, share)}),
-                )
+                staying = {other: whole.agents[other] for other in _able_without(name, behaviours)}
+                yield f"without {name}", replace(whole, agents=staying)
+            faults = {f"noisy {name} {share:g}": share for share in self.sweep.noisy.get(name, ())}
+            for variant, share in faults.items():
+                yield variant, replace(whole, agents=whole.agents | {name: faulty(agent, share)})
             if name in self.sweep.silent:
-                yield (
-                    f"silent {name}",
-                    replace(whole, agents=whole.agents | {name: faulty(agent_config, None)}),
-                )
+                silent = {name: faulty(agent, None)}
+                yield f"silent {name}", replace(whole, agents=whole.agents | silent)
+
+
+def _agent_of(setting: str) -> str | None:
+    """Return the agent that a dotted setting belongs to, if it is not of the top level."""
+    return setting.split(".")[1] if setting.startswith("agents.") else None
+
+
+def _declared_behaviours(config: SocietyConfig) -> dict[str, list[Behaviour]]:
+    """Start each agent on no text, to see which topics it needs and posts."""
+    situation = Situation(
+        languages=(None, None),
+        given_trees=(False, False),
+        tokens=0,
+        seed=config.outline.seed,
+        workers=1,
+        shard_size=config.outline.shard_size,
+        frozen=False,
+    )
+    declared = {}
+    for name, agent_config in config.agents.items():
+        with closing(agent_config.agent(situation, None)) as agent:
+            declared[name] = list(agent.behaviours())
+    return declared
+
+
+def _able_without(absent: str, behaviours: dict[str, list[Behaviour]]) -> list[str]:
+    """List the agents that stay when one leaves, and with it all that need what only it posts."""
+    staying = [name for name in behaviours if name != absent]
+    while True:
+        posted = posted_topics(chain.from_iterable(behaviours[name] for name in staying))
+        able = [
+            name
+            for name in staying
+            if all(posted.issuperset(behaviour.needs) for behaviour in behaviours[name])
+        ]
+        if able == staying:
+            return staying
+        staying = able

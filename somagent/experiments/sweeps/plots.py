@@ -1,8 +1,8 @@
 """The plots of a sweep. An interval spans the seeds, and for AER each seed's bootstrap interval."""
 
+import io
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
 from statistics import mean
 from typing import Any
 
@@ -13,6 +13,9 @@ from matplotlib.ticker import MaxNLocator
 
 Row = dict[str, Any]
 _Series = dict[str, dict[Any, tuple[float, float, float]]]  # by line and x: the mean, low, high
+FILES = ("aer.png", "rounds.png", "agents.png")
+_WIDTH, _HEIGHT, _DPI = 11, 3.8, 110  # The first two are in inches.
+_ROW_SPREAD = 0.6  # the share of a row's height over which its dots are spread
 _STYLE = {
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -33,13 +36,13 @@ def _name(row: Row) -> str:
 def _series(
     rows: Iterable[Row], x: Callable[[Row], Any], line: Callable[[Row], str] = _name
 ) -> _Series:
-    """The rows of one seed are added up first."""
+    """Add up the rows of each seed, and then take the mean and the extremes over the seeds."""
     sums: defaultdict[tuple[str, Any], dict[int, list[float]]] = defaultdict(dict)
     for row in rows:
-        own = sums[line(row), x(row)].setdefault(row["seed"], [0, 0, 0])
-        own[:] = (
+        totals = sums[line(row), x(row)].setdefault(row["seed"], [0, 0, 0])
+        totals[:] = (
             old + (row["value"] if row[key] == "" else row[key])
-            for old, key in zip(own, ("value", "low", "high"), strict=True)
+            for old, key in zip(totals, ("value", "low", "high"), strict=True)
         )
     series: _Series = defaultdict(dict)
     for (name, place), seeds in sums.items():
@@ -49,6 +52,7 @@ def _series(
 
 
 def _lines(axes: Axes, series: _Series, x: str, y: str) -> None:
+    """Draw each line with a band for its interval."""
     for name, points in series.items():
         values, lows, highs = zip(*points.values(), strict=True)
         (line,) = axes.plot(list(points), values, "o-", label=name, markersize=4)
@@ -62,12 +66,13 @@ def _lines(axes: Axes, series: _Series, x: str, y: str) -> None:
 
 
 def _dots(axes: Axes, series: _Series, x: str) -> None:
-    """A row for each place, and a colour for each line."""
+    """Draw dots with error bars: a row for each place, and a colour for each line."""
     places = list(dict.fromkeys(place for points in series.values() for place in points))
     for number, (name, points) in enumerate(series.items()):
         values, lows, highs = zip(*points.values(), strict=True)
         rows = [
-            places.index(place) + 0.6 * ((number + 0.5) / len(series) - 0.5) for place in points
+            places.index(place) + _ROW_SPREAD * ((number + 0.5) / len(series) - 0.5)
+            for place in points
         ]
         errors = [
             [abs(end - value) for end, value in zip(ends, values, strict=True)]
@@ -80,7 +85,14 @@ def _dots(axes: Axes, series: _Series, x: str) -> None:
         axes.legend(frameon=False)
 
 
-def draw(rows: Sequence[Row], folder: Path) -> None:
+def _png(figure: Figure) -> bytes:
+    figure.savefig(picture := io.BytesIO(), format="png", dpi=_DPI)
+    return picture.getvalue()
+
+
+def draw(rows: Sequence[Row]) -> list[bytes]:
+    """Return the pictures that are saved as `FILES`."""
+    pictures = []
     largest = max(row["size"] for row in rows)
 
     def measured(measure: str, *, whole: bool = True, all_sizes: bool = False) -> list[Row]:
@@ -97,7 +109,7 @@ def draw(rows: Sequence[Row], folder: Path) -> None:
 
     with rc_context(_STYLE):  # type: ignore[arg-type]
         final = _series(measured("final aer", whole=False), _name, lambda row: "")
-        figure = Figure((11, max(3.5, 1 + 0.25 * len(final[""]))), layout="constrained")
+        figure = Figure((_WIDTH, max(3.5, 1 + 0.25 * len(final[""]))), layout="constrained")
         left, right = figure.subplots(1, 2)
         _dots(left, final, f"AER with {largest:,} pairs (%)")
         _lines(
@@ -106,15 +118,16 @@ def draw(rows: Sequence[Row], folder: Path) -> None:
             "pairs in the corpus",
             "AER (%)",
         )
-        figure.savefig(folder / "aer.png", dpi=110)
+        pictures.append(_png(figure))
 
-        figure = Figure((11, 3.8), layout="constrained")
+        figure = Figure((_WIDTH, _HEIGHT), layout="constrained")
         left, right = figure.subplots(1, 2)
         _lines(left, hearings("aer"), "hearing, through all conversations", "AER (%)")
         _lines(right, hearings("disputes"), "draft, through all conversations", "disputed cells")
-        figure.savefig(folder / "rounds.png", dpi=110)
+        pictures.append(_png(figure))
 
-        figure = Figure((11, 3.8), layout="constrained")
+        figure = Figure((_WIDTH, _HEIGHT), layout="constrained")
         for axes, measure in zip(figure.subplots(1, 2), ("seconds", "messages"), strict=True):
             _dots(axes, _series(measured(measure), lambda row: row["agent"]), measure)
-        figure.savefig(folder / "agents.png", dpi=110)
+        pictures.append(_png(figure))
+    return pictures

@@ -2,8 +2,11 @@
 
 import csv
 import hashlib
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+import io
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -13,11 +16,12 @@ import orjson
 
 from somagent import output
 from somagent.blackboard import topics
+from somagent.blackboard.message import Message
 from somagent.corpus.evidence import Verdict
 from somagent.corpus.formats import gold as gold_format
 from somagent.corpus.formats.gold import GoldPair
 from somagent.corpus.formats.table import inert
-from somagent.corpus.languages import language_pair
+from somagent.corpus.languages import Languages, language_pair
 from somagent.corpus.links import Cells, Link
 from somagent.corpus.reading import Reader, Segment, Shard
 from somagent.errors import InputError, RunError
@@ -47,128 +51,176 @@ COLUMNS = (
     "high",
     "signature",
 )
-_TRIALS = "trials"
+_TRIALS, _RESULTS, _LOCK_FILE = "trials", "results.csv", f"{output.WORK_PREFIX}lock"
+_NAME_LENGTH = 20  # hexadecimal digits in the name of a trial's file
+_TRIAL_FILE = re.compile(rf"[0-9a-f]{{{_NAME_LENGTH}}}\.json")
 
 
 def simulate(
     sweep: str | Path, out: str | Path, *, report: Callable[[str], None] = lambda line: None
 ) -> list[Row]:
-    """Writes `results.csv` and the plots to the folder `out`, and returns the rows."""
+    """Run a sweep, write `results.csv` and the plots to the folder `out`, and return the rows."""
     plan, out = Plan(Path(sweep)), Path(out)
     gold = gold_format.read(plan.gold)
     if not any(pair.text and pair.sure for pair in gold):
         raise InputError(f"{plan.gold} needs source, target and links, between tabs.")
     pairs: list[tuple[Segment, Segment]] = [pair.text or ("", "") for pair in gold]
-    pairs += Reader().pairs(*plan.text) if plan.text else ()
+    if plan.text:
+        pairs += Reader().pairs(*plan.text)
     sizes = plan.sizes(len(gold), len(pairs))
     trials, languages = plan.trials(sizes), language_pair(plan.sweep.src_lang, plan.sweep.tgt_lang)
-    if out.exists() and not (out / _TRIALS).is_dir() and (out.is_file() or any(out.iterdir())):
-        raise RunError(f"{out} exists, and is no sweep to resume. Choose another name.")
-    (out / _TRIALS).mkdir(parents=True, exist_ok=True)
-    corpus = hashlib.sha256(repr((gold, pairs, sizes, languages, __version__)).encode())
-    shared: Shared = {}
-    rows, told = list[Row](), set[str]()
-    with Workers() as workers:
+    inputs = {Path(sweep), plan.gold, *plan.text}.union(*(t.config.inputs() for t in trials))
+    results = [out / name for name in (_RESULTS, *plots.FILES)]
+    _make_folder(out, results, inputs)
+    corpus_digest = hashlib.sha256(repr((gold, pairs, sizes, languages, __version__)).encode())
+    rows: list[Row] = []
+    with output.locked(out / _LOCK_FILE, out), Workers() as workers:
+        runner = _Runner(gold, pairs, sizes, languages, workers, report)
         for number, trial in enumerate(trials, 1):
-            saved = out / _TRIALS / f"{_name(trial, corpus.copy())}.json"
-            if not (resumed := saved.exists()):
-                shards = _shards(pairs, [len(gold), *sizes], trial)
-                with Society(
-                    trial.config,
-                    shards,
-                    languages,
-                    workers,
-                    runtime=partial(MesaRuntime, shared=shared),
-                ) as society:
-                    for notice in set(society.notices()) - told:
-                        told.add(notice)
-                        report(f"Note: {notice}")
-                    found = list(_observe(society, gold))
-                with output.whole(saved, output.Kind(), force=False) as path:
-                    path.write_bytes(orjson.dumps(found))
-            labels = {key: getattr(trial, key) for key in COLUMNS[:5]}
-            labels["settings"] = " ".join(f"{key}={value}" for key, value in trial.settings.items())
-            rows += [
-                dict.fromkeys(COLUMNS, "") | labels | row
-                for row in orjson.loads(saved.read_bytes())
-            ]
-            described = ", ".join(
-                f"{k} {v}" if k in ("size", "seed") else v for k, v in labels.items() if v != ""
-            )
+            saved = out / _TRIALS / f"{_name(trial, corpus_digest.copy())}.json"
+            measured, remark = _saved_rows(saved), " (done before)"
+            if not measured:
+                measured, remark = runner.run(trial), ""
+                output.write_files([saved], [[orjson.dumps(measured)]], force=True)
+            labels = _labels(trial)
+            rows += [dict.fromkeys(COLUMNS, "") | labels | row for row in measured]
+            names = filter(None, (trial.society, trial.variant, labels["settings"]))
             report(
-                f"{number}/{len(trials)} {described}: AER {rows[-1]['value']:.1f}"
-                + " (done before)" * resumed
+                f"{number}/{len(trials)} {', '.join(names)}, size {trial.size}, seed {trial.seed}: "
+                f"AER {rows[-1]['value']:.1f}{remark}"
             )
-    with (out / "results.csv").open("w", encoding="utf-8", newline="") as file:
-        writer = csv.DictWriter(file, COLUMNS)
-        writer.writeheader()
-        writer.writerows({key: inert(value) for key, value in row.items()} for row in rows)
-    plots.draw(rows, out)
+        contents = [_csv(rows), *plots.draw(rows)]
+        output.write_files(results, ([content] for content in contents), force=True)
     return rows
 
 
+def _make_folder(out: Path, results: Iterable[Path], inputs: Iterable[Path]) -> None:
+    """Make the folder of a new sweep, or check that `out` holds one that can be resumed."""
+    trials = out / _TRIALS
+    if trials.is_dir():
+        names = [file.name for file in output.contents(trials)]
+        is_new = not names and output.contents(out) == [trials]
+        is_sweep = is_new or (bool(names) and all(map(_TRIAL_FILE.fullmatch, names)))
+    else:
+        is_sweep = not out.exists() or (out.is_dir() and not output.contents(out))
+    if not is_sweep:
+        raise RunError(f"{out} exists, and is no sweep to resume. Choose another name.")
+    for path in results:
+        output.check_free(path, output.Kind(), force=True, inputs=inputs)
+    trials.mkdir(parents=True, exist_ok=True)
+
+
+def _saved_rows(path: Path) -> list[Row]:
+    """Read what a trial measured. One whose file is missing or cut short has to run again."""
+    try:
+        rows: list[Row] = orjson.loads(path.read_bytes())
+    except (FileNotFoundError, orjson.JSONDecodeError):
+        return []
+    return rows
+
+
+def _labels(trial: Trial) -> Row:
+    return {
+        "society": trial.society,
+        "variant": trial.variant,
+        "settings": " ".join(f"{key}={value}" for key, value in trial.settings.items()),
+        "size": trial.size,
+        "seed": trial.seed,
+    }
+
+
+def _csv(rows: Iterable[Row]) -> bytes:
+    writer = csv.DictWriter(text := io.StringIO(), COLUMNS)
+    writer.writeheader()
+    writer.writerows({key: inert(value) for key, value in row.items()} for row in rows)
+    return text.getvalue().encode()
+
+
+@dataclass
+class _Runner:
+    """Runs trials on one corpus. They share the work that does not depend on their settings."""
+
+    gold: list[GoldPair]
+    pairs: Sequence[tuple[Segment, Segment]]
+    sizes: list[int]
+    languages: Languages
+    workers: Workers
+    report: Callable[[str], None]
+    _shared: Shared = field(default_factory=dict)
+    _told: set[str] = field(default_factory=set)
+
+    def run(self, trial: Trial) -> list[Row]:
+        shards = _shards(self.pairs, [len(self.gold), *self.sizes], trial)
+        runtime = partial(MesaRuntime, shared=self._shared)
+        with Society(
+            trial.config, shards, self.languages, self.workers, runtime=runtime
+        ) as society:
+            for notice in society.notices():
+                if notice not in self._told:
+                    self._told.add(notice)
+                    self.report(f"Note: {notice}")
+            return list(_observe(society, self.gold))
+
+
 def _name(trial: Trial, digest: "hashlib._Hash") -> str:
-    """Changes with anything that the result depends on, the files that settings name included."""
-    digest.update(
-        repr((trial.config.digest, trial.variant, trial.size, trial.seed, trial.society)).encode()
-    )
-    for path in trial.config.files():
-        digest.update(path.read_bytes())
-    return digest.hexdigest()[:20]
+    """Return a name for a trial's file that changes with anything that its result depends on."""
+    facts = trial.config.digest, trial.variant, trial.size, trial.seed, trial.society
+    digest.update(repr(facts).encode())
+    return digest.hexdigest()[:_NAME_LENGTH]
 
 
 def _shards(
     pairs: Sequence[tuple[Segment, Segment]], bounds: list[int], trial: Trial
 ) -> Iterator[Shard]:
-    """Cut at every size, so that a smaller corpus is the first shards of a larger one, and their
-    parses can be shared."""
+    """Give a trial's shards, cut at every size.
+
+    A smaller corpus is then the first shards of a larger one, so their parses can be shared.
+    """
     for begin, end in pairwise([0, *(bound for bound in bounds if bound <= trial.size)]):
         size = trial.config.outline.shard_size
         yield from Reader(tokenized=True).shards(pairs[begin:end], size, begin)
 
 
 def _observe(society: Society, gold: list[GoldPair]) -> Iterator[Row]:
-    """Steps the society. The last row is the final AER."""
-    heard, last = len(society.trace), dict[str, float]()
+    """Step the society, and give what is measured in each round. The last row is the final AER."""
+    heard, error_rate = len(society.trace), dict[str, float]()
     while society.step():
         said = [message for message in society.board.messages if message.envelope.id >= heard]
-        heard, when = (
-            len(society.trace),
-            {"conversation": society.conversation.number, "round": society.conversation.round},
-        )
-        counts = Counter(
-            (message.envelope.sender.partition(".")[0], "messages") for message in said
-        )
-        links: list[list[Link]] = []
-        for envelope, handle in said:
-            if envelope.topic == topics.DISPUTES.name and isinstance(
-                disputed := handle.get(), Cells
-            ):
-                counts[envelope.sender, "disputes"] += len(disputed)
-            elif len(links) < len(gold) and isinstance(verdict := handle.get(), Verdict):
-                links += map(verdict.links.links, range(verdict.cells.pairs))
-        yield from (
-            when | {"agent": a, "measure": name, "value": n} for (a, name), n in counts.items()
-        )
-        if len(links) >= len(gold):
-            error = score(gold, links[: len(gold)]).aer
-            last = {
-                "value": round(error.value, 3),
-                "low": round(error.low, 3),
-                "high": round(error.high, 3),
-            }
-            yield when | {"agent": "arbiter", "measure": "aer", **last}
-    reports, seconds = society.runtime.reports(), dict[tuple[int, int, str], float]()
-    for timing in (timing for own in reports.values() for timing in own.timings):
-        seconds[timing[:3]] = seconds.get(timing[:3], 0) + timing.seconds
+        heard = len(society.trace)
+        when = {"conversation": society.conversation.number, "round": society.conversation.round}
+        for (agent, measure), count in _counts(said).items():
+            yield when | {"agent": agent, "measure": measure, "value": count}
+        if links := _decided_links(said, len(gold)):
+            aer = score(gold, links).aer
+            error_rate = {key: round(getattr(aer, key), 3) for key in ("value", "low", "high")}
+            yield when | {"agent": "arbiter", "measure": "aer", **error_rate}
+    reports = society.runtime.reports()
+    seconds: defaultdict[tuple[int, int, str], float] = defaultdict(float)
+    for report in reports.values():
+        for timing in report.timings:
+            seconds[timing.conversation, timing.round, timing.agent] += timing.seconds
     for (conversation, number, agent), spent in sorted(seconds.items()):
-        yield {
-            "conversation": conversation,
-            "round": number,
-            "agent": agent,
-            "measure": "seconds",
-            "value": round(spent, 4),
-        }
-    resources = resources_of(reports)
-    signature = summarise(society.config, society.situation.languages, resources, ()).signature
-    yield {"measure": "final aer", **last, "signature": signature}
+        when = {"conversation": conversation, "round": number}
+        yield when | {"agent": agent, "measure": "seconds", "value": round(spent, 4)}
+    summary = summarise(society.config, society.situation.languages, resources_of(reports), ())
+    yield {"measure": "final aer", **error_rate, "signature": summary.signature}
+
+
+def _counts(said: Sequence[Message]) -> Counter[tuple[str, str]]:
+    """Count each agent's messages, and the cells that it disputed."""
+    counts = Counter((envelope.sender.partition(".")[0], "messages") for envelope, _ in said)
+    for envelope, handle in said:
+        if envelope.topic == topics.DISPUTES.name and isinstance(disputed := handle.get(), Cells):
+            counts[envelope.sender, "disputes"] += len(disputed)
+    return counts
+
+
+def _decided_links(said: Sequence[Message], pairs: int) -> list[list[Link]] | None:
+    """Return the links of the first so many pairs, if the Arbiter has just decided on them."""
+    links: list[list[Link]] = []
+    for _, handle in said:
+        if isinstance(verdict := handle.get(), Verdict):
+            links += map(verdict.links.links, range(verdict.cells.pairs))
+        if len(links) >= pairs:
+            return links[:pairs]
+    return None
