@@ -69,7 +69,7 @@ class Filtered:
         Tags, properties and other languages stay.
         """
         with opened(Path(path)) as file:
-            if (source := Source(Path(path), file, encoding)).xml_format != "tmx":
+            if (source := Source(Path(path), file, encoding, skip_bad=True)).xml_format != "tmx":
                 return None
             units = [unit.element for unit in source.xml_units(keep=True)]
         body = units[0].getparent()

@@ -14,6 +14,7 @@ from somagent.blackboard.board import View
 from somagent.corpus.columns import Ints, Keys
 from somagent.corpus.formats import table
 from somagent.corpus.lines import suffix_of
+from somagent.corpus.segments import id_or_number
 from somagent.corpus.text import Side
 from somagent.corpus.trees import Parse
 from somagent.corpus.writing import named
@@ -199,7 +200,7 @@ def _observe(sample: _Sample, view: View, span: Ints, confidence: float) -> None
     example = text.source.text[pair], text.target.text[pair]
     fitness = confidence + float(view[topics.LINKS].scores[pair])
     fitness -= abs(np.log(len(example[0]) / _EXAMPLE_LENGTH)) / _LENGTH_PENALTY
-    id = (text.ids and text.ids[pair]) or str(text.first_pair + pair + 1)
+    id = id_or_number(text.ids, pair, text.first_pair)
     sample.examples.append(_Example(fitness, example, id))
 
 

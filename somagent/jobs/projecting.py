@@ -114,7 +114,7 @@ def project_tags(path: PathLike, *, replace_tags: bool = False, **options: Any) 
         source_codes, target_codes = (
             inline.take_apart(holders[n], source.name)[1] for n in (source_place, target_place)
         )
-        codes = [code for code in source_codes if not code.is_character]
+        codes = [code for code in source_codes if code.is_formatting]
         names = {code.tag.name for code in codes}
         if not replace_tags and not names.isdisjoint(code.tag.name for code in target_codes):
             left += 1

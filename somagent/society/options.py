@@ -60,6 +60,7 @@ class Options:
             raise ConfigError("`columns` takes two different names or numbers, source first.")
         language_pair(self.src_lang, self.tgt_lang)  # This refuses what is no language code.
         known = (None, None) if model is None else model.summary.languages
+        identified = (None, None) if model is None else model.summary.identified
         return Reader(
             tokenized=self.tokenized or (model is not None and model.summary.tokenized),
             skip_bad=self.skip_bad,
@@ -67,4 +68,5 @@ class Options:
             languages=(self.src_lang or known[0], self.tgt_lang or known[1]),
             columns=[str(column).strip() for column in self.columns],
             sheet=self.sheet,
+            model_languages=(known[0] or identified[0], known[1] or identified[1]),
         )
