@@ -46,11 +46,13 @@ def _digest(part: bytes) -> bytes:
 
 def export(catalogue: Catalogue, pairs: Iterable[int], path: Path, *, force: bool = False) -> None:
     """Write a page with the chosen pairs, counted from 1, and no other text of the corpus."""
+    inputs = [*catalogue.run.inputs, catalogue.gold_path]
+    output.check_free(path, _EXPORTED_PAGE, force=force, inputs=inputs)
     pairs = list(pairs)
     answers = {
         "overview/": catalogue.overview() | {"exported": pairs},
         "agents/": catalogue.agents(),
     }
     answers |= {f"pair/{number}": catalogue.pair(str(number)) for number in pairs}
-    with output.whole(path, _EXPORTED_PAGE, force=force) as new:
+    with output.whole(path, _EXPORTED_PAGE, force=force, inputs=inputs) as new:
         new.write_bytes(page(answers))

@@ -14,6 +14,7 @@ from playwright.sync_api import expect, sync_playwright
 
 import somagent
 from somagent.corpus import columns
+from somagent.errors import RunError
 from somagent.viewer import offline
 from somagent.viewer.catalogue import Catalogue
 from somagent.viewer.server import Viewer
@@ -159,6 +160,20 @@ def test_an_export_reads_a_shard_once(fast_folder, tmp_path, monkeypatch):
     monkeypatch.setattr(columns, "load", lambda path: reads.append(path) or load(path))
     offline.export(Catalogue(somagent.load(fast_folder)), range(1, 11), tmp_path / "pairs.html")
     assert 0 < len(reads) == len(set(reads))
+
+
+def test_an_export_replaces_only_an_export_and_keeps_its_mode(fast_folder, write, tmp_path):
+    gold = write("gold.tsv", "a\tb\t0-0\n")
+    catalogue, path = Catalogue(somagent.load(fast_folder), gold), tmp_path / "pairs.html"
+    offline.export(catalogue, [1], path)
+    path.chmod(0o600)
+    offline.export(catalogue, [2], path, force=True)
+    assert path.stat().st_mode & 0o777 == 0o600
+    for kept in (gold, fast_folder / "links.txt", write("other.html", "<!doctype html>")):
+        before = kept.read_bytes()
+        with pytest.raises(RunError):
+            offline.export(catalogue, [1], kept, force=True)
+        assert kept.read_bytes() == before
 
 
 def test_a_pair_draws_itself_in_jupyter():
