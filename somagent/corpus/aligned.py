@@ -98,8 +98,8 @@ class Aligned(Columns):
         linked_tokens = self.ends[1][gather_runs(link_starts, source_tokens)]
         # A link stays if its target token is in the same group, which a sorted search tells.
         wanted = _keys(owners_of(source_starts)[i], linked_tokens)
-        present = np.append(_keys(owners_of(target_starts), target_tokens), _PAST_ALL_KEYS)
-        j = present.searchsorted(wanted)
+        present: Ints = np.append(_keys(owners_of(target_starts), target_tokens), _PAST_ALL_KEYS)
+        j: Ints = present.searchsorted(wanted)
         inside = present[j] == wanted
         return Aligned.of(
             Sentences(source_starts, self.source.words.at(source_tokens)),

@@ -69,3 +69,8 @@ def test_real_text_is_refused_only_the_wrong_way_round(data, stem):
     assert read(pairs, languages=languages, model_languages=languages).notices() == []
     with pytest.raises(InputError, match="wrong way round"):
         read(swapped(pairs), languages=languages)
+
+
+def test_a_model_without_named_languages_refuses_swapped_text(pairs, fast_folder):
+    with pytest.raises(InputError, match="but the model aligns de-es"):
+        somagent.align(swapped(pairs), model=fast_folder)
