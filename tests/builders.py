@@ -35,7 +35,7 @@ def verdict(*links, confidence=0.95):
     """Each pair's links are a Pharaoh line or a set."""
     cells = Cells.of([pharaoh.parse(own)[0] if isinstance(own, str) else own for own in links])
     sure, accepted = np.full(len(cells), confidence, np.float32), np.ones(len(cells), bool)
-    return Verdict(cells, sure, accepted, (), np.zeros(len(cells), np.uint32), np.zeros(0), 1)
+    return Verdict(cells, sure, accepted, hearing=1)
 
 
 @st.composite

@@ -62,14 +62,24 @@ class Behaviour:
     posts: Topics
     needs: Topics = ()
     reads: Topics = ()
-    after: Topics = ()  # it waits while another behaviour that posts one of these has yet to act
-    studies: bool = False  # the agent's `study` comes before its first turn
-    lasting: bool = False  # `revise` does not change what it says, so its posts can be reused
-    shareable: bool = (
-        False  # it uses neither memory nor seed, so the runs of a sweep share its posts
-    )
-    closing: bool = False  # it acts in a run's last conversation only
-    subagent: bool = False  # it speaks under its own name, as `agent.behaviour`
+    # It waits while another behaviour that posts one of these has yet to act.
+    after: Topics = ()
+    # It acts once for each new message on these topics, and at no other time.
+    answers: Topics = ()
+    # It waits until no other behaviour has anything left to do.
+    patient: bool = False
+    # It sees every message on its topics, and not only the latest of each sender.
+    recalls: bool = False
+    # The agent's `study` comes before its first turn.
+    studies: bool = False
+    # `revise` does not change what it says, so later conversations reuse its posts.
+    lasting: bool = False
+    # It uses neither memory nor seed, so the runs of a sweep share its posts.
+    shareable: bool = False
+    # It only enriches the output, so it acts in a run's last conversation alone.
+    closing: bool = False
+    # It speaks under its own name, as `agent.behaviour`.
+    subagent: bool = False
 
     @property
     def name(self) -> str:
@@ -77,9 +87,13 @@ class Behaviour:
 
 
 class Agent(ABC, Generic[SettingsType, Memory]):
-    """All that an agent learns is in `memory`, which is saved with the run."""
+    """A member of a society. All that it learns is in `memory`, which is saved with the run."""
 
     settings_type: ClassVar[type[Settings]] = Settings
+    # The Arbiter's weights know its evidence by this name. The default is its name in the society.
+    evidence_kind: ClassVar[str | None] = None
+    # The weight of its vote, unless the Arbiter's `votes` give another.
+    vote: ClassVar[float] = 1.0
 
     def __init__(self, settings: SettingsType, situation: Situation) -> None:
         self.settings, self.situation = settings, situation

@@ -8,6 +8,8 @@ from somagent.agents.base import Agent, Behaviour, Corpus, Settings
 from somagent.blackboard import topics
 from somagent.blackboard.board import View
 from somagent.blackboard.message import Post
+from somagent.corpus.evidence import Evidence, Verdict
+from somagent.methods.arbiter.disputes import objections
 from somagent.methods.catenae import catena_links
 from somagent.methods.catenae.catena_pairs import aligned_catenae
 from somagent.methods.kernels.tables import Table, Tally, total
@@ -30,20 +32,42 @@ class Catena(Agent[CatenaSettings, Table]):
     """Its memory counts how often a word shares the translation of a neighbour in its tree."""
 
     settings_type = CatenaSettings
+    evidence_kind = "catena"
 
     def behaviours(self) -> Iterator[Behaviour]:
         yield Behaviour(
-            self.answer, (topics.EVIDENCE,), needs=(topics.PARSE, topics.DISPUTES, topics.DRAFT)
+            self.object,
+            (topics.OBJECTIONS,),
+            needs=(topics.PARSE,),
+            reads=(topics.DISPUTES,),
+            answers=(topics.DRAFT,),
+        )
+        yield Behaviour(
+            self.answer,
+            (topics.EVIDENCE,),
+            needs=(topics.PARSE, topics.DRAFT),
+            answers=(topics.DISPUTES,),
         )
         yield Behaviour(
             self.pair, (topics.CATENAE,), needs=(topics.PARSE, topics.LINKS), closing=True
         )
 
+    def object(self, view: View) -> Iterator[Post]:
+        """Object where the draft rules out a link by which a free word would join its catena."""
+        draft = view[topics.DRAFT]
+        objected = objections(self._joins(view, draft), draft, view.get(topics.DISPUTES))
+        if len(objected.cells):
+            yield Post(topics.OBJECTIONS, objected)
+
     def answer(self, view: View) -> Iterator[Post]:
-        """Propose links for the words that the draft leaves without a partner."""
+        """Back the disputed cells by which a free word would join its catena."""
+        disputes = view[topics.DISPUTES]
+        joins = self._joins(view, view[topics.DRAFT].around(disputes))
+        yield Post(topics.EVIDENCE, joins.about(disputes))
+
+    def _joins(self, view: View, draft: Verdict) -> Evidence:
         join_counts = self.memory or Tally().table()
-        parse, draft = view[topics.PARSE], view[topics.DRAFT]
-        yield Post(topics.EVIDENCE, catena_links.propose(view.text, parse, draft, join_counts))
+        return catena_links.propose(view.text, view[topics.PARSE], draft, join_counts)
 
     def pair(self, view: View) -> Iterator[Post]:
         """Post the pairs of catenae that agree with the final links."""

@@ -14,6 +14,7 @@ from somagent.blackboard.board import View
 from somagent.blackboard.message import Post
 from somagent.corpus.columns import Columns, Flags
 from somagent.corpus.findings import Vectors
+from somagent.corpus.links import Cells
 from somagent.corpus.text import Side
 from somagent.errors import ConfigError
 from somagent.methods.contextual.similarity import (
@@ -66,6 +67,7 @@ class Contextual(Agent[ContextualSettings, Columns]):
     """Compares the two sides' subwords in a pretrained encoder. It learns nothing itself."""
 
     settings_type = ContextualSettings
+    evidence_kind, vote = "contextual", 4.0
 
     def __init__(self, settings: ContextualSettings, situation: Situation) -> None:
         super().__init__(settings, situation)
@@ -115,7 +117,7 @@ class Contextual(Agent[ContextualSettings, Columns]):
         yield Behaviour(
             self.answer,
             posts=(topics.EVIDENCE, topics.TOKEN_VECTORS),
-            needs=(topics.ESCALATIONS, topics.DRAFT),
+            answers=(topics.ESCALATIONS,),
             reads=(topics.PARSE,),
             lasting=True,
             shareable=True,
@@ -127,10 +129,9 @@ class Contextual(Agent[ContextualSettings, Columns]):
         yield Post(topics.PRIORS, embedding_priors(view.text, source, target))
 
     def answer(self, view: View) -> Iterator[Post]:
-        """Run the encoder on the pairs that the Arbiter escalated in its first hearing."""
-        text, draft, escalations = view.text, view[topics.DRAFT], view[topics.ESCALATIONS]
-        if draft.hearing > 1:
-            return
+        """Run the encoder on the pairs that the Arbiter has escalated."""
+        text, escalations = view.text, view[topics.ESCALATIONS]
+        asked = escalations.cells or Cells.none(len(text))
         # Senses cannot rest on vectors that only some pairs have.
         gives_vectors = escalations.everything
         parse = view.get(topics.PARSE)
@@ -140,9 +141,8 @@ class Contextual(Agent[ContextualSettings, Columns]):
         for pair, (source, target) in self._encode(text.sides, escalations.chosen):
             token_vectors.add(pair, source)
             if source.vectors.size and target.vectors.size:
-                rows = slice(draft.cells.starts[pair], draft.cells.starts[pair + 1])
-                drafted = draft.cells.i[rows], draft.cells.j[rows]
-                comparisons[pair] = compare(source, target, drafted)
+                rows = slice(asked.starts[pair], asked.starts[pair + 1])
+                comparisons[pair] = compare(source, target, (asked.i[rows], asked.j[rows]))
         yield Post(topics.EVIDENCE, as_evidence(text, comparisons))
         if gives_vectors:
             yield Post(topics.TOKEN_VECTORS, token_vectors.vectors(self._origin))

@@ -19,13 +19,15 @@ from somagent.blackboard.board import View
 from somagent.blackboard.message import Post
 from somagent.corpus import columns
 from somagent.corpus.columns import Columns, Ints
+from somagent.corpus.evidence import DECISIVE, Evidence
 from somagent.corpus.findings import Senses
 from somagent.corpus.trees import Parse
+from somagent.methods.arbiter.disputes import objections
 from somagent.methods.senses import sense_links
 from somagent.methods.senses.contexts import Method, Reading
 from somagent.methods.senses.inventory import Inventory, find_senses, read_inventory
 from somagent.methods.senses.sense_memory import Example, Recipe, SenseMemory, memorise
-from somagent.methods.senses.tagging import tag_senses
+from somagent.methods.senses.tagging import can_tag, tag_senses
 from somagent.methods.senses.tagging import usable as usable
 
 _ANALYSES = (topics.PARSE, topics.WORD_VECTORS, topics.TOKEN_VECTORS)
@@ -80,6 +82,7 @@ class Semantic(Agent[SemanticSettings, SemanticMemory]):
     """It tags ambiguous source words, and argues for the links that agree with their senses."""
 
     settings_type = SemanticSettings
+    evidence_kind, vote = "semantic", 0.1
 
     def __init__(self, settings: SemanticSettings, situation: Situation) -> None:
         super().__init__(settings, situation)
@@ -93,43 +96,53 @@ class Semantic(Agent[SemanticSettings, SemanticMemory]):
                 self.memory = SemanticMemory(given=stored.parts[0])
 
     def behaviours(self) -> Iterator[Behaviour]:
-        questions = (topics.DRAFT, topics.DISPUTES)
+        debate, senses = (topics.DRAFT, topics.DISPUTES), (topics.SENSES,)
         yield Behaviour(
-            self.tag,
-            (topics.SENSES,),
-            needs=questions,
-            reads=_ANALYSES,
-            after=(topics.ESCALATIONS, *_ANALYSES),
+            self.tag, senses, reads=(*_ANALYSES, topics.DISPUTES, *senses), after=_ANALYSES
         )
-        yield Behaviour(
-            self.answer,
-            (topics.EVIDENCE,),
-            needs=(*questions, topics.SENSES),
-            reads=(topics.PARSE,),
-        )
+        reads = (topics.PARSE, *debate)
+        yield Behaviour(self.object, (topics.OBJECTIONS,), senses, reads, answers=(topics.DRAFT,))
+        yield Behaviour(self.answer, (topics.EVIDENCE,), senses, reads, answers=(topics.DISPUTES,))
 
     def tag(self, view: View) -> Iterator[Post]:
-        """Post the senses of the source tokens, at the first hearing only."""
-        if not self.memory or view[topics.DRAFT].hearing > 1:
+        """Post the senses of the source tokens, once, as soon as all that they need is there.
+
+        That is before the draft, unless they need an encoder's vectors or the disputes.
+        """
+        if not self.memory or view.get(topics.SENSES):
             return
-        disputed = None
+        (source, _), disputes = _readings(view), view.get(topics.DISPUTES)
         if self.settings.asked == "disputes":
-            disputed, _ = view[topics.DISPUTES].tokens(view.text)
-        source, _ = _readings(view)
-        yield Post(topics.SENSES, self.senses(source, disputed))
+            if disputes is not None:
+                yield Post(topics.SENSES, self.senses(source, disputes.tokens(view.text)[0]))
+        elif disputes is not None or all(can_tag(part, source) for part in self.memory.parts):
+            yield Post(topics.SENSES, self.senses(source))
 
     def senses(self, reading: Reading, among: Ints | None = None) -> Senses:
         """Tag the ambiguous tokens, or those `among` the given ones, from the source alone."""
         memories = self.memory.parts if self.memory else []
         return tag_senses(memories, reading, self.settings.least_confidence, among)
 
+    def object(self, view: View) -> Iterator[Post]:
+        """Object where the draft has chosen the translation of another sense."""
+        if evidence := self._weigh(view):
+            decisive = evidence.select(evidence[DECISIVE] > 0)
+            objected = objections(decisive, view[topics.DRAFT], view.get(topics.DISPUTES))
+            if len(objected.cells):
+                yield Post(topics.OBJECTIONS, objected)
+
     def answer(self, view: View) -> Iterator[Post]:
-        """Tell the Arbiter which links agree with the senses, and which contradict them."""
-        if self.memory and self.memory.learned:
-            readings, learned = _readings(view, with_vectors=False), self.memory.learned
-            senses, draft = view[topics.SENSES], view[topics.DRAFT]
-            evidence = sense_links.weigh(view.text, readings, senses, learned, draft)
-            yield Post(topics.EVIDENCE, evidence)
+        """Back the disputed cells that agree with a token's sense, and oppose those that do not."""
+        if evidence := self._weigh(view):
+            yield Post(topics.EVIDENCE, evidence.about(view[topics.DISPUTES]))
+
+    def _weigh(self, view: View) -> Evidence | None:
+        if not self.memory or not self.memory.learned:
+            return None
+        readings, senses = _readings(view, with_vectors=False), view[topics.SENSES]
+        return sense_links.weigh(
+            view.text, readings, senses, self.memory.learned, view[topics.DRAFT]
+        )
 
     def revise(self, corpus: Corpus) -> SemanticMemory:
         """Find the senses in the links, and train their maps.

@@ -56,6 +56,7 @@ class Syntactic(Agent[SyntacticSettings, WordCounts]):
     """
 
     settings_type = SyntacticSettings
+    evidence_kind, vote = "syntactic", 0.4
 
     def __init__(self, settings: SyntacticSettings, situation: Situation) -> None:
         super().__init__(settings, situation)
@@ -132,7 +133,9 @@ class Syntactic(Agent[SyntacticSettings, WordCounts]):
             yield subagent(self.role_finder, (topics.ROLES,), parse)
         if self.settings.compound_splitter:
             yield subagent(self.compound_splitter, (topics.COMPOUNDS,), parse, studies=True)
-        yield Behaviour(self.weigh, (topics.EVIDENCE,), (*parse, topics.DISPUTES, topics.DRAFT))
+        yield Behaviour(
+            self.weigh, (topics.EVIDENCE,), (*parse, topics.DRAFT), answers=(topics.DISPUTES,)
+        )
 
     def tagger(self, view: View) -> Iterator[Post]:
         """Post both sides' trees, given or parsed, and the source's word vectors."""
@@ -188,8 +191,9 @@ class Syntactic(Agent[SyntacticSettings, WordCounts]):
             yield Post(topics.COMPOUNDS, Tags(*sides))
 
     def weigh(self, view: View) -> Iterator[Post]:
-        """Post how well each of the draft's cells fits the two trees."""
-        evidence = parallelism.weigh(view.text, view[topics.PARSE], view[topics.DRAFT])
+        """Post how well each disputed cell fits the two trees."""
+        parse, draft, disputes = view[topics.PARSE], view[topics.DRAFT], view[topics.DISPUTES]
+        evidence = parallelism.weigh(view.text, parse, draft.around(disputes), disputes)
         yield Post(topics.EVIDENCE, evidence)
 
     def close(self) -> None:

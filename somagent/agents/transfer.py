@@ -14,19 +14,26 @@ from somagent.methods.transfer.predicates import Graphs, derive_graphs
 class Transfer(Agent[Settings, Table]):
     """Its memory counts each rule, and each rule's input and output."""
 
+    evidence_kind, vote = "transfer", 0.1
+
     def behaviours(self) -> Iterator[Behaviour]:
         yield Behaviour(
-            self.answer, (topics.EVIDENCE,), needs=(topics.PARSE, topics.DISPUTES, topics.DRAFT)
+            self.answer,
+            (topics.EVIDENCE,),
+            needs=(topics.PARSE, topics.DRAFT),
+            answers=(topics.DISPUTES,),
         )
         yield Behaviour(
             self.match, (topics.RULES,), needs=(topics.PARSE, topics.LINKS), closing=True
         )
 
     def answer(self, view: View) -> Iterator[Post]:
-        """Propose the links that the learned rules predict from the draft."""
+        """Back the disputed cells that the learned rules predict from the draft."""
         if self.memory and (graphs := _graphs(view)):
-            evidence = rule_links.predict(view.text, graphs, view[topics.DRAFT], self.memory)
-            yield Post(topics.EVIDENCE, evidence)
+            disputes = view[topics.DISPUTES]
+            draft = view[topics.DRAFT].around(disputes)
+            evidence = rule_links.predict(view.text, graphs, draft, self.memory)
+            yield Post(topics.EVIDENCE, evidence.about(disputes))
 
     def match(self, view: View) -> Iterator[Post]:
         """Post the learned rules that the final links are instances of."""

@@ -14,7 +14,10 @@ P = TypeVar("P", bound=Columns)
 
 
 class View:
-    """The latest message of each sender on each topic, for one shard at one moment."""
+    """The board of one shard at one moment.
+
+    `messages` has the latest of each behaviour on each topic, and `history` has them all.
+    """
 
     def __init__(
         self,
@@ -29,42 +32,62 @@ class View:
             for message in messages
             if self._allowed is None or message.envelope.topic in self._allowed
         ]
-        latest = {(m.envelope.topic, m.envelope.sender): m for m in self.history}
-        self.messages = sorted(latest.values(), key=lambda message: message.envelope.id)
-        self.last_round = last_round  # nobody will answer what is posted now
+        self.messages = latest(self.history)
+        self.last_round = last_round  # If so, nobody will answer what is posted now.
         self._payloads: dict[int, Columns] = {}
 
     def payload(self, message: Message) -> Columns:
-        """What has spilled to disk is read once a view."""
+        """A message's payload. One that has spilled to disk is read only once for each view."""
         if message.envelope.id not in self._payloads:
             self._payloads[message.envelope.id] = message.handle.get()
         return self._payloads[message.envelope.id]
 
-    def all(self, topic: Topic[P]) -> dict[str, P]:
-        """By sender, oldest first."""
+    def _on(self, topic: Topic[P]) -> list[Message]:
         if self._allowed is not None and topic.name not in self._allowed:
             raise ConfigError(
                 f"An agent read the topic '{topic.name}' without declaring it. "
                 "Add it to the behaviour's `needs` or `reads`."
             )
-        return {
-            message.envelope.sender: cast(P, self.payload(message))
-            for message in self.messages
-            if message.envelope.topic == topic.name
-        }
+        return [message for message in self.messages if message.envelope.topic == topic.name]
+
+    def all(self, topic: Topic[P]) -> dict[str, P]:
+        """The payloads on a topic by sender, oldest first. If a sender has posted on it with
+        several behaviours, the later ones stand under `sender.behaviour`."""
+        payloads: dict[str, P] = {}
+        for message in self._on(topic):
+            name = message.envelope.sender
+            if name in payloads:
+                name = f"{name}.{message.envelope.behaviour}"
+            payloads[name] = cast(P, self.payload(message))
+        return payloads
 
     def get(self, topic: Topic[P]) -> P | None:
-        return next(reversed(self.all(topic).values()), None)
+        """The newest payload on a topic, if there is one."""
+        messages = self._on(topic)
+        return cast(P, self.payload(messages[-1])) if messages else None
 
     def __getitem__(self, topic: Topic[P]) -> P:
-        return list(self.all(topic).values())[-1]
+        if (payload := self.get(topic)) is None:
+            raise ConfigError(
+                f"Nothing has been posted on the topic '{topic.name}' yet. Add it to the "
+                "behaviour's `needs`, or read it with `view.get`."
+            )
+        return payload
 
     @cached_property
     def text(self) -> Bitext:
         return self[TEXT]
 
 
+def latest(messages: Iterable[Message]) -> list[Message]:
+    """The newest message of each behaviour on each topic, oldest first."""
+    newest = {(m.envelope.topic, m.envelope.sender, m.envelope.behaviour): m for m in messages}
+    return sorted(newest.values(), key=lambda message: message.envelope.id)
+
+
 class Board:
+    """The messages of one conversation, by shard."""
+
     def __init__(self, messages: Iterable[Message] = ()) -> None:
         self.shards: list[list[Message]] = []
         for message in messages:

@@ -18,6 +18,8 @@ class Post(NamedTuple):
 
 @dataclass(frozen=True)
 class Envelope:
+    """Who said something to whom, when, and about what."""
+
     id: int
     conversation: int  # counted from 1; agents learn between conversations
     round: int  # the corpus is posted in round 0
@@ -36,5 +38,5 @@ class Message(NamedTuple):
 
 
 def loaded(messages: Iterable[Message]) -> list[Message]:
-    """With their payloads in memory, for reading more than once."""
+    """The same messages with their payloads in memory, for reading more than once."""
     return [Message(envelope, Handle(handle.get())) for envelope, handle in messages]

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from somagent.corpus.columns import Columns
-from somagent.corpus.evidence import Evidence, Verdict
+from somagent.corpus.evidence import Disputes, Effects, Evidence, Verdict
 from somagent.corpus.findings import Groups, Selection, Senses, Tags, Vectors
-from somagent.corpus.links import Cells
 from somagent.corpus.text import Bitext
 from somagent.corpus.trees import Parse
 
@@ -15,28 +14,50 @@ Payload = TypeVar("Payload", bound=Columns, covariant=True)
 
 @dataclass(frozen=True)
 class Topic(Generic[Payload]):
+    """A subject of messages. Its performative is FIPA's word for what such a message does."""
+
     name: str
     payload: type[Payload]
-    performative: str = "inform"  # FIPA
+    performative: str = "inform"
+
+    @property
+    def is_question(self) -> bool:
+        return self.performative in ("query-if", "query-ref", "request")
 
 
 TEXT = Topic("text", Bitext)
-TREEBANK = Topic("treebank", Parse)  # trees given with the text
+TREEBANK = Topic("treebank", Parse)  # Trees that came with the text.
 PARSE = Topic("parse", Parse)
 WORD_VECTORS = Topic("word-vectors", Vectors)
+TOKEN_VECTORS = Topic("token-vectors", Vectors)
 CHUNKS = Topic("chunks", Tags)
 ROLES = Topic("roles", Tags)
 COMPOUNDS = Topic("compounds", Tags)
-PRIORS = Topic("priors", Evidence, "propose")  # what is known before any statistics
-POSTERIORS = Topic("posteriors", Evidence, "propose")
-DRAFT = Topic("draft", Verdict)  # the Arbiter's decision so far
-DISPUTES = Topic("disputes", Cells, "query-if")  # the cells of the draft that are in doubt
-ESCALATIONS = Topic("escalations", Selection, "request")  # pairs worth an expensive opinion
-EVIDENCE = Topic("evidence", Evidence, "propose")
-TOKEN_VECTORS = Topic("token-vectors", Vectors)
 SENSES = Topic("senses", Senses)
-LINKS = Topic("links", Verdict, "accept-proposal")  # the final decision
+
+# The draft is made from these.
+PRIORS = Topic("priors", Evidence, "propose")  # What is known before any statistics.
+POSTERIORS = Topic("posteriors", Evidence, "propose")  # Statistics of the text alone.
+REVISED_POSTERIORS = Topic("revised-posteriors", Evidence, "propose")  # Those after a lesson.
+
+# The draft is then argued over, until no dispute is left.
+DRAFT = Topic("draft", Verdict)
+ESCALATIONS = Topic("escalations", Selection, "request")  # Pairs worth an expensive opinion.
+OBJECTIONS = Topic("objections", Evidence, "reject-proposal")  # Against what the draft is sure of.
+DISPUTES = Topic("disputes", Disputes, "query-if")
+EVIDENCE = Topic("evidence", Evidence, "propose")  # An answer to disputes or escalations.
+
+# The decision, and what follows from it.
+LINKS = Topic("links", Verdict, "accept-proposal")
+EFFECTS = Topic("effects", Effects)
 CATENAE = Topic("catenae", Groups)
 RULES = Topic("rules", Groups)
 
-OPINIONS = (PRIORS, POSTERIORS, EVIDENCE)  # everything that the Arbiter weighs
+OPINIONS = (
+    PRIORS,
+    POSTERIORS,
+    REVISED_POSTERIORS,
+    OBJECTIONS,
+    EVIDENCE,
+)  # The Arbiter weighs these.
+DEBATE = (*OPINIONS, DRAFT, ESCALATIONS, DISPUTES, LINKS)  # The decision ends all talk on these.

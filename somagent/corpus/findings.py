@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from somagent.corpus.columns import Columns, Flags, Floats, Ints
+from somagent.corpus.links import Cells
 from somagent.corpus.text import Labels
 
 
@@ -46,11 +47,12 @@ class Groups(Columns):
 
 @dataclass(frozen=True, eq=False)
 class Selection(Columns):
-    """Some of a shard's pairs."""
+    """The pairs of a shard that the Arbiter asks an expensive agent about."""
 
     chosen: Flags
-    doubt: Floats  # one a pair: what the choice went by
-    everything: bool  # whether any pair at all would be chosen
+    doubt: Floats  # The choice went by this number, which each pair has.
+    everything: bool  # If so, any pair at all would be chosen.
+    cells: Cells | None = None  # The Arbiter is considering these, so the answer covers them.
 
 
 @dataclass(frozen=True, eq=False)

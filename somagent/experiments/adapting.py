@@ -20,13 +20,17 @@ from somagent.methods.kernels.fitting import Hyperparameters
 from somagent.runtime.config import load_society, usual_society
 from somagent.runtime.workers import Progress, Workers
 
-_HELD_OUT = 5  # every so many pairs
+_HELD_OUT = 5  # One pair in so many is held out to measure the training.
+# More gold gets more steps of training, and weights that start from nothing need more still.
+_FIRST_STEPS, _ADAPTING_STEPS, _FRESH_STEPS, _MOST_STEPS = 200, 2, 10, 3000
 _LEAST_PAIRS = 10
 _WEIGHTS = output.Kind(opening=b"PK")  # an .npz is a zip file
 
 
 @dataclass(frozen=True)
 class Report:
+    """What the training did for the pairs that were held out."""
+
     society: str
     held_out: int  # pairs
     before: float  # AER with the society as it was, or with the vote if the training is fresh
@@ -47,11 +51,11 @@ def train_arbiter(
     encoding: str = UTF_8,
     progress: Progress | None = None,
 ) -> Report:
-    """`text` is one file that holds both sides, or two parallel files.
+    """Fit the Arbiter's weights to gold links, and write them to `out`.
 
+    `text` is more of the corpus: one file that holds both sides, or two parallel files.
     A society that votes is always trained afresh, since its user may not want the shipped weights.
     """
-    output.check_free(Path(out), _WEIGHTS, force=force)
     pairs = gold_format.read(Path(gold), one_based=one_based, encoding=encoding)
     if (linked := sum(bool(pair.text and pair.sure) for pair in pairs)) < _LEAST_PAIRS:
         raise InputError(
@@ -63,33 +67,37 @@ def train_arbiter(
         )
     languages = language_pair(src_lang, tgt_lang)
     config = load_society(society or usual_society(all(languages)))
+    output.check_free(Path(out), _WEIGHTS, force=force, inputs=[gold, *text, *config.inputs()])
     reader = Reader(encoding=encoding, languages=(src_lang, tgt_lang))
     with Workers(progress=progress) as workers:
         more = reader.pairs(*map(Path, text)) if text else ()
-        training_run = TrainingRun(config, pairs, more, languages, workers=workers)
-        fresh |= config.agents[training_run.arbiter].settings.model_dump()["method"] != "learned"
-        start = None if fresh else read_weights(training_run.settings.weights or SHIPPED_WEIGHTS)
-        hyperparameters = Hyperparameters(
-            members=2, steps=min(3000, 200 + (10 if fresh else 2) * linked)
-        )
-        hearings = range(1, training_run.settings.hearings + 1)
-        plans = [
-            ClassifierPlan(n, requires, hyperparameters)
-            for requires in ((), ENCODER)
-            for n in hearings
-        ]
+        run = TrainingRun(config, pairs, more, languages, workers=workers)
+        fresh |= run.settings.method != "learned"
+        start = None if fresh else read_weights(run.settings.weights or SHIPPED_WEIGHTS)
+        plans = _plans(linked, has_lessons=config.outline.lessons > 0, fresh=fresh)
         held_out = {id(pair) for pair in pairs[::_HELD_OUT]}
-
-        def error_rate(weights: ArbiterWeights | None) -> float:
-            shards = [
-                view[topics.LINKS].links for view in training_run.views(weights, hearings[-1])
-            ]
-            links = [cells.links(pair) for cells in shards for pair in range(cells.pairs)]
-            return score(pairs[::_HELD_OUT], links[::_HELD_OUT]).aer.value
-
-        trial = train([training_run], plans, start, lambda pair: id(pair) not in held_out)
-        report = Report(config.outline.name, len(held_out), error_rate(start), error_rate(trial))
-        weights = train([training_run], plans, start)
+        trial = train([run], plans, start, lambda pair: id(pair) not in held_out)
+        before, after = _held_out_aer(run, start), _held_out_aer(run, trial)
+        weights = train([run], plans, start)
     with output.whole(Path(out), _WEIGHTS, force=force) as path, path.open("wb") as file:
         columns.save(weights, file)
-    return report
+    return Report(config.outline.name, len(held_out), before, after)
+
+
+def _plans(pairs: int, *, has_lessons: bool, fresh: bool) -> list[ClassifierPlan]:
+    """A classifier for the draft and for its disputes, with and without an encoder.
+
+    A third hearing is worth its own only where agents answer from what lessons have taught them.
+    """
+    steps_a_pair = _FRESH_STEPS if fresh else _ADAPTING_STEPS
+    settings = Hyperparameters(
+        members=2, steps=min(_MOST_STEPS, _FIRST_STEPS + steps_a_pair * pairs)
+    )
+    hearings = (1, 2, 3) if has_lessons else (1, 2)
+    return [ClassifierPlan(n, requires, settings) for requires in ((), ENCODER) for n in hearings]
+
+
+def _held_out_aer(run: TrainingRun, weights: ArbiterWeights | None) -> float:
+    shards = [view[topics.LINKS].links for view in run.views(weights, run.settings.hearings)]
+    links = [cells.links(pair) for cells in shards for pair in range(cells.pairs)]
+    return score(run.gold[::_HELD_OUT], links[::_HELD_OUT]).aer.value

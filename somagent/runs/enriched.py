@@ -10,16 +10,16 @@ import numpy as np
 from somagent.blackboard import topics
 from somagent.blackboard.board import View
 from somagent.corpus.columns import Array, Floats, Ints
-from somagent.corpus.evidence import Verdict
 from somagent.corpus.findings import Groups
 from somagent.corpus.text import Labels, Side
 from somagent.corpus.trees import PART_SEPARATOR, ROOT, UPOS
+from somagent.runs.credit import agents_of_links
 
 Record = dict[str, Any]
 
 
 def records(view: View, first: int = 0, end: int | None = None) -> Iterator[Record]:
-    """Of the shard's pairs `first:end`."""
+    """The records of the shard's pairs `first:end`."""
     text, verdict = view.text, view[topics.LINKS]
     pairs = slice(first, len(text) if end is None else end)
     columns: dict[str, Sequence[Any]] = {
@@ -29,7 +29,7 @@ def records(view: View, first: int = 0, end: int | None = None) -> Iterator[Reco
         columns["id"] = text.ids[pairs]
     columns["score"] = _rounded(verdict.scores[pairs])
     columns["source"], columns["target"] = (_side(view, side, pairs) for side in (0, 1))
-    columns["links"] = _links(verdict, pairs)
+    columns["links"] = _links(view, pairs)
     for topic in (topics.CATENAE, topics.RULES):
         if groups := view.get(topic):
             columns[topic.name] = _groups(groups, pairs)
@@ -46,10 +46,12 @@ def _rounded(values: Floats) -> list[float]:
 
 
 def _items(starts: Ints, pairs: slice) -> slice:
+    """The items, such as tokens or links, that belong to these pairs."""
     return slice(starts[pairs.start], starts[pairs.stop])
 
 
 def _by_pair(values: list[Any] | Array, starts: Ints, pairs: slice) -> list[Any]:
+    """Cut the values of those items into one piece a pair."""
     bounds = starts[pairs.start : pairs.stop + 1] - starts[pairs.start]
     return [values[begin:end] for begin, end in pairwise(bounds.tolist())]
 
@@ -89,22 +91,17 @@ def _side(view: View, number: int, pairs: slice) -> list[Record]:
     columns = {name: _by_pair(values, side.starts, pairs) for name, values in lists.items()}
     if markup := side.markup:
         marks = map(markup.tags, range(pairs.start, pairs.stop))
-        columns["markup"] = [[tag._asdict() for tag in own] for own in marks]
+        columns["markup"] = [[tag._asdict() for tag in tags] for tags in marks]
     return list(_rows({"text": side.text[pairs], **columns}))
 
 
-def _links(verdict: Verdict, pairs: slice) -> list[list[Record]]:
-    links = verdict.links
+def _links(view: View, pairs: slice) -> list[list[Record]]:
+    links, confidence = view[topics.LINKS].above(None)
     rows = _items(links.starts, pairs)
-    votes, confidence = (
-        verdict.votes[verdict.accepted][rows],
-        verdict.confidence[verdict.accepted][rows],
-    )
-    agents = {mask: verdict.backers(mask) for mask in np.unique(votes).tolist()}
-    columns = links.i[rows].tolist(), links.j[rows].tolist(), _rounded(confidence), votes.tolist()
+    columns = links.i[rows].tolist(), links.j[rows].tolist(), _rounded(confidence[rows])
     found = [
-        {"source": i, "target": j, "confidence": sure, "agents": agents[mask]}
-        for i, j, sure, mask in zip(*columns, strict=True)
+        {"source": i, "target": j, "confidence": sure, "agents": agents}
+        for i, j, sure, agents in zip(*columns, agents_of_links(view, rows), strict=True)
     ]
     return _by_pair(found, links.starts, pairs)
 
@@ -122,7 +119,7 @@ def _groups(groups: Groups, pairs: slice) -> list[list[Record]]:
     )
     columns = source, target, _rounded(groups.confidence[rows]), groups.kind.ids[rows].tolist()
     found = [
-        {"source": own, "target": other, "confidence": sure, "kind": groups.kind.names[kind]}
-        for own, other, sure, kind in zip(*columns, strict=True)
+        {"source": i, "target": j, "confidence": sure, "kind": groups.kind.names[kind]}
+        for i, j, sure, kind in zip(*columns, strict=True)
     ]
     return _by_pair(found, groups.starts, pairs)

@@ -9,12 +9,14 @@ from somagent.blackboard.board import View
 from somagent.blackboard.message import Envelope, loaded
 from somagent.corpus.text import Bitext, fold
 from somagent.errors import InputError, suggest
-from somagent.runs import explain
+from somagent.runs.remarks import remarks
 from somagent.runs.run import Run
 
 
 @dataclass(frozen=True)
 class Entry:
+    """A message that a search has found."""
+
     envelope: Envelope
     pair: int | None = None  # counted from 1
     items: tuple[str, ...] = ()  # what the message says about that pair
@@ -32,13 +34,13 @@ def search(
     conversation: int | None = None,
     thread: int | None = None,
 ) -> Iterator[Entry]:
-    """Envelopes; or with a `pair` or `word`, what the last conversation's messages say about it.
+    """Find envelopes or, given a `pair` or `word`, all that the last conversation said of it.
 
     `agent` is the sender. `thread` is a message's id: it selects that message, what it replies to,
     and all replies to it.
     """
     wanted = _thread(run.trace, thread) if thread is not None else run.trace
-    for name, value, field in (
+    for label, value, field in (
         ("agent", agent, "sender"),
         ("topic", topic, "topic"),
         ("performative", performative, "performative"),
@@ -46,12 +48,12 @@ def search(
         if value is not None:
             known = {getattr(envelope, field) for envelope in run.trace}
             chosen = {
-                own
-                for own in known
-                if value.lower() in (own.lower(), regex.split("[.-]", own)[0].lower())
+                name
+                for name in known
+                if value.lower() in (name.lower(), regex.split("[.-]", name)[0].lower())
             }
             if not chosen:
-                raise InputError(f"No message has the {name} '{value}'. {suggest(value, known)}")
+                raise InputError(f"No message has the {label} '{value}'. {suggest(value, known)}")
             wanted = [envelope for envelope in wanted if getattr(envelope, field) in chosen]
     wanted = [
         e for e in wanted if round in (None, e.round) and conversation in (None, e.conversation)
@@ -65,6 +67,7 @@ def search(
 
 
 def _thread(trace: Sequence[Envelope], start: int) -> list[Envelope]:
+    """A message, the chain of those that led to it, and all that reply to it."""
     if not 0 <= start < len(trace):
         raise InputError(f"There is no message {start}: the ids run from 0 to {len(trace) - 1}.")
     ids = {start}
@@ -79,6 +82,7 @@ def _thread(trace: Sequence[Envelope], start: int) -> list[Envelope]:
 
 
 def pairs_with(text: Bitext, word: str) -> list[int]:
+    """The pairs of a shard that have the word on either side."""
     found: set[int] = set()
     for side in text.sides:
         found.update(side.sentence_of[side.words.equal(word)].tolist())
@@ -86,6 +90,7 @@ def pairs_with(text: Bitext, word: str) -> list[int]:
 
 
 def _slices(run: Run, ids: set[int], pair: int | None, word: str | None) -> Iterator[Entry]:
+    """What the messages with these ids say about the pair, or about the word in any pair."""
     mention = regex.compile(rf"(?<!\w){regex.escape(fold(word or ''))}(?!\w)")
     only = None if pair is None else run.locate(pair)
     for number, shard in enumerate(run.board.shards):
@@ -95,7 +100,7 @@ def _slices(run: Run, ids: set[int], pair: int | None, word: str | None) -> Iter
         places = [only[1]] if only else pairs_with(text, word or "")
         messages = loaded(shard) if places else []
         for place in places:
-            for remark in explain.remarks(messages, place):
+            for remark in remarks(messages, place, brief=False):
                 items = tuple(
                     item for item in remark.items if not word or mention.search(fold(item))
                 )

@@ -1,26 +1,28 @@
 """Whose turn it is. Every runtime follows these rules, so all give the same messages."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import repeat
 from typing import NamedTuple
 
 from somagent.agents.base import Behaviour, Topics
 from somagent.blackboard import topics
-from somagent.blackboard.board import Board, View
+from somagent.blackboard.board import Board, View, latest
 from somagent.blackboard.message import Envelope, Message
 from somagent.blackboard.store import Handle
 from somagent.blackboard.topics import Topic
 from somagent.corpus.columns import Columns
 from somagent.errors import ConfigError
 
-_QUESTIONS = (topics.DISPUTES.name, topics.ESCALATIONS.name)
+Behaviours = Mapping[str, Sequence[Behaviour]]  # By agent.
 
 
 class Turn(NamedTuple):
+    """One behaviour's chance to act on one shard."""
+
     agent: str
     behaviour: Behaviour
     shard: int
-    messages: Sequence[Message]  # what it reads of the board, as the round began
+    messages: Sequence[Message]  # What it reads of the board, as the round began.
     last_round: bool
 
     def view(self) -> View:
@@ -28,25 +30,67 @@ class Turn(NamedTuple):
 
 
 class Moment(NamedTuple):
+    """Where a run stands."""
+
     conversation: int
     round: int
     board: Board
 
 
 class Speech(NamedTuple):
+    """What was posted in a turn."""
+
     turn: Turn
     posts: Sequence[tuple[Topic[Columns], Handle]]
 
 
 def inputs(behaviour: Behaviour) -> Topics:
-    return (topics.TEXT, *behaviour.needs, *behaviour.reads)
+    """Every topic that a behaviour may read."""
+    return (topics.TEXT, *behaviour.needs, *behaviour.reads, *behaviour.answers)
 
 
-def readers(cast: Mapping[str, Sequence[Behaviour]], topic: Topic[Columns]) -> tuple[str, ...]:
-    name = topic.name
+def readers(behaviours: Behaviours, topic: Topic[Columns]) -> tuple[str, ...]:
+    """The agents that read a topic."""
     return tuple(
-        {a: 0 for a, own in cast.items() for b in own for t in inputs(b) if t.name == name}
+        agent
+        for agent, of_agent in behaviours.items()
+        if any(read.name == topic.name for behaviour in of_agent for read in inputs(behaviour))
     )
+
+
+def _names(subjects: Topics) -> frozenset[str]:
+    return frozenset(topic.name for topic in subjects)
+
+
+_DEBATE, _OPINIONS = _names(topics.DEBATE), _names(topics.OPINIONS)
+
+
+class _Listener:
+    """An agent's behaviour in one conversation, with the names of its topics."""
+
+    def __init__(self, agent: str, behaviour: Behaviour) -> None:
+        self.agent, self.behaviour = agent, behaviour
+        self.needs, self.reads = _names(behaviour.needs), _names(inputs(behaviour))
+        self.posts, self.after = _names(behaviour.posts), _names(behaviour.after)
+        self.triggers = _names(behaviour.answers) or self.reads
+        self.seen: dict[int, int] = {}  # By shard, the newest message that it has reacted to.
+
+    def newest_trigger(self, newest: Mapping[str, int]) -> int:
+        return max(map(newest.get, self.triggers, repeat(-1)))
+
+    def is_woken(self, shard: int, newest: Mapping[str, int]) -> bool:
+        """`newest` has the id of the newest message on each topic."""
+        if topics.LINKS.name in newest and not self.posts.isdisjoint(_DEBATE):
+            return False
+        has_news = self.newest_trigger(newest) > self.seen.get(shard, -1)
+        return has_news and self.needs <= newest.keys()
+
+    def waits_for(self, other: "_Listener") -> bool:
+        if other is self:
+            return False
+        if self.behaviour.patient and not other.behaviour.patient:
+            return True
+        return not other.behaviour.patient and not self.after.isdisjoint(other.posts)
 
 
 class Conversation:
@@ -56,86 +100,84 @@ class Conversation:
         self,
         number: int,
         corpus: Iterable[Message],
-        cast: Mapping[str, Sequence[Behaviour]],
+        behaviours: Behaviours,
         round_limit: int,
         trace: list[Envelope],
     ) -> None:
         self.number, self.round, self.board = number, 0, Board(corpus)
-        self._cast, self._round_limit, self._trace = cast, round_limit, trace
-        self._wakers = [
-            (
-                agent,
-                behaviour,
-                [t.name for t in behaviour.needs],
-                [t.name for t in inputs(behaviour)],
-            )
-            for agent, own in cast.items()
-            for behaviour in own
+        self._behaviours, self._round_limit, self._trace = behaviours, round_limit, trace
+        self._listeners = [
+            _Listener(agent, behaviour)
+            for agent, of_agent in behaviours.items()
+            for behaviour in of_agent
         ]
-        self._seen: dict[tuple[str, str, int], int] = {}  # the newest message reacted to
 
     @property
     def moment(self) -> Moment:
         return Moment(self.number, self.round, self.board)
 
     def next_round(self) -> list[Turn]:
-        """Empty once the conversation is over."""
+        """The turns of the next round. There are none once the conversation is over."""
         if self.round == self._round_limit:
             return []
         turns = [turn for shard in range(len(self.board.shards)) for turn in self._due(shard)]
-        self.round += bool(turns)
+        if turns:
+            self.round += 1
         return turns
 
-    def _due(self, shard: int) -> list[Turn]:
+    def _due(self, shard: int) -> Iterator[Turn]:
         messages, last_round = self.board.shards[shard], self.round + 1 == self._round_limit
         newest = {message.envelope.topic: message.envelope.id for message in messages}
-        woken = [
-            (agent, behaviour, latest)
-            for agent, behaviour, needed, read in self._wakers
-            if all(map(newest.__contains__, needed))
-            and (latest := max(map(newest.get, read, repeat(-1))))
-            > self._seen.get((agent, behaviour.name, shard), -1)
-        ]
-        if topics.LINKS.name in newest:  # the decision is final: only its readers have work left
-            woken = [entry for entry in woken if topics.LINKS in inputs(entry[1])]
-        if last_round and any(topics.POSTERIORS in behaviour.posts for _, behaviour, _ in woken):
-            raise ConfigError(
-                f"With `rounds: {self._round_limit}`, the Arbiter would have to decide before "
-                "Lexical has spoken. Allow more rounds; for one decision only, set "
-                "agents.arbiter.hearings."
-            )
-        ready = [
-            entry
-            for entry in woken
-            if last_round
-            or not any(
-                other is not entry[1] and not set(other.posts).isdisjoint(entry[1].after)
-                for _, other, _ in woken
-            )
-        ]
-        turns = []
-        for agent, behaviour, latest in ready or woken:  # if all wait for each other, all act
-            self._seen[agent, behaviour.name, shard] = latest
-            visible = View(messages, inputs(behaviour)).messages
-            turns.append(Turn(agent, behaviour, shard, visible, last_round))
-        return turns
+        woken = [listener for listener in self._listeners if listener.is_woken(shard, newest)]
+        if last_round:
+            self._refuse_a_hasty_decision(woken)
+            ready = woken
+        else:
+            ready = [listener for listener in woken if not any(map(listener.waits_for, woken))]
+        # Behaviours that all wait for each other act together.
+        for listener in ready or [other for other in woken if not other.behaviour.patient]:
+            listener.seen[shard] = listener.newest_trigger(newest)
+            visible = [message for message in messages if message.envelope.topic in listener.reads]
+            if not listener.behaviour.recalls:
+                visible = latest(visible)
+            yield Turn(listener.agent, listener.behaviour, shard, visible, last_round)
+
+    def _refuse_a_hasty_decision(self, woken: Sequence[_Listener]) -> None:
+        """An agent that studies the corpus before it proposes links must be heard at least once."""
+        for listener in woken:
+            proposes = not listener.posts.isdisjoint(_OPINIONS)
+            if listener.behaviour.studies and proposes and not listener.seen:
+                raise ConfigError(
+                    f"With `rounds: {self._round_limit}`, the Arbiter would have to decide before "
+                    f"the agent '{listener.agent}' has spoken. Allow more rounds; for one "
+                    "decision only, set agents.arbiter.hearings."
+                )
 
     def deliver(self, speeches: Iterable[Speech]) -> None:
+        """Put what was said in a round on the board, and into the trace."""
         for turn, posts in speeches:
-            seen = [message.envelope for message in turn.messages]
-            asked = [envelope for envelope in seen if envelope.topic in _QUESTIONS]
+            behaviour = turn.behaviour
+            sender = f"{turn.agent}.{behaviour.name}" if behaviour.subagent else turn.agent
             for topic, handle in posts:
                 envelope = Envelope(
                     id=len(self._trace),
                     conversation=self.number,
                     round=self.round,
-                    sender=turn.agent + f".{turn.behaviour.name}" * turn.behaviour.subagent,
-                    behaviour=turn.behaviour.name,
-                    receivers=readers(self._cast, topic),
+                    sender=sender,
+                    behaviour=behaviour.name,
+                    receivers=readers(self._behaviours, topic),
                     performative=topic.performative,
                     topic=topic.name,
-                    in_reply_to=(asked or seen)[-1].id,
+                    in_reply_to=_prompt(turn).id,
                     shard=turn.shard,
                 )
                 self._trace.append(envelope)
                 self.board.post(Message(envelope, handle))
+
+
+def _prompt(turn: Turn) -> Envelope:
+    """The question that a turn answers, or else the newest message that it has seen."""
+    behaviour, seen = turn.behaviour, [message.envelope for message in turn.messages]
+    questions = _names(behaviour.answers or tuple(t for t in behaviour.needs if t.is_question))
+    asked = [envelope for envelope in seen if envelope.topic in questions]
+    return (asked or seen)[-1]

@@ -5,7 +5,7 @@ import math
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -29,6 +29,8 @@ _Said = Sequence[tuple[Topic[Columns], Handle]]
 
 
 class Timing(NamedTuple):
+    """The time that one step of one agent took, over all shards."""
+
     conversation: int
     round: int
     agent: str
@@ -62,6 +64,8 @@ class Shards:
 
 
 class Report(NamedTuple):
+    """What an agent has to tell at the start and the end of a run."""
+
     notices: list[str]
     resources: dict[str, str]
     timings: list[Timing]
@@ -69,10 +73,13 @@ class Report(NamedTuple):
 
 
 def resources_of(reports: Mapping[str, Report]) -> dict[str, str]:
-    return {key: value for own in reports.values() for key, value in own.resources.items()}
+    return {key: value for report in reports.values() for key, value in report.resources.items()}
 
 
 class Member:
+    """Takes one agent's turns and lessons, under any runtime. It spares the agent work whose
+    result is known: from an earlier conversation, a checkpoint, or another trial of a sweep."""
+
     def __init__(
         self,
         name: str,
@@ -94,17 +101,17 @@ class Member:
         if moment.conversation != self._conversation:
             self._conversation, self._said_before, self._said = moment.conversation, self._said, {}
         for behaviour in self.behaviours:
-            if not (own := [turn for turn in turns if turn.behaviour is behaviour]):
+            if not (due := [turn for turn in turns if turn.behaviour is behaviour]):
                 continue
             if behaviour.studies and not self._studied:
                 self._learn(moment, self.agent.study)
                 self._studied = True
-            new = [turn for turn in own if _occasion(turn) not in self._said_before]
+            new = [turn for turn in due if _occasion(turn) not in self._said_before]
             with self._timed(moment, behaviour.name) as corpus:
-                act = self._workers.anywhere(partial(_act, self.name, behaviour))
+                act = self._workers.anywhere(partial(_act, self.name, type(self.agent), behaviour))
                 work = partial(self._act_or_resume, act, corpus.occasion)
                 posts = self._workers.map(corpus.label, work, new)
-                for turn in own:
+                for turn in due:
                     said = self._said_before.get(occasion := _occasion(turn))
                     said = next(posts) if said is None else said
                     if behaviour.lasting:
@@ -113,9 +120,6 @@ class Member:
 
     def revise(self, moment: Moment) -> None:
         self._learn(moment, self.agent.revise)
-
-    def forget(self) -> None:
-        self._said = {}
 
     def report(self) -> Report:
         return Report(self.agent.notices, self.agent.resources, self._timings, self.agent.memory)
@@ -126,7 +130,10 @@ class Member:
 
     def _act_or_resume(self, act: _Act, occasion: str, turn: Turn) -> _Said:
         if not self._steps:
-            return [(topic, self._store.put(own)) for topic, own in self._act_or_share(act, turn)]
+            return [
+                (post.topic, self._store.put(post.payload))
+                for post in self._act_or_share(act, turn)
+            ]
         if (recalled := self._steps.recall(step := f"{occasion}.{turn.shard}")) is not None:
             topics = {topic.name: topic for topic in turn.behaviour.posts}
             return [(topics[name], Handle(path)) for name, path in recalled]
@@ -151,15 +158,19 @@ class Member:
         self._timings.append(Timing(*occasion, round(time.perf_counter() - began, 4)))
 
 
-def _act(agent: str, behaviour: Behaviour, view: View) -> list[Post]:
-    who, posts = f"The agent '{agent}' ({behaviour.name})", list(behaviour.act(view))
-    for topic, payload in posts:
+def _act(name: str, agent_class: type[AnyAgent], behaviour: Behaviour, view: View) -> list[Post]:
+    """A behaviour's posts, checked against what it has declared."""
+    who, posts = f"The agent '{name}' ({behaviour.name})", []
+    for topic, payload in behaviour.act(view):
         if topic not in behaviour.posts:
             raise ConfigError(f"{who} posted on '{topic.name}', which is not among its `posts`.")
         if not isinstance(payload, topic.payload):
             raise ConfigError(f"{who} must post {topic.payload.__name__} on '{topic.name}'.")
-        if isinstance(payload, Evidence) and (fault := payload.fault(view.text)):
-            raise ConfigError(f"{who} posted evidence with {fault}.")
+        if isinstance(payload, Evidence):
+            if fault := payload.fault(view.text):
+                raise ConfigError(f"{who} posted evidence with {fault}.")
+            payload = replace(payload, kind=agent_class.evidence_kind, vote=agent_class.vote)
+        posts.append(Post(topic, payload))
     return posts
 
 

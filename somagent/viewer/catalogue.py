@@ -20,7 +20,9 @@ from somagent.corpus.formats.gold import GoldPair
 from somagent.corpus.text import Bitext
 from somagent.errors import InputError
 from somagent.methods.arbiter.doubt import doubt
-from somagent.runs import enriched, explain, inquiry
+from somagent.runs import enriched
+from somagent.runs.opinions import PairOpinion, opinions
+from somagent.runs.remarks import remarks
 from somagent.runs.run import Run
 from somagent.viewer import concordance, tables
 
@@ -73,7 +75,7 @@ class Catalogue:
         shard, place = self.run.locate(_number(number))
         messages = self._shard_messages(shard)
         view = View(messages)
-        said = {remark.envelope.id: remark.items for remark in explain.remarks(messages, place)}
+        said = {remark.envelope.id: remark.items for remark in remarks(messages, place)}
         return next(enriched.records(view, place, place + 1)) | {
             "gold": self._gold_links(view.text, place),
             "messages": [
@@ -81,7 +83,7 @@ class Catalogue:
                 for envelope, _ in messages
                 if envelope.round > 0  # Round 0 only posts the corpus.
             ],
-            "opinions": list(map(_describe_opinion, inquiry.opinions(messages, place))),
+            "opinions": list(map(_describe_opinion, opinions(messages, place))),
         }
 
     def _gold_links(self, text: Bitext, place: int) -> list[tuple[int, int, bool]] | None:
@@ -184,7 +186,7 @@ class Catalogue:
         }
 
 
-def _describe_opinion(opinion: inquiry.Opinion) -> Answer:
+def _describe_opinion(opinion: PairOpinion) -> Answer:
     return {
         "id": opinion.envelope.id,
         "complete": opinion.complete,

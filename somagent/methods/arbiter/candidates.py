@@ -1,4 +1,4 @@
-"""Which cells the Arbiter considers."""
+"""Which cells the Arbiter considers for its draft."""
 
 from collections.abc import Iterable
 
@@ -6,20 +6,19 @@ import numpy as np
 
 from somagent.corpus.columns import Floats, Ints
 from somagent.corpus.compiled import inlined, kernel, most_cells
-from somagent.corpus.evidence import Evidence, Verdict
+from somagent.corpus.evidence import Evidence
 from somagent.corpus.links import CellArrays, Cells
 from somagent.corpus.text import Bitext
 from somagent.methods.kernels import hmm
 
-_HOPELESS = 0.02  # A cell with less confidence than this is dropped from later hearings.
 _PROPOSED = 0.15  # An agent proposes the cells that it supports more than this.
 _SHAREABLE = 0.3  # A cell with more support offers its partner to the adjacent tokens.
 _TAKEN = 0.85  # A token whose best cell has this much support needs no neighbour's partner.
 
 
-def candidates(text: Bitext, evidence: Iterable[Evidence], draft: Verdict | None) -> Cells:
-    """The cells that this evidence proposes, and those of the draft that are not hopeless."""
-    cells = draft.cells.select(draft.confidence > _HOPELESS) if draft else Cells.none(len(text))
+def candidates(text: Bitext, evidence: Iterable[Evidence]) -> Cells:
+    """The cells that this evidence proposes for the draft."""
+    cells = Cells.none(len(text))
     for opinion in evidence:
         if opinion.complete is None:
             cells |= opinion.cells.select(opinion.support > _PROPOSED)

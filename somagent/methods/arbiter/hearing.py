@@ -1,116 +1,153 @@
-"""One hearing of the Arbiter: the evidence before it, and the ways to decide on it."""
+"""One hearing of the Arbiter: the evidence before it, and the cells that it decides."""
 
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from somagent.corpus.columns import Flags, Floats, Ints, lengths_of
-from somagent.corpus.evidence import DECISIVE, Evidence, Verdict
+from somagent.corpus.columns import Flags, Floats, lengths_of
+from somagent.corpus.evidence import Disputes, Evidence, Verdict
 from somagent.corpus.links import Cells
 from somagent.corpus.text import Bitext
-from somagent.methods.arbiter import features, symmetrise
+from somagent.methods.arbiter import features
 from somagent.methods.arbiter.candidates import candidates
-from somagent.methods.arbiter.vote import vote, weighted_mean
-from somagent.methods.arbiter.weights import ENCODER, ArbiterWeights, agent_of
 
-_BACKS = 0.4  # the support from which an agent counts as having argued for a link
+_HOPELESS = 0.02  # A cell with less confidence than this is dropped from later hearings.
+
+
+class Opinion(NamedTuple):
+    """The latest evidence of one agent on one topic."""
+
+    agent: str
+    topic: str
+    source: str  # The weights know it by this name.
+    evidence: Evidence
+    is_revised: bool = False  # It was learned from the society's own earlier decisions.
+    is_escalated: bool = False  # It answers an escalation, and so covers whole pairs.
+
+
+class Group(NamedTuple):
+    """The open cells of the pairs that the same sources have spoken about."""
+
+    rows: Flags  # Among the hearing's cells.
+    features: features.Features
+    sources: set[str]
 
 
 @dataclass(frozen=True)
 class Hearing:
+    """The first hearing decides every candidate cell, and a later one only the disputed cells."""
+
     text: Bitext
-    sources: Mapping[str, Evidence]  # by "agent.topic", oldest first
-    new: tuple[str, ...]  # the sources that have spoken since the last hearing
-    last: Verdict | None
+    opinions: tuple[Opinion, ...]  # Oldest first.
+    draft: Verdict | None = None
+    disputes: Disputes | None = None
 
     @property
     def number(self) -> int:
-        return self.last.hearing + 1 if self.last else 1
+        return self.draft.hearing + 1 if self.draft else 1
 
     @cached_property
     def cells(self) -> Cells:
-        return candidates(self.text, (self.sources[name] for name in self.new), self.last)
+        """The cells that its verdict will have."""
+        if self.draft is None or self.disputes is None:
+            return candidates(self.text, (opinion.evidence for opinion in self.opinions))
+        return self.draft.cells.select(self.draft.confidence > _HOPELESS) | self.disputes
+
+    @cached_property
+    def is_open(self) -> Flags:
+        """Which of its cells it decides. The others keep the confidence of the draft."""
+        if self.disputes is None:
+            return np.ones(len(self.cells), np.bool_)
+        return self.disputes.find(self.cells) >= 0
 
     @property
-    def opinions(self) -> dict[str, Evidence]:
-        """Each agent's latest."""
-        return {agent_of(name): evidence for name, evidence in self.sources.items()}
+    def was_heard(self) -> Flags:
+        """Which of its cells were disputed in an earlier hearing."""
+        if self.disputes is None:
+            return np.zeros(len(self.cells), np.bool_)
+        return self.disputes.heard.find(self.cells) >= 0
 
-    def without(self, absent: Collection[str]) -> "Hearing":
-        sources = {name: said for name, said in self.sources.items() if name not in absent}
-        return Hearing(self.text, sources, tuple(n for n in self.new if n in sources), self.last)
+    @property
+    def escalated_pairs(self) -> Flags:
+        """Which pairs an expert has answered about."""
+        answered = np.zeros(len(self.text), np.bool_)
+        for opinion in self.opinions:
+            if opinion.is_escalated and opinion.evidence.complete is not None:
+                answered |= opinion.evidence.complete
+        return answered
 
-    def backing(self) -> tuple[tuple[str, ...], Ints]:
-        """The agents, and for each cell a bit for each of them that has argued for the link."""
-        agents, votes = tuple(self.opinions), np.zeros(len(self.cells), np.uint32)
-        for name, said in self.sources.items():
-            rows = self.cells.find(said.cells.select(said.support >= _BACKS))
-            votes[rows[rows >= 0]] |= np.uint32(1 << agents.index(agent_of(name)))
-        return agents, votes
+    def without(self, is_absent: Callable[[Opinion], bool]) -> "Hearing":
+        """The same hearing, as it would have been without some opinions."""
+        return replace(self, opinions=tuple(o for o in self.opinions if not is_absent(o)))
 
-    def grounds(self, links: Cells) -> Floats:
-        """How far each link rests on its two words, and not on their places alone."""
+    def groups(self) -> Iterator[Group]:
+        """The features of the open cells. An expensive agent may have been asked about some pairs
+        only, so they come in groups of pairs."""
+        sources = self._sources()
+        groups = [(np.ones(len(self.text), np.bool_), sources)]
+        for name, evidence in sources.items():
+            if (covered := evidence.complete) is not None and not covered.all():
+                left_out = [(pairs & ~covered, _except(heard, name)) for pairs, heard in groups]
+                groups = [(pairs & covered, heard) for pairs, heard in groups] + left_out
+        for pairs, heard in groups:
+            rows = self.is_open & pairs.repeat(lengths_of(self.cells.starts))
+            if rows.any():
+                yield Group(rows, self._describe(rows, heard), set(heard))
+
+    def _sources(self) -> dict[str, Evidence]:
+        if self.draft:
+            everywhere = np.ones(len(self.text), np.bool_)
+            support = {"support": self.draft.confidence}
+            draft = Evidence.on(self.draft.cells, support, complete=everywhere)
+            return {o.source: o.evidence for o in self.opinions} | {features.DRAFT: draft}
+        # For the draft, what an agent has learned in a lesson counts as much as its first opinion.
+        revised = {o.agent: o.evidence for o in self.opinions if o.is_revised}
+        sources = {}
+        for agent, _, source, evidence, is_revised, _ in self.opinions:
+            if agent in revised and revised[agent].names == evidence.names:
+                evidence = evidence if is_revised else _mean(evidence, revised[agent])
+            if not is_revised:
+                sources[source] = evidence
+        return sources
+
+    def _describe(self, rows: Flags, sources: dict[str, Evidence]) -> features.Features:
+        if self.number == 1:
+            return features.describe(self.text, self.cells, rows, sources)
+        wanted, surrounding = self.cells.select(rows), self.cells
+        if self.number == 2:
+            # Even the cells that the draft has dropped are rivals in these sources' own matrices.
+            for opinion in self.opinions:
+                if opinion.is_revised or opinion.is_escalated:
+                    surrounding |= opinion.evidence.cells
+        has_disputes = lengths_of(wanted.starts) > 0
+        surrounding = surrounding.select(has_disputes.repeat(lengths_of(surrounding.starts)))
+        return features.describe(self.text, surrounding, wanted.find(surrounding) >= 0, sources)
+
+    def word_support(self, links: Cells) -> Floats:
+        """How far each link rests on its two words, and not on their positions alone."""
         found = []
-        for name, said in self.sources.items():
-            if "stem@source" in said.names:
-                shares = np.sqrt(said["stem@source"] * said["stem@target"])
-                found.append(said.cells.values_at(shares, links))
-            elif said.advocates or name in ENCODER:
-                found.append(said.cells.values_at(said.support, links))
+        for opinion in self.opinions:
+            evidence = opinion.evidence
+            if "stem@source" in evidence.names:
+                shares = np.sqrt(evidence["stem@source"] * evidence["stem@target"])
+                found.append(evidence.cells.values_at(shares, links))
+            elif evidence.advocates or opinion.is_escalated:
+                found.append(evidence.cells.values_at(evidence.support, links))
         strongest: Floats = np.maximum.reduce(found) if found else np.ones(len(links), np.float32)
         return strongest
 
-    def examples(self) -> Iterator[tuple[Flags, features.Features, set[str]]]:
-        """The cells, their features and the sources, for each group of pairs that the same
-        sources spoke about: an expensive agent may have been asked about some pairs only."""
-        sources, everywhere = dict(self.sources), np.ones(len(self.text), np.bool_)
-        if self.last:
-            draft = {"support": self.last.confidence}
-            sources[features.DRAFT] = Evidence.on(self.last.cells, draft, complete=everywhere)
-        groups = [(everywhere, sources)]
-        for name, evidence in sources.items():
-            if (covered := evidence.complete) is not None and not covered.all():
-                left_out = [(pairs & ~covered, _without(heard, name)) for pairs, heard in groups]
-                groups = [(pairs & covered, heard) for pairs, heard in groups] + left_out
-        for pairs, heard in groups:
-            rows = pairs.repeat(lengths_of(self.cells.starts))
-            if rows.any():
-                yield rows, features.describe(self.text, self.cells, rows, heard), set(heard)
 
-    def learned(self, weights: ArbiterWeights, votes: Mapping[str, float]) -> Floats:
-        """An agent that the network was not trained with votes against the network as a whole, and
-        so does one whose answer is decisive: such examples are too rare in gold to be learned."""
-        confidence, known = np.zeros(len(self.cells), np.float32), weights.agents
-        for rows, described, heard in self.examples():
-            if classifier := weights.classifier_for(self.number, heard):
-                confidence[rows] = np.concatenate(
-                    [
-                        classifier.network.probabilities(described.names, chunk)
-                        for chunk in described.chunks()
-                    ]
-                )
-        voters = {
-            a: said for a, said in self.opinions.items() if a not in known or DECISIVE in said.names
-        }
-        if not voters:
-            return confidence
-        ballots = [(Evidence.on(self.cells, {"support": confidence}), 1.0)]
-        ballots += [(said, 0.0 if a in known else votes[a]) for a, said in voters.items()]
-        return weighted_mean(self.cells, ballots)
-
-    def voted(self, votes: Mapping[str, float], row: str | None = None) -> Floats:
-        return vote(self.text, self.cells, self.opinions, votes, row)
-
-    def symmetrised(self, votes: Mapping[str, float], heuristic: symmetrise.Heuristic) -> Flags:
-        """Each direction is a vote in which the agents that have directions use that one."""
-        backward, forward = (
-            symmetrise.choices(self.text, self.cells, self.voted(votes, row), side)
-            for side, row in enumerate(("chooses@source", "chooses@target"))
-        )
-        return symmetrise.symmetrise(self.cells, forward, backward, heuristic)
-
-
-def _without(sources: dict[str, Evidence], name: str) -> dict[str, Evidence]:
+def _except(sources: dict[str, Evidence], name: str) -> dict[str, Evidence]:
     return {other: evidence for other, evidence in sources.items() if other != name}
+
+
+def _mean(first: Evidence, second: Evidence) -> Evidence:
+    """The mean of two matrices that have the same rows, with the traits of the first."""
+    cells = first.cells | second.cells
+    values = first.cells.values_at(first.values, cells) + second.cells.values_at(
+        second.values, cells
+    )
+    return replace(first, cells=cells, values=values / 2, reasons=None)

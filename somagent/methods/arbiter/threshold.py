@@ -14,12 +14,17 @@ def thresholds(text: Bitext, cells: Cells, confidence: Floats) -> Floats:
     """Each pair's threshold: one half, or less in a pair with few sure links.
 
     A link lowers the expected error rate if its probability exceeds half the F-score (Lipton et al.
-    2014). The pair's F-score is estimated as if each token of its shorter side had one true link.
+    2014).
     """
+    needed = np.clip(expected_f_score(text, cells, confidence) / 2 + _MARGIN, _LOWEST, _HIGHEST)
+    return needed.astype(np.float32)
+
+
+def expected_f_score(text: Bitext, cells: Cells, confidence: Floats) -> Floats:
+    """Each pair's F-score, estimated as if each token of its shorter side had one true link."""
     pair, is_likely = cells.pair, confidence >= _HIGHEST
     expected_right = np.bincount(pair, confidence * is_likely, len(text))
     likely_links = np.bincount(pair, is_likely, len(text))
     true_links = np.minimum(text.source.lengths, text.target.lengths)
-    half_f_score = expected_right / np.maximum(likely_links + true_links, 1)
-    needed: Floats = np.clip(half_f_score + _MARGIN, _LOWEST, _HIGHEST)
-    return needed
+    f_score: Floats = 2 * expected_right / np.maximum(likely_links + true_links, 1)
+    return f_score

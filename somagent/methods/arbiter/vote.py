@@ -1,6 +1,6 @@
 """The weighted vote. It has no trained weights."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -18,15 +18,8 @@ _TINY = 1e-9  # Keeps a cell without any voter from dividing by zero.
 Ballot = tuple[Evidence, float]  # An agent's evidence, and the weight of its vote.
 
 
-def vote(
-    text: Bitext,
-    cells: Cells,
-    opinions: Mapping[str, Evidence],
-    weights: Mapping[str, float],
-    row: str | None = None,
-) -> Floats:
+def vote(text: Bitext, cells: Cells, ballots: Sequence[Ballot], row: str | None = None) -> Floats:
     """The weighted mean, set against the best rival cells, and then raised by the advocates."""
-    ballots = [(evidence, weights[agent]) for agent, evidence in opinions.items()]
     voters = [(evidence, weight) for evidence, weight in ballots if not evidence.advocates]
     mean = weighted_mean(cells, voters, row)
     best_in_row, best_in_column = (

@@ -1,6 +1,6 @@
 """The learned Arbiter's weights: a classifier for each hearing and kind of evidence.
 
-A source of evidence is one agent's messages on one topic, and is named `agent.topic`.
+A source is one kind of evidence on one topic, and is named `kind.topic`.
 """
 
 from collections.abc import Collection
@@ -10,11 +10,13 @@ from functools import cached_property
 from somagent.corpus.columns import Columns, stored_as
 from somagent.methods.kernels.network import Network
 
-ENCODER = ("contextual.evidence",)  # The source that escalated pairs are sent to.
+# The shipped classifiers specialise in these two sources.
+ENCODER = ("contextual.evidence",)
+REVISED_LEXICON = ("lexical.evidence",)
 
 
-def agent_of(source: str) -> str:
-    """The agent behind a source of evidence, or behind one of its features."""
+def kind_of(source: str) -> str:
+    """The kind of evidence that a source gives, or that one of its features is part of."""
     return source.partition(".")[0]
 
 
@@ -34,10 +36,10 @@ class ArbiterWeights(Columns, stored_as="Bench"):
     classifiers: tuple[Classifier, ...] = field(metadata=stored_as("judges"))
 
     @cached_property
-    def agents(self) -> set[str]:
-        """The agents whose evidence the classifiers were trained on."""
+    def kinds_known(self) -> set[str]:
+        """The kinds of evidence that the classifiers were trained on."""
         networks = (classifier.network for classifier in self.classifiers)
-        return {agent_of(feature) for network in networks for feature in network.features}
+        return {kind_of(feature) for network in networks for feature in network.features}
 
     def classifier_for(self, hearing: int, sources: Collection[str]) -> Classifier | None:
         """The most specialised classifier that suits this hearing and these sources."""

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from somagent.corpus.columns import Array, Flags, Floats, Ints, Keys
-from somagent.corpus.evidence import Evidence, Verdict
+from somagent.corpus.evidence import Evidence, Reasons, Verdict
 from somagent.corpus.links import Cells, largest, partners
-from somagent.corpus.text import Bitext
+from somagent.corpus.text import Bitext, Labels
 from somagent.corpus.trees import ROOT, Parse, Trees
 from somagent.methods.kernels.keys import combine, token_keys
 from somagent.methods.kernels.tables import Table, Tally
@@ -38,6 +38,13 @@ _UNKNOWN = 0.5  # This is the value of `unmatched` where the other side has no t
 # The Arbiter's weights know the rows of evidence by these names, as in `habit@source`.
 _CHANNELS = ("joins_head", "joins_dependent", "unmatched", "habit")
 _SIDES = ("source", "target")
+# For each side, a join that its relation suggests and one that the corpus has shown.
+_WORDINGS = (
+    "$source and $other_source form a catena, for $target",
+    "$source and $other_source are a usual catena for $target",
+    "$target and $other_target form a catena, for $source",
+    "$target and $other_target are a usual catena for $source",
+)
 
 
 class Joins(NamedTuple):
@@ -45,6 +52,7 @@ class Joins(NamedTuple):
 
     side: int  # 0 for the source, 1 for the target
     token: Ints
+    neighbour: Ints
     partner: Ints  # the neighbour's partner, on the other side
     strength: Floats  # the confidence of the neighbour's link, times the token's freedom
     joins_head: Flags  # whether the neighbour is the token's head, and not its dependent
@@ -81,17 +89,27 @@ def propose(text: Bitext, parse: Parse, draft: Verdict, join_counts: Table) -> E
     rows_by_side = np.split(rows, [len(by_side[0].token)])
     names = ["support", *(f"{channel}@{side}" for channel in _CHANNELS for side in _SIDES)]
     channels: dict[str, Array] = dict.fromkeys(names, np.zeros(len(cells), np.float32))
+    wording, others = np.zeros(len(cells), np.uint8), np.array([cells.i, cells.j])
     for joins, cell_rows in zip(by_side, rows_by_side, strict=False):
         # The habit is the share of such links in the corpus that this lemma hangs free beside.
         habit = np.minimum(join_counts[joins.join_key] / (join_counts[joins.link_key] + 1), 1)
-        reasons = joins.joins_head, ~joins.joins_head, joins.unmatched, habit
-        for channel, reason in zip(_CHANNELS, reasons, strict=True):
+        details = joins.joins_head, ~joins.joins_head, joins.unmatched, habit
+        for channel, detail in zip(_CHANNELS, details, strict=True):
             name = f"{channel}@{_SIDES[joins.side]}"
-            channels[name] = largest(joins.strength * reason, cell_rows, len(cells))
+            channels[name] = largest(joins.strength * detail, cell_rows, len(cells))
         prior = joins.prior * (1 + joins.unmatched) / 2
-        support = largest(joins.strength * np.maximum(prior, habit), cell_rows, len(cells))
-        channels["support"] = np.maximum(channels["support"], support)
-    return Evidence.on(cells, channels, advocates=True)
+        support = (joins.strength * np.maximum(prior, habit)).astype(np.float32)
+        channels["support"] = np.maximum(
+            channels["support"], largest(support, cell_rows, len(cells))
+        )
+        # Each cell's reason is that of its strongest join.
+        is_strongest = support == channels["support"][cell_rows]
+        explained = cell_rows[is_strongest]
+        wording[explained] = 2 * joins.side + (habit > prior)[is_strongest]
+        neighbours = text.sides[joins.side].position[joins.neighbour]
+        others[joins.side, explained] = neighbours[is_strongest]
+    reasons = Reasons(Labels(_WORDINGS, wording), others)
+    return Evidence.on(cells, channels, advocates=True, reasons=reasons)
 
 
 def _possible_joins(text: Bitext, parse: Parse, draft: Verdict) -> Iterator[Joins]:
@@ -115,6 +133,7 @@ def _possible_joins(text: Bitext, parse: Parse, draft: Verdict) -> Iterator[Join
         yield Joins(
             side=side,
             token=token,
+            neighbour=neighbour,
             partner=shared_partner,
             strength=confidence[neighbour] * freedom[keep].astype(np.float32),
             joins_head=joins_head,

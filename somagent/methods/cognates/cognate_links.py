@@ -1,18 +1,26 @@
 """Learned spelling correspondences as evidence for links."""
 
 from collections import Counter
+from itertools import starmap
 
 import numpy as np
+from rapidfuzz.distance import Levenshtein
 
-from somagent.corpus.evidence import Evidence, Verdict
+from somagent.corpus.columns import Ints
+from somagent.corpus.evidence import Evidence, Reasons, Verdict
 from somagent.corpus.links import Cells
-from somagent.corpus.text import Bitext, fold
+from somagent.corpus.text import Bitext, Side, fold
 from somagent.methods.cognates import edit_model
 from somagent.methods.cognates.edit_model import EditModel
+from somagent.methods.cognates.spelling import sounds
 from somagent.methods.kernels.shapes import shapes
 
-_SHORTEST, _SURE = 4, 0.8
-_TYPICAL, _SPREAD = -1.3, 0.25  # of the log score a letter at which words begin to look related
+_SHORTEST = 4  # A word needs so many letters to show a relationship.
+_SURE = 0.8  # Correspondences are learned from the links that have more confidence than this.
+# Words begin to look related at this log score a letter, and the support rises over this range.
+_TYPICAL, _SPREAD = -1.3, 0.25
+_WORTH_SAYING = 0.1  # The agent abstains on words with less support than this.
+_MOST_TOLD = 3  # A reason names at most so many correspondences.
 
 
 def _between_words(text: Bitext, cells: Cells) -> Cells:
@@ -25,19 +33,49 @@ def _between_words(text: Bitext, cells: Cells) -> Cells:
 
 
 def linked_words(text: Bitext, verdict: Verdict) -> Counter[tuple[str, str]]:
+    """Count the word pairs that are surely linked."""
     ends = _between_words(text, verdict.cells.select(verdict.confidence > _SURE)).tokens(text)
     words = (side.words.folded_at(tokens) for side, tokens in zip(text.sides, ends, strict=True))
     return Counter(zip(*words, strict=True))
 
 
 def weigh(text: Bitext, cells: Cells, model: EditModel) -> Evidence:
+    """Back the cells whose words the learned correspondences turn into each other."""
     cells = _between_words(text, cells)
-    words = [
-        side.words.ids[tokens] for side, tokens in zip(text.sides, cells.tokens(text), strict=True)
+    source_tokens, target_tokens = cells.tokens(text)
+    source, target = _marked(text.source, source_tokens), _marked(text.target, target_tokens)
+    length = np.maximum(np.diff(source.starts), np.diff(target.starts))
+    rows = np.arange(len(cells), dtype=np.int32)
+    per_letter = edit_model.log_scores(model, source, target, rows, rows) / length
+    support = 1 / (1 + np.exp((_TYPICAL - per_letter) / _SPREAD))
+    speaks = support > _WORTH_SAYING
+    word_pairs = zip(
+        _words(text.source, source_tokens[speaks]),
+        _words(text.target, target_tokens[speaks]),
+        strict=True,
+    )
+    reasons = Reasons.of(starmap(_correspondences, word_pairs))
+    values = {"support": support[speaks]}
+    return Evidence.on(cells.select(speaks), values, advocates=True, reasons=reasons)
+
+
+def _words(side: Side, tokens: Ints) -> list[str]:
+    return [fold(word) for word in side.words.at(tokens).tolist()]
+
+
+def _marked(side: Side, tokens: Ints) -> edit_model.Spelled:
+    return edit_model.marked(_words(side, tokens))
+
+
+def _correspondences(source: str, target: str) -> str:
+    """Name the letters in which two related words differ, each with the letter before it."""
+    differences = [
+        f"{source[max(i - 1, 0) : i_end] or '∅'} → {target[max(j - 1, 0) : j_end] or '∅'}"
+        for edit, i, i_end, j, j_end in Levenshtein.opcodes(
+            sounds(source), sounds(target)
+        ).as_list()
+        if edit != "equal"
     ]
-    source, target = (edit_model.marked(list(map(fold, side.words.names))) for side in text.sides)
-    length = np.maximum(np.diff(source.starts)[words[0]], np.diff(target.starts)[words[1]])
-    a_letter = edit_model.log_scores(model, source, target, words[0], words[1]) / length
-    support = 1 / (1 + np.exp((_TYPICAL - a_letter) / _SPREAD))
-    speaks = support > 0.1
-    return Evidence.on(cells.select(speaks), {"support": support[speaks]}, advocates=True)
+    if not differences:
+        return "the same sounds"
+    return f"related by {', '.join(differences[:_MOST_TOLD])}"

@@ -5,13 +5,14 @@ shipped Arbiter was trained on these values, so a change to a constant calls for
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from somagent.corpus.columns import Array, Flags, Floats, Ints, starts_of
 from somagent.corpus.compiled import kernel
-from somagent.corpus.evidence import Evidence, Traits
+from somagent.corpus.evidence import Evidence, Reasons, Traits
 from somagent.corpus.findings import Vectors
 from somagent.corpus.links import Cells
 from somagent.corpus.text import Bitext, Side
@@ -116,7 +117,10 @@ def embedding_priors(text: Bitext, source: Floats, target: Floats) -> Evidence:
         "prefers@source": by_source,
         "prefers@target": by_target,
     }
-    return Evidence.on(cells, values, advocates=True)
+    reasons = Reasons.first_that_holds(
+        {"close in meaning, out of context": cosine >= _FULL_COSINE}, "the nearest in meaning"
+    )
+    return Evidence.on(cells, values, advocates=True, reasons=reasons)
 
 
 def compare(source: Encoded, target: Encoded, asked: tuple[Ints, Ints]) -> Comparison:
@@ -237,7 +241,21 @@ def as_evidence(text: Bitext, by_pair: dict[int, Comparison]) -> Evidence:
         parts = [comparison.traits[number] for comparison in comparisons]
         traits[number][:, answered[side.sentence_of]] = _side_by_side(parts, len(_TRAITS))
     cells = Cells(starts_of(cell_counts), i, j)
-    return Evidence(cells, _FEATURES, values, Traits(_TRAITS, *traits), answered)
+    evidence = Evidence(cells, _FEATURES, values, Traits(_TRAITS, *traits), answered)
+    return replace(evidence, reasons=_reasons(evidence))
+
+
+def _reasons(evidence: Evidence) -> Reasons:
+    """A token's choices sum to one, so one above a half is its closest match."""
+    by_source, by_target = evidence["chooses@source"] > 0.5, evidence["chooses@target"] > 0.5
+    return Reasons.first_that_holds(
+        {
+            "in context, each is closest in meaning to the other": by_source & by_target,
+            "in context, $source is closest in meaning to $target": by_source,
+            "in context, $target is closest in meaning to $source": by_target,
+        },
+        otherwise="in context, neither clearly prefers the other",
+    )
 
 
 def _side_by_side(parts: Sequence[Array], *other_axes: int) -> Array:

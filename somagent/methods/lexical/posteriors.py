@@ -1,9 +1,11 @@
 """A lexical model's posteriors as evidence, with what tells the Arbiter how far to trust them."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from somagent.corpus.columns import Array
-from somagent.corpus.evidence import Evidence, Traits
+from somagent.corpus.evidence import Evidence, Reasons, Traits
 from somagent.corpus.text import Bitext, Side
 from somagent.methods.lexical import lexical_model
 from somagent.methods.lexical.lexical_model import LexicalModel, Sample
@@ -13,6 +15,7 @@ from somagent.methods.lexical.units import STEM, WORD, Units, to_tokens
 _RATE_TOKENS = 2000  # A word's frequency is given per this many tokens.
 _COMMON_SCALE = 4
 _LARGEST_CORPUS = 6  # Corpora above ten to this power of tokens count as equally large.
+_USUALLY, _SOMETIMES = 0.4, 0.05  # These shares of a word's occurrences are worded so in a reason.
 
 
 def posterior_evidence(
@@ -46,7 +49,23 @@ def posterior_evidence(
             _traits(model, text.source, source, src_frequency),
             _traits(model, text.target, target, tgt_frequency),
         )
-    return Evidence(cells, tuple(values), rows, token_traits, np.ones(len(text), np.bool_))
+    evidence = Evidence(cells, tuple(values), rows, token_traits, np.ones(len(text), np.bool_))
+    return replace(evidence, reasons=_reasons(evidence))
+
+
+def _reasons(evidence: Evidence) -> Reasons:
+    word, stem = (
+        np.maximum(evidence[f"{level}@source"], evidence[f"{level}@target"])
+        for level in ("word", "stem")
+    )
+    return Reasons.first_that_holds(
+        {
+            "the corpus usually pairs these words": word >= _USUALLY**0.5,
+            "the corpus sometimes pairs these words": word >= _SOMETIMES**0.5,
+            "the corpus pairs words with these stems": stem >= _SOMETIMES**0.5,
+        },
+        otherwise="the corpus rarely pairs these words, so this rests on their context",
+    )
 
 
 def _traits(model: LexicalModel, side: Side, units: Units, frequency: Array) -> dict[str, Array]:

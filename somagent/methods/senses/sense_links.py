@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from somagent.corpus.columns import Ints, gather_runs
-from somagent.corpus.evidence import DECISIVE, Evidence, Verdict
+from somagent.corpus.evidence import DECISIVE, Evidence, Reasons, Verdict
 from somagent.corpus.findings import Senses
 from somagent.corpus.links import Cells
 from somagent.corpus.text import Bitext
@@ -114,14 +114,21 @@ def weigh(
     draft_disagrees = np.isin(source, source[~agrees & (drafted > _CHOSEN)])
     decisive = one_agrees & draft_disagrees
 
-    confidence = senses.confidence[np.searchsorted(senses.tokens, source)]
+    sense_rows = np.searchsorted(senses.tokens, source)
+    confidence = senses.confidence[sense_rows]
     support = np.where(agrees, confidence, 1 - confidence)
     extra_weight = np.where(decisive, (2 * confidence - 1) ** 2, 0)  # It is 0 at even odds.
     channels = {"support": support, "against": 1 - support, DECISIVE: extra_weight}
     reported = decisive | (drafted > 0)
-    return Evidence.on(
-        cells.select(reported), {name: values[reported] for name, values in channels.items()}
-    )
+    values = {name: row[reported] for name, row in channels.items()}
+    reasons = Reasons.of(_reason(senses, row) for row in sense_rows[reported])
+    return Evidence.on(cells.select(reported), values, reasons=reasons)
+
+
+def _reason(senses: Senses, row: int) -> str:
+    near = f", near {senses.near[row]}" if senses.near[row] else ""
+    down, along = senses.unit[row]
+    return f"the sense is {senses.labels[senses.tokens[row]]}: unit ({down},{along}){near}"
 
 
 def _cells_of_tagged_tokens(text: Bitext, senses: Senses) -> tuple[Ints, Ints]:

@@ -61,6 +61,11 @@ def _tag(memory: SenseMemory, reading: Reading, among: Ints | None) -> Iterator[
     )
 
 
+def can_tag(memory: SenseMemory, reading: Reading) -> bool:
+    """Whether the reading has all that the memory's contexts were made from."""
+    return not memory.words or set(memory.origins) <= set(reading.origins)
+
+
 def usable(memory: SenseMemory, reading: Reading) -> Reading:
     """Strip the reading to what the memory's contexts were made from, or fail if it lacks any."""
 

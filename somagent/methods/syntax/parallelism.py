@@ -1,12 +1,16 @@
 """How well a link fits the two trees, given the other links."""
 
+from functools import lru_cache
+from itertools import starmap
+from typing import NamedTuple
+
 import numpy as np
 
-from somagent.corpus.columns import Array
-from somagent.corpus.evidence import Evidence, Traits, Verdict
+from somagent.corpus.columns import Array, Flags, Ints
+from somagent.corpus.evidence import Evidence, Reasons, Traits, Verdict
 from somagent.corpus.links import Cells, largest
 from somagent.corpus.text import Bitext
-from somagent.corpus.trees import Parse, Trees
+from somagent.corpus.trees import UPOS, Parse, Trees
 from somagent.methods.kernels.keys import string_keys
 
 _TAG_CLASSES = {
@@ -28,6 +32,7 @@ _RELATION_CLASSES = {
 # dependents are linked. That half counts fully only for tokens that are alike.
 _TAG_WEIGHT, _RELATION_WEIGHT = 0.6, 0.4
 _LIKENESS_WEIGHT, _NEIGHBOUR_WEIGHT = 0.5, 0.25
+_LINKED = 0.5  # A reason calls two words linked from this confidence on.
 
 
 def syntactic_traits(text: Bitext, parse: Parse) -> Traits:
@@ -46,23 +51,22 @@ def syntactic_traits(text: Bitext, parse: Parse) -> Traits:
     return Traits.of(*sides)
 
 
-def weigh(text: Bitext, parse: Parse, draft: Verdict) -> Evidence:
-    """Give evidence on the draft's cells: a link fits if its tokens have the same tag and relation,
-    and if their heads, or two of their dependents, are linked too.
+def weigh(text: Bitext, parse: Parse, draft: Verdict, cells: Cells) -> Evidence:
+    """Give evidence on some cells: a link fits if its tokens have the same tag and relation, and
+    if the draft links their heads too, or two of their dependents.
 
-    With one tree, there is nothing to compare, and the evidence only describes the tokens.
+    The first answer also describes the tokens. With one tree, that is all there is to say.
     """
-    cells, traits = draft.cells, syntactic_traits(text, parse)
+    traits = syntactic_traits(text, parse) if draft.hearing == 1 else None
     if not (parse.source and parse.target):
         return Evidence.on(Cells.none(len(text)), {"support": np.zeros(0)}, traits)
-    source, target = cells.tokens(text)
-    src_heads, tgt_heads = parse.source.head_or_self[source], parse.target.head_or_self[target]
-    src_is_root, tgt_is_root = src_heads == source, tgt_heads == target
-    have_heads = ~src_is_root & ~tgt_is_root
-    head_cells, head_row = Cells.between(text, src_heads, tgt_heads)
-    heads_linked = np.where(have_heads, draft.at(head_cells)[head_row], src_is_root & tgt_is_root)
-    surest_below = largest(np.where(have_heads, draft.confidence, 0), head_row, len(head_cells))
-    dependents_linked = head_cells.values_at(surest_below, cells)
+    trees, (source, target) = (parse.source, parse.target), cells.tokens(text)
+    heads = _heads(text, trees, cells)
+    heads_linked = np.where(heads.both_exist, draft.at(heads.cells)[heads.rows], heads.both_roots)
+    above = _heads(text, trees, draft.cells)
+    confidence_below = np.where(above.both_exist, draft.confidence, 0)
+    surest_below = largest(confidence_below, above.rows, len(above.cells))
+    dependents_linked = above.cells.values_at(surest_below, cells)
 
     same_tag = parse.source.upos[source] == parse.target.upos[target]
     same_relation = _relation_keys(parse.source)[source] == _relation_keys(parse.target)[target]
@@ -76,7 +80,49 @@ def weigh(text: Bitext, parse: Parse, draft: Verdict) -> Evidence:
         "same_tag": same_tag,
         "same_relation": same_relation,
     }
-    return Evidence.on(cells, values, traits)
+    findings = zip(
+        parse.source.upos[source].tolist(),
+        parse.target.upos[target].tolist(),
+        parse.source.relation.at(source).tolist(),
+        parse.target.relation.at(target).tolist(),
+        (heads.both_exist & (heads_linked >= _LINKED)).tolist(),
+        (dependents_linked >= _LINKED).tolist(),
+        strict=True,
+    )
+    return Evidence.on(cells, values, traits, reasons=Reasons.of(starmap(_reason, findings)))
+
+
+class _Heads(NamedTuple):
+    """The cells that join the heads of some cells' tokens."""
+
+    cells: Cells
+    rows: Ints  # For each of the given cells, its heads' cell.
+    both_exist: Flags
+    both_roots: Flags
+
+
+def _heads(text: Bitext, trees: tuple[Trees, Trees], cells: Cells) -> _Heads:
+    source, target = cells.tokens(text)
+    src_heads, tgt_heads = trees[0].head_or_self[source], trees[1].head_or_self[target]
+    src_is_root, tgt_is_root = src_heads == source, tgt_heads == target
+    head_cells, rows = Cells.between(text, src_heads, tgt_heads)
+    return _Heads(head_cells, rows, ~src_is_root & ~tgt_is_root, src_is_root & tgt_is_root)
+
+
+@lru_cache(maxsize=1 << 14)
+def _reason(
+    src_tag: int,
+    tgt_tag: int,
+    src_relation: str,
+    tgt_relation: str,
+    heads_linked: bool,
+    dependents_linked: bool,
+) -> str:
+    source, target = f"{UPOS[src_tag]} {src_relation}", f"{UPOS[tgt_tag]} {tgt_relation}"
+    reason = f"both {source}" if source == target else f"{source} and {target}"
+    if heads_linked:
+        return f"{reason}, with linked heads"
+    return f"{reason}, with linked dependents" if dependents_linked else reason
 
 
 def _relation_keys(trees: Trees) -> Array:

@@ -3,5 +3,3 @@ extends: default
 agents:
   contextual:
     precision: int8
-  arbiter:
-    hearings: 3

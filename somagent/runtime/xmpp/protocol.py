@@ -37,7 +37,7 @@ from somagent.runtime.xmpp.wire import Account
 BLACKBOARD = "blackboard"
 HEARTBEAT = 2.0  # seconds between the signs of life that each end sends
 _PASSWORD_BYTES = 24
-_TOPIC_FIELDS = ("posts", "needs", "reads", "after")
+_TOPIC_FIELDS = ("posts", "needs", "reads", "after", "answers")
 
 
 class Content(NamedTuple):
@@ -79,7 +79,7 @@ def describe(behaviour: Behaviour) -> dict[str, Any]:
     described = {field.name: getattr(behaviour, field.name) for field in fields(behaviour)}
     for key in _TOPIC_FIELDS:
         described[key] = [
-            (topic.name, topic.payload.__name__, topic.performative) for topic in described[key]
+            (topic.name, topic.payload.stored_name, topic.performative) for topic in described[key]
         ]
     return described | {"act": behaviour.name}
 
