@@ -1,187 +1,303 @@
 """The chart decoder: CKY+ with cube pruning (Chiang 2007), and glue rules from left to right.
 
+An item translates one span of the source, and a cell holds a span's best items. A match's rules
+and the items for its two gaps, each sorted best first, are the three axes of a cube. The cells are
+filled from short spans to long ones, each in three steps:
+
+1. Take the best corner of each of the cell's cubes.
+2. Score the best corner in full, queue its neighbours, and repeat. Items that no larger span could
+   tell apart are recombined into one.
+3. Prune the cell to the `beam` best items.
+
 A gap takes an item of any label; one that is not the label it was learned with costs a feature.
 """
 
+from typing import Any, NamedTuple
+
 import numpy as np
 
-from somagent.corpus.columns import Floats, Ints
-from somagent.corpus.compiled import kernel
+from somagent.corpus.columns import Array, Floats, Ints
+from somagent.corpus.compiled import inlined, kernel
 from somagent.methods.phrases.phrase_pairs import extended
-from somagent.translation import language_model
 from somagent.translation.arpa import MAX_ORDER
+from somagent.translation.containers import number_for, pop, push
 from somagent.translation.features import GLUE, LANGUAGE_MODEL, MISMATCH
 from somagent.translation.forest import (
-    EDGE,
+    EDGES,
+    NODES,
+    START,
     Derivations,
-    Ranked,
+    Forest,
+    Record,
     add_edge,
-    derivations,
-    join,
-    node_for,
-    pop,
-    push,
-    table_size,
+    add_feature,
+    n_best,
+    new_forest,
 )
-from somagent.translation.language_model import Lookup, advance
-from somagent.translation.options import BEGIN, END, FIRST_GAP, GROUP, SECOND_GAP, Options
+from somagent.translation.language_model import advance, new_cache, start_state
+from somagent.translation.options import BEGIN, END, FIRST_GAP, GROUP, SECOND_GAP
+from somagent.translation.search import Problem, end_sentence, prune
 
-# The first words of an item have been scored without their context, as `guess`. Once there are
-# enough of them it is `closed`, and its `state` no longer depends on what comes before.
+_GLUED = 0  # the width under which the chart keeps the items that are glued from the first word on
+_POPS_DIVISOR = 4  # the cells that are not glued are many, so each gets only a part of the pops
+_AXES = 3  # of a cube, so a corner has at most this many neighbours
+
+# An item's first words, its prefix, were scored without the words that will come before them.
 _ITEM = np.dtype(
     [
-        *(("score", np.float32), ("guess", np.float32), ("state", np.int32), ("label", np.int16)),
-        *(("closed", np.bool_), ("count", np.int8), ("words", np.int32, MAX_ORDER - 1)),
+        ("score", np.float32),
+        ("prefix_score", np.float32),  # the language model's, to be replaced in context
+        ("state", np.int32),  # of the language model, after the last word
+        ("label", np.int16),
+        ("prefix_is_full", np.bool_),  # if so, `state` does not depend on what comes before
+        ("prefix_length", np.int8),
+        ("prefix", np.int32, MAX_ORDER - 1),
     ]
 )
-# A corner of a cube: a rule's place in its group (-1 for glue), and an item in each of two cells.
+# A corner of a cube chooses a rule, and an item for each of its tails.
 _CORNER = np.dtype(
-    [("at", np.int32), ("end", np.int32), ("cells", np.int32, 2), ("ranks", np.int32, 2)]
+    [
+        ("rank", np.int32),  # the rule's place in `Ranked.order`, or -1 for glue
+        ("rank_end", np.int32),  # where the match's rules end there
+        ("cells", np.int32, 2),  # of the tails, or -1
+        ("places", np.int32, 2),  # of the chosen items in those cells
+    ]
 )
-GLUED = 4  # times the pops of another cell, for one that begins the sentence
+
+
+class _Chart(NamedTuple):
+    items: Array  # by node of the forest
+    members: Ints  # (cells, beam): each cell's items, best first
+    sizes: Ints
+
+
+class _Queue(NamedTuple):
+    """The corners that have been reached in one cell, with a heap of their numbers."""
+
+    corners: Array
+    priorities: Floats
+    heap: Ints
 
 
 @kernel
-def search(
-    model: Lookup,
-    offer: Options,
-    ranked: Ranked,
-    matches: Ints,
-    length: int,
-    weights: Floats,
-    limits: tuple[int, int, int],
-    most: int,
-) -> Derivations:
-    """For one sentence. `limits` are the beam, the pops a cell and the model's order."""
-    (beam, pops, ngram), cache = limits, language_model.new_cache()
-    longest = (matches[:, END] - matches[:, BEGIN]).max()
-    # Cell `end * row + width` holds the items that end there; width 0 those glued from the start.
-    row = longest + 1
-    cell_of = matches[:, END] * row + matches[:, END] - matches[:, BEGIN]
-    by_cell, cells = np.argsort(cell_of, kind="mergesort"), (length + 1) * row
-    match_starts = np.searchsorted(cell_of[by_cell], np.arange(cells + 1))
-    chart, heights = np.zeros((cells, beam), np.int32), np.zeros(cells, np.int32)
-    room = length * (longest + GLUED) * pops + beam + 2
-    edges, items, best = np.empty(room, EDGE), np.empty(room, _ITEM), np.empty(room, np.int32)
-    corners = np.empty(np.diff(match_starts).max() + row + 3 * GLUED * pops, _CORNER)
-    heap, queue = np.empty(len(corners) + 1, np.float32), np.empty(len(corners) + 1, np.int32)
-    keys = np.zeros(table_size(GLUED * pops), np.uint64)
-    slots = np.full(len(keys), -1, np.int32)
-    order, estimates, word_starts, words = (
-        ranked.order,
-        ranked.estimates,
-        offer.word_starts,
-        offer.words,
-    )
+def search(problem: Problem, most: int) -> Derivations:
+    """Translate one sentence, and return the different translations among the `most` best."""
+    length, matches, cache = problem.length, problem.matches, new_cache()
+    pops = -(-problem.limits.pops // _POPS_DIVISOR)
+    glue_pops = _POPS_DIVISOR * pops
+    widest = (matches[:, END] - matches[:, BEGIN]).max()
+    cell_count = _cell(length, widest, widest) + 1
+    cell_of_match = _cell(matches[:, END], matches[:, END] - matches[:, BEGIN], widest)
+    by_cell = np.argsort(cell_of_match, kind="mergesort")
+    match_starts = np.searchsorted(cell_of_match[by_cell], np.arange(cell_count + 1))
+    forest = new_forest(length * (widest * pops + glue_pops) + problem.limits.beam + 2, glue_pops)
+    chart = _new_chart(problem, len(forest.edges), cell_count)
+    queue = _new_queue(np.diff(match_starts).max() + widest + 1 + _AXES * glue_pops)
 
-    start = items[0]
-    start.score, start.guess, start.count, start.closed, start.label = 0, 0, 0, True, 0
-    start.state = model[0][language_model.BEGIN].state
-    join(edges, 0, -1, 0.0, 0.0)
-    best[0], heights[0], made, built = 0, 1, 1, 1
-    for turn in range(length * row):
-        end, width = turn // row + 1, (turn + 1) % row
-        cell, first, count = end * row + width, made, 0
-        if width:
-            for match in by_cell[match_starts[cell] : match_starts[cell + 1]]:
-                corner, group = corners[count], matches[match, GROUP]
-                corner.at, corner.end = offer.group_starts[group], offer.group_starts[group + 1]
-                count += 1
-                for tail, column in enumerate((FIRST_GAP, SECOND_GAP)):
-                    left, right = matches[match, column], matches[match, column + 1]
-                    corner.cells[tail], corner.ranks[tail] = (
-                        right * row + right - left if right else -1,
-                        0,
-                    )
-        else:
-            for last in range(1, min(longest, end) + 1):
-                corner = corners[count]
-                corner.at, corner.end, corner.ranks[0], corner.ranks[1] = -1, 0, 0, 0
-                corner.cells[0], corner.cells[1] = (end - last) * row, end * row + last
-                count += 1
-        size, queued = 0, 0
-        for _ in range(pops if width else GLUED * pops):
-            for number in range(queued, count):
-                corner, fits = corners[number], True
-                promise = estimates[order[corner.at]] if width else np.float32(0)
-                for tail in range(2):
-                    if corner.cells[tail] >= 0:
-                        fits &= corner.ranks[tail] < heights[corner.cells[tail]]
-                        if fits:
-                            promise += items[chart[corner.cells[tail], corner.ranks[tail]]].score
-                if fits:
-                    size = push(heap, queue, size, promise, number)
-            if not size:
-                break
-            number, queued = queue[0], count
-            corner, size = corners[number], pop(heap, queue, size)
-            # Each neighbour in the cube is reached by one path only.
-            for way in range(1, -2, -1):
-                if corner.cells[way] >= 0 if way >= 0 else corner.at + 1 < corner.end:
-                    corners[count] = corners[number]
-                    if way >= 0:
-                        corners[count].ranks[way] += 1
-                    else:
-                        corners[count].at += 1
-                    count += 1
-                if way >= 0 and corner.ranks[way]:
-                    break
+    for end in range(1, length + 1):
+        for width in range(1, widest + 1):
+            cell = _cell(end, width, widest)
+            cubes = by_cell[match_starts[cell] : match_starts[cell + 1]]
+            if len(cubes):
+                _rule_corners(matches, cubes, problem.options.group_starts, widest, queue.corners)
+                _fill_cell(problem, cache, forest, chart, cell, queue, len(cubes), pops)
+        cube_count = _glue_corners(end, widest, queue.corners)
+        cell = _cell(end, _GLUED, widest)
+        _fill_cell(problem, cache, forest, chart, cell, queue, cube_count, glue_pops)
 
-            edge, rule, new = edges[built], order[corner.at] if width else -1, items[made]
-            edge.rule, edge.score, mismatches = rule, ranked.scores[rule] if width else 0, 0
+    whole = _cell(length, _GLUED, widest)
+    complete = chart.members[whole, : chart.sizes[whole]]
+    goal = end_sentence(problem, cache, forest, chart.items, complete)
+    return n_best(forest, goal, problem.options, length, most, True)
+
+
+@inlined
+def _cell(end: Any, width: Any, widest: int) -> Any:
+    """Number the cell of a span, or of each span in two arrays."""
+    return end * (widest + 1) + width
+
+
+@inlined
+def _new_chart(problem: Problem, most_items: int, cell_count: int) -> _Chart:
+    """Make the chart, with the empty item that the first glue rule continues."""
+    items = np.empty(most_items, _ITEM)
+    empty = items[START]
+    empty.score, empty.state, empty.label = 0, start_state(problem.model), 0
+    empty.prefix_score, empty.prefix_length, empty.prefix_is_full = 0, 0, True
+    members = np.zeros((cell_count, problem.limits.beam), np.int32)
+    sizes = np.zeros(cell_count, np.int32)
+    members[0, 0], sizes[0] = START, 1
+    return _Chart(items, members, sizes)
+
+
+@inlined
+def _new_queue(room: int) -> _Queue:
+    priorities, heap = np.empty(room + 1, np.float32), np.empty(room + 1, np.int32)
+    return _Queue(np.empty(room, _CORNER), priorities, heap)
+
+
+@kernel
+def _rule_corners(
+    matches: Ints, chosen: Ints, group_starts: Ints, widest: int, corners: Array
+) -> None:
+    """Write the best corner of each chosen match's cube into `corners`."""
+    for n in range(len(chosen)):
+        corner, match = corners[n], chosen[n]
+        group = matches[match, GROUP]
+        corner.rank, corner.rank_end = group_starts[group], group_starts[group + 1]
+        for tail, column in enumerate((FIRST_GAP, SECOND_GAP)):
+            gap_begin, gap_end = matches[match, column], matches[match, column + 1]
+            corner.cells[tail] = _cell(gap_end, gap_end - gap_begin, widest) if gap_end else -1
+            corner.places[tail] = 0
+
+
+@kernel
+def _glue_corners(end: int, widest: int, corners: Array) -> int:
+    """Write a corner for each way to glue a last span onto all before it. Return their number."""
+    count = min(widest, end)
+    for width in range(1, count + 1):
+        corner = corners[width - 1]
+        corner.rank, corner.rank_end = -1, 0
+        corner.cells[0] = _cell(end - width, _GLUED, widest)
+        corner.cells[1] = _cell(end, width, widest)
+        corner.places[0], corner.places[1] = 0, 0
+    return count
+
+
+@kernel
+def _fill_cell(
+    problem: Problem,
+    cache: Array,
+    forest: Forest,
+    chart: _Chart,
+    cell: int,
+    queue: _Queue,
+    corner_count: int,
+    pops: int,
+) -> None:
+    """Fill a cell by cube pruning, starting from the first `corner_count` corners of the queue."""
+    weights, model, longest_prefix = problem.weights, problem.model, problem.model_order - 1
+    word_starts, words = problem.options.word_starts, problem.options.words
+    labels = problem.options.labels
+    rule_scores, estimates, order = problem.ranked
+    edges, best_edges, sizes, keys, nodes_by_key = forest
+    items, members, cell_sizes = chart
+    corners, priorities, heap = queue
+    first_new, queued, first_unqueued = sizes[NODES], 0, 0
+    for _ in range(pops):
+        # Queue the new corners whose items exist, by the sum of their parts' scores.
+        for number in range(first_unqueued, corner_count):
+            corner, exists = corners[number], True
+            estimate = estimates[order[corner.rank]] if corner.rank >= 0 else np.float32(0)
             for tail in range(2):
-                edge.tails[tail] = -1
                 if corner.cells[tail] >= 0:
-                    edge.tails[tail] = chart[corner.cells[tail], corner.ranks[tail]]
-                    edge.score += items[edge.tails[tail]].score
-                    if width:
-                        mismatches += items[edge.tails[tail]].label != offer.labels[rule, 1 + tail]
-            fluency, state, key = np.float32(0), np.int32(0), np.uint64(0)
-            new.guess, new.count, new.closed = 0, 0, ngram == 1
-            for at in range(
-                word_starts[rule] if width else 0, word_starts[rule + 1] if width else 2
-            ):
-                symbol = words[at] if width else -1 - at
-                inner = items[edge.tails[-1 - symbol] if symbol < 0 else 0]
-                for place in range(inner.count if symbol < 0 else 1):
-                    word = inner.words[place] if symbol < 0 else symbol
-                    score, state = advance(model, cache, state, word)
-                    fluency += score
-                    if not new.closed:
-                        new.words[new.count], key = word, extended(key, word)
-                        new.guess, new.count = new.guess + score, new.count + 1
-                        new.closed = new.count == ngram - 1
-                if symbol < 0:
-                    fluency -= inner.guess
-                    if inner.closed:
-                        state, new.closed = inner.state, True
-            new.state, new.label = state, offer.labels[rule, 0] if width else 0
-            edge.names[0], edge.values[0] = LANGUAGE_MODEL, fluency
-            edge.names[1], edge.values[1] = MISMATCH, mismatches
-            edge.names[2], edge.values[2] = GLUE, width == 0
-            edge.names[3], edge.values[3] = GLUE, 0
-            for extra in range(3):
-                edge.score += weights[edge.names[extra]] * edge.values[extra]
-            key = extended(key, np.int64(state) << 16 | new.label)
-            target = node_for(keys, slots, key, first, made)
-            if target == made:
-                best[made] = -1
-                made += 1
-            if add_edge(edges, best, target, built):
-                items[target].score = edge.score
-            built += 1
-        size = 0
-        for number in range(first, made):
-            size = push(heap, queue, size, items[number].score, number)
-        heights[cell] = min(size, beam)
-        for height in range(heights[cell]):
-            chart[cell, height] = queue[0]
-            size = pop(heap, queue, size)
+                    exists &= corner.places[tail] < cell_sizes[corner.cells[tail]]
+                    if exists:
+                        estimate += items[members[corner.cells[tail], corner.places[tail]]].score
+            if exists:
+                queued = push(priorities, heap, queued, estimate, number)
+        if not queued:
+            break
+        best, first_unqueued = heap[0], corner_count
+        queued = pop(priorities, heap, queued)
+        corner_count = _add_neighbours(corners, best, corner_count)
 
-    best[made] = -1
-    for number in chart[length * row, : heights[length * row]]:
-        fluency, _ = advance(model, cache, items[number].state, language_model.END)
-        join(edges, built, number, items[number].score + weights[LANGUAGE_MODEL] * fluency, fluency)
-        add_edge(edges, best, made, built)
-        built += 1
-    return derivations(edges, best, made, offer, length, most, True)
+        # Make an edge of the best corner's rule and items.
+        corner, edge = corners[best], edges[sizes[EDGES]]
+        is_glue = corner.rank < 0
+        rule = -1 if is_glue else order[corner.rank]
+        edge.rule, edge.score, mismatches = rule, 0 if is_glue else rule_scores[rule], 0
+        for tail in range(2):
+            edge.tails[tail] = -1
+            if corner.cells[tail] >= 0:
+                edge.tails[tail] = members[corner.cells[tail], corner.places[tail]]
+                edge.score += items[edge.tails[tail]].score
+                if not is_glue and items[edge.tails[tail]].label != labels[rule, 1 + tail]:
+                    mismatches += 1
+
+        # Score its target side, in which -1 and -2 are the tails. Glue is just those two.
+        item, lm_score = items[sizes[NODES]], np.float32(0)
+        _begin_item(item, 0 if is_glue else labels[rule, 0], longest_prefix)
+        for n in range(2 if is_glue else word_starts[rule + 1] - word_starts[rule]):
+            symbol = -1 - n if is_glue else words[word_starts[rule] + n]
+            if symbol >= 0:
+                word_score, state = advance(model, cache, item.state, symbol)
+                _append_word(item, symbol, word_score, state, longest_prefix)
+                lm_score += word_score
+                continue
+            inner = items[edge.tails[-1 - symbol]]
+            for place in range(inner.prefix_length):  # only these words score anew in context
+                word_score, state = advance(model, cache, item.state, inner.prefix[place])
+                _append_word(item, inner.prefix[place], word_score, state, longest_prefix)
+                lm_score += word_score
+            lm_score -= inner.prefix_score
+            if inner.prefix_is_full:
+                item.state, item.prefix_is_full = inner.state, True
+        add_feature(edge, 0, LANGUAGE_MODEL, lm_score, weights)
+        add_feature(edge, 1, MISMATCH, mismatches, weights)
+        add_feature(edge, 2, GLUE, is_glue, weights)
+        add_feature(edge, 3, GLUE, 0, weights)  # this decoder has no use for the last slot
+
+        # Recombine it with an item of this cell that has the same key, or keep it as a new one.
+        node = number_for(keys, nodes_by_key, _recombination_key(item), first_new, sizes[NODES])
+        if node == sizes[NODES]:
+            best_edges[node] = -1
+            sizes[NODES] += 1
+        if add_edge(edges, best_edges, node, sizes[EDGES]):
+            items[node].score = edge.score
+        sizes[EDGES] += 1
+    scores = items[first_new : sizes[NODES]]["score"]
+    cell_sizes[cell] = prune(scores, first_new, members[cell], priorities, heap)
+
+
+@kernel
+def _add_neighbours(corners: Array, number: int, corner_count: int) -> int:
+    """Append the corners one step on from a corner, and return the new number of corners.
+
+    A path through a cube advances the rule, then the first tail, then the second, and never goes
+    back to an earlier axis. So each corner is reached only once.
+    """
+    corner, count = corners[number], corner_count
+    has_left_rule_axis = False
+    for tail in range(1, -1, -1):
+        if corner.cells[tail] >= 0:
+            corners[count] = corners[number]
+            corners[count].places[tail] += 1
+            count += 1
+        if corner.places[tail]:
+            has_left_rule_axis = True
+            break
+    if not has_left_rule_axis and corner.rank + 1 < corner.rank_end:
+        corners[count] = corners[number]
+        corners[count].rank += 1
+        count += 1
+    return count
+
+
+@inlined
+def _begin_item(item: Record, label: int, longest_prefix: int) -> None:
+    """Make an item that has no words yet, and so no context for the language model."""
+    item.label, item.state = label, 0
+    item.prefix_score, item.prefix_length, item.prefix_is_full = 0, 0, longest_prefix == 0
+
+
+@inlined
+def _append_word(
+    item: Record, word: int, score: np.float32, state: int, longest_prefix: int
+) -> None:
+    """Add a word that the language model has scored to the end of an item."""
+    item.state = state
+    if not item.prefix_is_full:
+        item.prefix[item.prefix_length] = word
+        item.prefix_score += score
+        item.prefix_length += 1
+        item.prefix_is_full = item.prefix_length == longest_prefix
+
+
+@inlined
+def _recombination_key(item: Record) -> np.uint64:
+    """Hash all that larger spans' scores depend on: the prefix, the state and the label."""
+    key = np.uint64(0)
+    for place in range(item.prefix_length):
+        key = extended(key, item.prefix[place])
+    return extended(key, (item.state << 16) | item.label)

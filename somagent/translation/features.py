@@ -4,8 +4,8 @@ import numpy as np
 
 from somagent.corpus.columns import Floats
 
-# With the weights that tuning starts from. docs/translation.md says what each means.
-_STARTING = {
+# Each feature has the weight that tuning starts from. docs/translation.md says what each means.
+_STARTING_WEIGHTS = {
     **dict.fromkeys(("inverse", "inverse-lexical", "direct", "direct-lexical"), 0.2),
     "rarity": -0.2,
     "rules": 0.0,
@@ -33,14 +33,15 @@ _STARTING = {
     "noun-phrase": -0.5,
     "reranked": 0.2,
 }
-NAMES = tuple(_STARTING)
+NAMES = tuple(_STARTING_WEIGHTS)
 COUNT = len(NAMES)
 INDEX = {name: n for n, name in enumerate(NAMES)}
-TRANSLATION = NAMES[:4]
-# For kernels. The six orientations begin at ORIENTATION.
+TRANSLATION = NAMES[:4]  # the four scores of a phrase table
+# Kernels know features by their numbers. The six orientations begin at ORIENTATION.
 LANGUAGE_MODEL, DISTORTION = INDEX["language-model"], INDEX["distortion"]
 ORIENTATION, GLUE, MISMATCH = INDEX["monotone-before"], INDEX["glue"], INDEX["mismatch"]
 
 
 def starting_weights() -> Floats:
-    return np.array(list(_STARTING.values()), np.float32)
+    """Return the weights of a system that is not tuned."""
+    return np.array(list(_STARTING_WEIGHTS.values()), np.float32)

@@ -1,7 +1,8 @@
 """Synchronous rules with one or two gaps: learning them, and finding where they apply.
 
 As in Chiang (2007), a rule is a phrase pair of up to ten words less one or two smaller pairs. Its
-source side has at most five symbols, a linked word, and no gaps side by side.
+source side has at most five symbols, a linked word, and no gaps side by side. While it is learned,
+a rule is a row of three phrase pairs: the whole, and its gaps. An absent second gap is -1.
 """
 
 from dataclasses import dataclass
@@ -9,173 +10,230 @@ from dataclasses import dataclass
 import numpy as np
 
 from somagent.corpus.aligned import Aligned, Runs, Sentences
-from somagent.corpus.columns import Columns, Ints, Keys
+from somagent.corpus.columns import Columns, Floats, Ints, Keys
 from somagent.corpus.compiled import kernel
 from somagent.corpus.trees import Trees
 from somagent.methods.kernels.keys import string_keys
 from somagent.methods.phrases import phrase_scores
 from somagent.methods.phrases.phrase_pairs import consistent, extended
 from somagent.translation.labels import label_spans
-from somagent.translation.options import Options
-from somagent.translation.tables import RuleTable, best_rows
+from somagent.translation.options import GROUP, Options
+from somagent.translation.tables import (
+    SOURCE_BEGIN,
+    SOURCE_END,
+    TARGET_BEGIN,
+    RuleTable,
+    best_rows,
+)
 
-SPAN, _SYMBOLS = 10, 5
-_LEAST_SEEN = 2  # nearly all rules occur once, and add nothing to the phrase pairs
-_SMALL = 2000  # pairs; a smaller corpus keeps them
-_GAP = np.uint64(0x5851F42D4C957F2D)  # the key of a gap; on the target side, the second is one more
+_WIDEST_SPAN, _MOST_SYMBOLS = 10, 5
+_LEAST_SEEN = 2  # nearly all rules occur once, and those add nothing to the phrase pairs
+_SMALL_CORPUS = 2000  # up to this many sentence pairs, rules that occur once are kept too
+_RULES_PER_PHRASE = 40  # a first guess at the room that they need
+_GAP_KEY = np.uint64(0x5851F42D4C957F2D)  # arbitrary; a target side's second gap has the next one
+_LABEL_SHIFTS, _LABEL_MASK = np.array([32, 16, 0]), 0xFFFF  # a rule's three labels in one number
 
 
 @dataclass(frozen=True, eq=False)
 class Grammar(Columns):
+    """The rules with gaps. Those without are in the phrase table."""
+
     rules: RuleTable
     prefixes: Keys  # of the source sides, ascending: the dotted rules of CKY+
 
     def options(self, text: Sentences, words: Keys) -> Options:
+        """Find the rules that apply to a text, whose tokens have the keys `words`."""
         spans, keys = _match(self.prefixes, text.starts, words)
         return self.rules.options(spans, self.rules.find(keys), shared=True)
 
 
 def learn(corpus: Aligned, trees: Trees, limit: int) -> Grammar:
-    """`trees` are the target's."""
-    starts, pairs = (corpus.source.starts, corpus.target.starts), len(corpus.source)
-    spans = consistent(*starts, corpus.links.arrays, SPAN, False)
+    """Extract and score the rules, and label them by the target's `trees`.
+
+    Each source side keeps its `limit` best rules.
+    """
+    target_starts, target = corpus.target.starts, corpus.target.words.ids
     source = string_keys(corpus.source.words.names)[corpus.source.words.ids]
-    found = _extract(spans, corpus.link_starts)  # (rules, 3): the pair and its gaps; -1 for none
-    target = corpus.target.words.ids
-    keys = [_keys(found, spans, source, 1), _keys(found, spans, target.astype(np.uint64), 3)]
-    kept = phrase_scores.occurrences(keys[0] + keys[1]) >= (_LEAST_SEEN if pairs > _SMALL else 1)
-    totals = [phrase_scores.occurrences(own)[kept] for own in keys[::-1]]
-    found, keys = found[kept], [own[kept] for own in keys]
-    of_spans = np.pad(
-        phrase_scores.lexical_weights(phrase_scores.lexicon(corpus), spans), [(0, 1), (0, 0)]
+    spans = consistent(
+        corpus.source.starts, target_starts, corpus.links.arrays, _WIDEST_SPAN, False
     )
-    weights = of_spans[found[:, 0]] - of_spans[found[:, 1]] - of_spans[found[:, 2]]
-    scored = phrase_scores.score(keys[0], keys[1], weights, totals)
+    rules = _extract(spans, corpus.link_starts)
+    source_keys = _side_keys(rules, spans, source, SOURCE_BEGIN)
+    target_keys = _side_keys(rules, spans, target.astype(np.uint64), TARGET_BEGIN)
 
-    labels, shifts = np.append(label_spans(trees, starts[1], spans), 0), np.array([32, 16, 0])
-    packed = sum(labels[own].astype(np.int64) << n for own, n in zip(found.T, shifts, strict=True))
-    usual, share = phrase_scores.commonest(scored.row_of, np.asarray(packed), len(scored.example))
-    rules, rows = found[scored.example], best_rows(keys[0], scored, limit)
-    two = rules[:, 2] >= 0
-    inverted = two & (spans[rules[:, 2], 3] < spans[rules[:, 1], 3])
-    values = {"gaps": 1 + two, "inverted": inverted, "labelling": np.log(share)}
-    symbols, labels = _symbols(rules[rows], spans, target), usual[:, None] >> shifts & 0xFFFF
-    table = RuleTable.of(keys[0], scored, rows, symbols, values, labels=labels)
-    return Grammar(table, np.unique(_prefixes(rules[rows[table.starts[:-1]]], spans, source)))
+    least_seen = _LEAST_SEEN if len(corpus.source) > _SMALL_CORPUS else 1
+    kept = phrase_scores.occurrences(source_keys + target_keys) >= least_seen
+    totals = [phrase_scores.occurrences(keys)[kept] for keys in (target_keys, source_keys)]
+    rules, source_keys, target_keys = rules[kept], source_keys[kept], target_keys[kept]
+    weights = _lexical_weights(corpus, spans, rules)
+    scored = phrase_scores.score(source_keys, target_keys, weights, totals)
+    labels, label_share = _usual_labels(label_spans(trees, target_starts, spans), rules, scored)
+
+    examples, rows = rules[scored.example], best_rows(source_keys, scored, limit)
+    _, first_gap, second_gap = examples.T
+    has_two_gaps = second_gap >= 0
+    inverted = has_two_gaps & (spans[second_gap, TARGET_BEGIN] < spans[first_gap, TARGET_BEGIN])
+    values = {"gaps": 1 + has_two_gaps, "inverted": inverted, "labelling": np.log(label_share)}
+    target_sides = _target_sides(examples[rows], spans, target)
+    table = RuleTable.of(source_keys, scored, rows, target_sides, values, labels=labels)
+    one_for_each_source = examples[rows[table.starts[:-1]]]
+    return Grammar(table, np.unique(_prefixes(one_for_each_source, spans, source)))
+
+
+def _lexical_weights(corpus: Aligned, spans: Ints, rules: Ints) -> Floats:
+    """Compute the rules' log lexical weights: those of the whole pair, less those of its gaps."""
+    by_phrase = phrase_scores.lexical_weights(phrase_scores.lexicon(corpus), spans)
+    by_phrase = np.pad(by_phrase, [(0, 1), (0, 0)])  # an absent gap, -1, reads this row of zeros
+    weights: Floats = by_phrase[rules[:, 0]] - by_phrase[rules[:, 1]] - by_phrase[rules[:, 2]]
+    return weights
+
+
+def _usual_labels(
+    phrase_labels: Ints, rules: Ints, scored: phrase_scores.Scored
+) -> tuple[Ints, Floats]:
+    """Return the three labels that each distinct rule has most often, and how often that is."""
+    phrase_labels = np.append(phrase_labels, 0)  # an absent gap, -1, reads this X
+    packed = np.zeros(len(rules), np.int64)
+    for phrases, shift in zip(rules.T, _LABEL_SHIFTS, strict=True):
+        packed += phrase_labels[phrases].astype(np.int64) << shift
+    usual, share = phrase_scores.commonest(scored.row_of, packed, len(scored.example))
+    return (usual[:, None] >> _LABEL_SHIFTS) & _LABEL_MASK, share
 
 
 @kernel
-def _extract(spans: Ints, linked: Ints) -> Ints:
-    """`spans` ascend by their source's begin and end; `linked` counts the links before a token."""
-    found, size, low = np.empty((40 * len(spans) + 4096, 3), np.int32), 0, 0
-    inner = np.empty(SPAN * SPAN, np.int32)
-    for outer in range(len(spans)):
-        begin, end, count = spans[outer, 1], spans[outer, 2], 0
-        while spans[low, 1] < begin:
-            low += 1
-        for n in range(low, len(spans)):
-            if spans[n, 1] >= end:
+def _extract(spans: Ints, link_starts: Ints) -> Ints:
+    """List every occurrence of a rule. `spans` ascend by their source's begin and end."""
+    rules, size = np.empty((_RULES_PER_PHRASE * len(spans) + 4096, 3), np.int32), 0
+    inner, first_candidate = np.empty(_WIDEST_SPAN**2, np.int32), 0
+    for whole in range(len(spans)):
+        # Collect the phrase pairs that lie inside this one.
+        begin, end, inner_count = spans[whole, SOURCE_BEGIN], spans[whole, SOURCE_END], 0
+        while spans[first_candidate, SOURCE_BEGIN] < begin:
+            first_candidate += 1
+        for candidate in range(first_candidate, len(spans)):
+            if spans[candidate, SOURCE_BEGIN] >= end:
                 break
-            if spans[n, 2] <= end and n != outer:
-                inner[count] = n
-                count += 1
-        if size + count * count > len(found):
-            found = np.concatenate((found, np.empty_like(found)))
-        for a in range(count):
-            left, right = spans[inner[a], 1], spans[inner[a], 2]
-            symbols = end - begin - (right - left) + 1
-            links = linked[end] - linked[begin] - (linked[right] - linked[left])
-            if symbols <= _SYMBOLS:
-                found[size, 0], found[size, 1], found[size, 2] = outer, inner[a], -1
+            if spans[candidate, SOURCE_END] <= end and candidate != whole:
+                inner[inner_count] = candidate
+                inner_count += 1
+        if size + inner_count * inner_count > len(rules):
+            rules = np.concatenate((rules, np.empty_like(rules)))
+
+        # Cut out each of them, and each two.
+        for n in range(inner_count):
+            first = inner[n]
+            first_begin, first_end = spans[first, SOURCE_BEGIN], spans[first, SOURCE_END]
+            symbols = end - begin - (first_end - first_begin) + 1
+            links = link_starts[end] - link_starts[begin]
+            links -= link_starts[first_end] - link_starts[first_begin]
+            if symbols <= _MOST_SYMBOLS:
+                rules[size, 0], rules[size, 1], rules[size, 2] = whole, first, -1
                 size += 1
-            for b in inner[a + 1 : count]:
-                width, lost = spans[b, 2] - spans[b, 1], linked[spans[b, 2]] - linked[spans[b, 1]]
-                if spans[b, 1] > right and symbols - width + 1 <= _SYMBOLS and links > lost:
-                    found[size, 0], found[size, 1], found[size, 2] = outer, inner[a], b
+            for second in inner[n + 1 : inner_count]:
+                second_begin, second_end = spans[second, SOURCE_BEGIN], spans[second, SOURCE_END]
+                is_short = symbols - (second_end - second_begin) + 1 <= _MOST_SYMBOLS
+                keeps_a_link = links > link_starts[second_end] - link_starts[second_begin]
+                if second_begin > first_end and is_short and keeps_a_link:
+                    rules[size, 0], rules[size, 1], rules[size, 2] = whole, first, second
                     size += 1
-    return found[:size]
+    return rules[:size]
 
 
 @kernel
-def _walk(rules: Ints, n: int, spans: Ints, column: int, out: Ints) -> int:
-    """Writes one side of a rule as tokens, and -1 and -2 for its gaps. Returns their number."""
-    at, count = spans[rules[n, 0], column], 0
-    while at < spans[rules[n, 0], column + 1]:
-        out[count], following = at, at + 1
+def _write_side(rules: Ints, rule: int, spans: Ints, side: int, symbols: Ints) -> int:
+    """Write one side of a rule as tokens, with -1 and -2 for its gaps, and return their number.
+
+    `side` is `SOURCE_BEGIN` or `TARGET_BEGIN`: the column of `spans` in which that side begins.
+    """
+    token, count = spans[rules[rule, 0], side], 0
+    while token < spans[rules[rule, 0], side + 1]:
+        symbols[count], next_token = token, token + 1
         for gap in range(1, 3):
-            if rules[n, gap] >= 0 and spans[rules[n, gap], column] == at:
-                out[count], following = -gap, spans[rules[n, gap], column + 1]
-        at, count = following, count + 1
+            if rules[rule, gap] >= 0 and spans[rules[rule, gap], side] == token:
+                symbols[count], next_token = -gap, spans[rules[rule, gap], side + 1]
+        token, count = next_token, count + 1
     return count
 
 
 @kernel
-def _keys(rules: Ints, spans: Ints, words: Keys, column: int) -> Keys:
-    keys, symbols = np.zeros(len(rules), np.uint64), np.empty(SPAN, np.int64)
-    for n in range(len(rules)):
-        for at in range(_walk(rules, n, spans, column, symbols)):
-            gap = _GAP + np.uint64(symbols[at] == -2 and column == 3)
-            keys[n] = extended(keys[n], words[symbols[at]] if symbols[at] >= 0 else gap)
+def _side_keys(rules: Ints, spans: Ints, words: Keys, side: int) -> Keys:
+    """Hash one side of each rule. Only on the target side can the gaps come in either order."""
+    keys, symbols = np.zeros(len(rules), np.uint64), np.empty(_WIDEST_SPAN, np.int64)
+    for rule in range(len(rules)):
+        for at in range(_write_side(rules, rule, spans, side, symbols)):
+            gap_key = _GAP_KEY + np.uint64(symbols[at] == -2 and side == TARGET_BEGIN)
+            keys[rule] = extended(keys[rule], words[symbols[at]] if symbols[at] >= 0 else gap_key)
     return keys
 
 
 @kernel
 def _prefixes(rules: Ints, spans: Ints, words: Keys) -> Keys:
-    keys, symbols, size = np.empty(_SYMBOLS * len(rules), np.uint64), np.empty(SPAN, np.int64), 0
-    for n in range(len(rules)):
+    """Hash every prefix of each rule's source side."""
+    keys, size = np.empty(_MOST_SYMBOLS * len(rules), np.uint64), 0
+    symbols = np.empty(_WIDEST_SPAN, np.int64)
+    for rule in range(len(rules)):
         key = np.uint64(0)
-        for at in range(_walk(rules, n, spans, 1, symbols)):
-            key = extended(key, words[symbols[at]] if symbols[at] >= 0 else _GAP)
+        for at in range(_write_side(rules, rule, spans, SOURCE_BEGIN, symbols)):
+            key = extended(key, words[symbols[at]] if symbols[at] >= 0 else _GAP_KEY)
             keys[size] = key
             size += 1
     return keys[:size]
 
 
 @kernel
-def _symbols(rules: Ints, spans: Ints, words: Ints) -> Runs:
-    starts, found = np.zeros(len(rules) + 1, np.int32), np.empty(SPAN * len(rules), np.int32)
-    symbols = np.empty(SPAN, np.int64)
-    for n in range(len(rules)):
-        count = _walk(rules, n, spans, 3, symbols)
+def _target_sides(rules: Ints, spans: Ints, words: Ints) -> Runs:
+    """Spell each rule's target side in word ids, with -1 and -2 for its gaps."""
+    starts = np.zeros(len(rules) + 1, np.int32)
+    sides, symbols = np.empty(_WIDEST_SPAN * len(rules), np.int32), np.empty(_WIDEST_SPAN, np.int64)
+    for rule in range(len(rules)):
+        count = _write_side(rules, rule, spans, TARGET_BEGIN, symbols)
         for at in range(count):
-            found[starts[n] + at] = words[symbols[at]] if symbols[at] >= 0 else symbols[at]
-        starts[n + 1] = starts[n] + count
-    return starts, found[: starts[-1]].copy()
+            sides[starts[rule] + at] = words[symbols[at]] if symbols[at] >= 0 else symbols[at]
+        starts[rule + 1] = starts[rule] + count
+    return starts, sides[: starts[-1]].copy()
 
 
 @kernel
 def _match(prefixes: Keys, starts: Ints, words: Keys) -> tuple[Ints, Keys]:
-    """The dotted rules of each sentence that have a gap and a word, with their keys. Each is a
-    shorter one, extended by the next word or by a gap of any width, while some rule begins so."""
-    found, keys = [(0, 0, 0, 0, 0, 0, 0)][:0], [np.uint64(0)][:0]
+    """Find the dotted rules of each sentence that have a gap and a word, and their keys.
+
+    A dotted rule is a prefix of some source side, matched up to the dot. It grows by the next word,
+    or by a gap of any width. The result has the columns of a match, except for the group.
+    """
+    # Numba infers the types of these empty lists from their examples.
+    matches, keys = [(0, 0, 0, 0, 0, 0, 0)][:0], [np.uint64(0)][:0]
     for sentence in range(len(starts) - 1):
-        first, length = starts[sentence], starts[sentence + 1] - starts[sentence]
+        first_token, length = starts[sentence], starts[sentence + 1] - starts[sentence]
         for begin in range(length):
-            dotted, limit = [(np.uint64(0), begin, 0, 0, 0, 0)], min(begin + SPAN, length)
+            dotted, last_dot = (
+                [(np.uint64(0), begin, 0, 0, 0, 0)],
+                min(begin + _WIDEST_SPAN, length),
+            )
             while dotted:
-                key, dot, a, b, c, d = dotted.pop()
-                if b and dot - begin > b - a:
-                    found.append((sentence, begin, dot, a, b, c, d))
+                key, dot, begin_1, end_1, begin_2, end_2 = dotted.pop()  # with its two gaps
+                if end_1 and dot - begin > end_1 - begin_1:
+                    matches.append((sentence, begin, dot, begin_1, end_1, begin_2, end_2))
                     keys.append(key)
-                if dot == limit:
+                if dot == last_dot:
                     continue
-                longer = extended(key, words[first + dot])
-                if _has(prefixes, longer):
-                    dotted.append((longer, dot + 1, a, b, c, d))
-                longer = extended(key, _GAP)
-                if not d and (not b or b < dot) and _has(prefixes, longer):
-                    for end in range(dot + 1, limit + 1):
-                        dotted.append(
-                            (longer, end, a, b, dot, end) if b else (longer, end, dot, end, 0, 0)
-                        )
-    spans = np.empty((len(found), 7), np.int32)
-    for n, span in enumerate(found):
-        for column in range(7):
-            spans[n, column] = span[column]
+                with_word = extended(key, words[first_token + dot])
+                if _contains(prefixes, with_word):
+                    dotted.append((with_word, dot + 1, begin_1, end_1, begin_2, end_2))
+                with_gap, gap_may_follow = extended(key, _GAP_KEY), not end_1 or end_1 < dot
+                if not end_2 and gap_may_follow and _contains(prefixes, with_gap):
+                    for end in range(dot + 1, last_dot + 1):
+                        if end_1:
+                            dotted.append((with_gap, end, begin_1, end_1, dot, end))
+                        else:
+                            dotted.append((with_gap, end, dot, end, 0, 0))
+    spans = np.empty((len(matches), GROUP), np.int32)
+    for row, match in enumerate(matches):
+        for column in range(GROUP):
+            spans[row, column] = match[column]
     return spans, np.array(keys, np.uint64)
 
 
 @kernel
-def _has(keys: Keys, key: np.uint64) -> bool:
-    at = np.searchsorted(keys, key)
-    return bool(at < len(keys) and keys[at] == key)
+def _contains(sorted_keys: Keys, key: np.uint64) -> bool:
+    at = np.searchsorted(sorted_keys, key)
+    return bool(at < len(sorted_keys) and sorted_keys[at] == key)

@@ -1,106 +1,138 @@
 """SAMT's labels (Zollmann and Venugopal 2006), from constituents projected from dependencies."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from somagent.corpus.columns import Ints
-from somagent.corpus.compiled import kernel
-from somagent.corpus.trees import ROOT, UPOS, Trees
+from somagent.corpus.compiled import inlined, kernel
+from somagent.corpus.trees import UPOS, Trees
+from somagent.translation.subtrees import Subtrees, subtrees
+from somagent.translation.tables import PAIR, TARGET_BEGIN, TARGET_END
 
-_PHRASES = {"NOUN": "NP", "PROPN": "NP", "PRON": "NP", "NUM": "NP", "VERB": "VP", "AUX": "VP"}
-_PHRASES |= {"ADJ": "ADJP", "ADV": "ADVP"}
-_BASE = ("X", *UPOS[:-1], "NP", "PP", "VP", "S", "SBAR", "ADJP", "ADVP", "XP")
-_NP, _PP, _VP, _S, _SBAR = (_BASE.index(name) for name in ("NP", "PP", "VP", "S", "SBAR"))
+_PHRASE_OF_TAG = {
+    **dict.fromkeys(("NOUN", "PROPN", "PRON", "NUM"), "NP"),
+    **dict.fromkeys(("VERB", "AUX"), "VP"),
+    "ADJ": "ADJP",
+    "ADV": "ADVP",
+}
+# The category 0, X, is that of a span which is no constituent.
+_CATEGORIES = ("X", *UPOS[:-1], "NP", "PP", "VP", "S", "SBAR", "ADJP", "ADVP", "XP")
+_NP, _PP, _VP, _S, _SBAR = (_CATEGORIES.index(name) for name in ("NP", "PP", "VP", "S", "SBAR"))
+# A label packs a form and two categories into one number, as digits to the base `_BASE`.
+_BASE = 32
 _FORMS = ("{1}", "{0}+{1}", "{0}/{1}", "{1}\\{0}")
-_SIZE = 32  # a label is (form × _SIZE + A) × _SIZE + B
-# What a dependent is to the constituents of its head: one of its own, or the reason for another.
-_INNER, _OUTSIDE, _SUBJECT, _ADPOSITION, _SUBORDINATOR = range(5)
+_CONCATENATED, _LACKS_RIGHT, _LACKS_LEFT = 1, 2, 3
+# What a dependent does to its head's constituent. It extends it; or it is punctuation or a
+# conjunction, which is left out at the edge; or it makes a new one around it: an S, PP or SBAR.
+_EXTENDS, _AT_EDGE, _SUBJECT, _ADPOSITION, _SUBORDINATOR = range(5)
+_RELATIONS = {
+    _AT_EDGE: ("punct", "cc"),
+    _SUBJECT: ("nsubj", "csubj"),
+    _ADPOSITION: ("case",),
+    _SUBORDINATOR: ("mark",),
+}
+
+
+class _Tokens(NamedTuple):
+    heads: Ints
+    tags: Ints  # as categories
+    phrases: Ints  # the category of the phrase that the token heads
+    roles: Ints  # what it does as a dependent
+    subtrees: Subtrees
 
 
 def name_of(label: int) -> str:
-    r"""`A+B` is A and then B; `A/B` is an A that lacks a B on its right, and `B\A` on its left."""
-    form, (first, second) = label // _SIZE**2, divmod(label % _SIZE**2, _SIZE)
-    return _FORMS[form].format(_BASE[first], _BASE[second])
+    r"""Spell out a label.
+
+    `A+B` is A and then B; `A/B` is an A that lacks a B on its right, and `B\A` on its left.
+    """
+    form, categories = divmod(label, _BASE**2)
+    first, second = divmod(categories, _BASE)
+    return _FORMS[form].format(_CATEGORIES[first], _CATEGORIES[second])
 
 
 def label_spans(trees: Trees, starts: Ints, spans: Ints) -> Ints:
-    """The label of each phrase pair's target. `spans` are in the order of their sentences."""
-    tags = np.array([_BASE.index(tag) for tag in UPOS])[trees.upos]
-    phrases = np.array([_BASE.index(_PHRASES.get(tag, "XP")) for tag in UPOS])[trees.upos]
+    """Label each phrase pair's target side. `spans` are in the order of their sentences."""
+    tags = np.array([_CATEGORIES.index(tag) for tag in UPOS])[trees.upos]
+    phrase_of_tag = np.array([_CATEGORIES.index(_PHRASE_OF_TAG.get(tag, "XP")) for tag in UPOS])
+    phrases = phrase_of_tag[trees.upos]
     phrases[trees.heads_of(trees.related(("cop",)))] = _VP
-    relations = (("punct", "cc"), ("nsubj", "csubj"), ("case",), ("mark",))
-    kinds = np.select([trees.related(own) for own in relations], [1, 2, 3, 4], _INNER)
-    return _label_spans(trees.head, tags, phrases, kinds, starts, spans)
+    roles = np.select(list(map(trees.related, _RELATIONS.values())), list(_RELATIONS), _EXTENDS)
+    tokens = _Tokens(trees.head, tags, phrases, roles, subtrees(trees.head))
+    return _label_spans(tokens, starts, spans)
 
 
 @kernel
-def _constituents(
-    heads: Ints, tags: Ints, phrases: Ints, kinds: Ints, first: int, end: int
-) -> Ints:
-    """(begin, end) → label, or 0. A head takes its dependents on the right and then on the left. It
-    is a constituent with all of them, and before each that makes it a PP, an S or an SBAR."""
-    size = end - first
-    found = np.zeros((size + 1, size + 1), np.int8)
-    low, high, words = np.arange(size), np.arange(size) + 1, np.ones(size, np.int64)
-    for token in range(size):
-        found[token, token + 1], head = tags[first + token], heads[first + token]
-        while head != ROOT:
-            own = head - first
-            low[own], high[own] = min(low[own], token), max(high[own], token + 1)
-            words[own], head = words[own] + 1, heads[head]
-    for head in range(size):
-        label, begin, stop, count = phrases[first + head], head, head + 1, 1
-        if high[head] - low[head] == 1 and label == _NP:
-            found[head, head + 1] = label
-        for step in range(1, size):
-            token = head + step if head + step < size else size - 1 - step
-            if heads[first + token] != first + head:
-                continue
-            kind = kinds[first + token]
-            if kind == _OUTSIDE and (low[token] == low[head] or high[token] == high[head]):
-                continue
-            if kind != _INNER and 1 < count == stop - begin and not found[begin, stop]:
-                found[begin, stop] = label
-            if kind > _OUTSIDE:
-                label = _S if kind == _SUBJECT else _PP if kind == _ADPOSITION else _SBAR
-            begin, stop, count = (
-                min(begin, low[token]),
-                max(stop, high[token]),
-                count + words[token],
-            )
-            if kind > _OUTSIDE and count == stop - begin:
-                found[begin, stop] = label
-        if 1 < count == stop - begin:
-            found[begin, stop] = label
-        if count < words[head] == high[head] - low[head]:  # with the marks at its edges
-            found[low[head], high[head]] = label
-    return found
+def _label_spans(tokens: _Tokens, starts: Ints, spans: Ints) -> Ints:
+    categories: Ints = np.zeros((0, 0), np.int8)
+    labels, pair = np.zeros(len(spans), np.int16), -1
+    for n in range(len(spans)):
+        if spans[n, PAIR] != pair:
+            pair = spans[n, PAIR]
+            categories = _constituents(tokens, starts[pair], starts[pair + 1])
+        begin, end = spans[n, TARGET_BEGIN] - starts[pair], spans[n, TARGET_END] - starts[pair]
+        labels[n] = _label(categories, begin, end)
+    return labels
 
 
 @kernel
-def _label(found: Ints, begin: int, end: int) -> int:
-    if found[begin, end]:
-        return int(found[begin, end])
+def _constituents(tokens: _Tokens, first: int, stop: int) -> Ints:
+    """Return the category of each (begin, end) in the sentence that has the tokens `first:stop`.
+
+    A head takes its dependents on the right, and then those on the left, nearest first. It makes a
+    constituent with all of them, and also before and after each that turns it into a PP, S or SBAR.
+    A constituent has to be in one piece: its number of words equals its width.
+    """
+    length, heads = stop - first, tokens.heads[first:stop] - first
+    phrases, roles = tokens.phrases[first:stop], tokens.roles[first:stop]
+    begins = tokens.subtrees.begins[first:stop] - first
+    ends, sizes = tokens.subtrees.ends[first:stop] - first, tokens.subtrees.sizes[first:stop]
+    categories = np.zeros((length + 1, length + 1), np.int8)
+    for token in range(length):
+        is_lone_noun = sizes[token] == 1 and phrases[token] == _NP
+        categories[token, token + 1] = _NP if is_lone_noun else tokens.tags[first + token]
+    for head in range(length):
+        category, begin, end, words = phrases[head], head, head + 1, 1
+        for step in range(1, length):
+            token = head + step if head + step < length else length - 1 - step
+            if heads[token] != head:
+                continue
+            role = roles[token]
+            if role == _AT_EDGE and (begins[token] == begins[head] or ends[token] == ends[head]):
+                continue
+            if role != _EXTENDS and 1 < words == end - begin and not categories[begin, end]:
+                categories[begin, end] = category
+            begin, end = min(begin, begins[token]), max(end, ends[token])
+            words += sizes[token]
+            if role > _AT_EDGE:
+                category = _S if role == _SUBJECT else _PP if role == _ADPOSITION else _SBAR
+                if words == end - begin:
+                    categories[begin, end] = category
+        if 1 < words == end - begin:
+            categories[begin, end] = category
+        if words < sizes[head] == ends[head] - begins[head]:  # again, with the marks at its edges
+            categories[begins[head], ends[head]] = category
+    return categories
+
+
+@kernel
+def _label(categories: Ints, begin: int, end: int) -> int:
+    """Label a span with the first form that fits it, or else with X."""
+    if categories[begin, end]:
+        return int(categories[begin, end])
     for cut in range(begin + 1, end):
-        if found[begin, cut] and found[cut, end]:
-            return int((_SIZE + found[begin, cut]) * _SIZE + found[cut, end])
-    for stop in range(end + 1, len(found)):
-        if found[begin, stop] and found[end, stop]:
-            return int((2 * _SIZE + found[begin, stop]) * _SIZE + found[end, stop])
-    for start in range(begin - 1, -1, -1):
-        if found[start, end] and found[start, begin]:
-            return int((3 * _SIZE + found[start, end]) * _SIZE + found[start, begin])
+        if categories[begin, cut] and categories[cut, end]:
+            return _pack(_CONCATENATED, categories[begin, cut], categories[cut, end])
+    for later in range(end + 1, len(categories)):
+        if categories[begin, later] and categories[end, later]:
+            return _pack(_LACKS_RIGHT, categories[begin, later], categories[end, later])
+    for earlier in range(begin - 1, -1, -1):
+        if categories[earlier, end] and categories[earlier, begin]:
+            return _pack(_LACKS_LEFT, categories[earlier, end], categories[earlier, begin])
     return 0
 
 
-@kernel
-def _label_spans(
-    heads: Ints, tags: Ints, phrases: Ints, kinds: Ints, starts: Ints, spans: Ints
-) -> Ints:
-    found: Ints = np.zeros((0, 0), np.int8)
-    labels, pair = np.zeros(len(spans), np.int16), -1
-    for n in range(len(spans)):
-        if spans[n, 0] != pair:
-            pair = spans[n, 0]
-            found = _constituents(heads, tags, phrases, kinds, starts[pair], starts[pair + 1])
-        labels[n] = _label(found, spans[n, 3] - starts[pair], spans[n, 4] - starts[pair])
-    return labels
+@inlined
+def _pack(form: int, first: int, second: int) -> int:
+    return (form * _BASE + first) * _BASE + second

@@ -20,54 +20,54 @@ from somagent.translation.noun_phrases import extraction
 from somagent.translation.noun_phrases.extraction import Translatability
 from somagent.translation.orthography import Orthography
 
-_SPACING_SHARDS = 10  # spread over the corpus; they are enough to show how marks are spaced
+_SPACING_SHARDS = 10  # this many, spread over the corpus, show how marks are spaced
 
 
 class Material:
+    """A run's corpus, links, parses and senses, each in one piece."""
+
     def __init__(self, run: Run) -> None:
         if not run.summary.links:
             raise InputError("That run has no links to learn from. Align some parallel text first.")
         self.run, self.corpus = run, run.corpus()
         parses = [view.get(topics.PARSE) or Parse(None, None) for view in run.views()]
-        senses = [said.labels for view in run.views() if (said := view.get(topics.SENSES))]
-        trees = [[own for parse in parses if (own := parse.sides[side])] for side in (0, 1)]
-        source, target = (Trees.join(own) if len(own) == len(parses) else None for own in trees)
-        labels = Labels.join(senses) if len(senses) == len(parses) else None
-        self.source = Analysis(self.corpus.source, source, labels)
-        self.target = Analysis(self.corpus.target, target)
+        senses = [tagged.labels for view in run.views() if (tagged := view.get(topics.SENSES))]
+        all_senses = Labels.join(senses) if len(senses) == len(parses) else None
+        self.source = Analysis(self.corpus.source, _joined_trees(parses, 0), all_senses)
+        self.target = Analysis(self.corpus.target, _joined_trees(parses, 1))
 
     @cached_property
     def orthographies(self) -> tuple[Orthography, Orthography]:
+        """The letter case and spacing of the source and of the target."""
         shards = len(self.run.board.shards)
-        texts = [
-            self.run.board.view(n).text for n in range(0, shards, shards // _SPACING_SHARDS + 1)
-        ]
-        source, target = (
-            Orthography.learn(own.text, (text.sides[n] for text in texts))
-            for n, own in enumerate((self.source, self.target))
+        sampled = range(0, shards, shards // _SPACING_SHARDS + 1)
+        texts = [self.run.board.view(shard).text for shard in sampled]
+        return (
+            Orthography.learn(self.source.text, (text.source for text in texts)),
+            Orthography.learn(self.target.text, (text.target for text in texts)),
         )
-        return source, target
 
     @cached_property
     def noun_phrases(self) -> tuple[Runs, Runs, Translatability]:
-        """The NP/PPs that are translations of each other."""
+        """The source and target tokens of the NP/PPs that translate each other, with counts."""
         if not (self.source.trees and self.target.trees):
             raise InputError("NP/PPs need both languages parsed: align with `default`.")
         trees = self.source.trees, self.target.trees
-        found = extraction.find(trees[0]), extraction.find(trees[1])
-        source, target, counts = extraction.pair(self.corpus, trees, found)
-        return found[0].groups(source), found[1].groups(target), counts
+        phrases = extraction.find(self.source.trees), extraction.find(self.target.trees)
+        source, target, counts = extraction.pair(self.corpus, trees, phrases)
+        return phrases[0].groups(source), phrases[1].groups(target), counts
 
     def has(self, topic: Topic[Groups]) -> bool:
-        return any(m.envelope.topic == topic.name for m in self.run.board.shards[0])
+        """Tell whether some agent of the run posted on a topic."""
+        return any(message.envelope.topic == topic.name for message in self.run.board.shards[0])
 
     def pairs(self, topic: Topic[Groups], least_confidence: float = 0.0) -> Pairs:
-        """The catena pairs, or the places of the transfer rules."""
+        """Gather the catena pairs, or the places of the transfer rules, from all shards."""
         views = self.run.views()
         return Pairs.join([Pairs.of(view.text, view[topic], least_confidence) for view in views])
 
     def read_links(self, path: Path) -> Cells:
-        """Another aligner's, over the run's `tokens.src` and `tokens.tgt`."""
+        """Read another aligner's links over the run's `tokens.src` and `tokens.tgt`."""
         pairs = gold.read(path, pairs=len(self.run))
         if len(pairs) != len(self.run):
             raise InputError(
@@ -83,3 +83,9 @@ class Material:
                     "its tokens.tgt, source first, counted from 0."
                 )
         return Cells.of([pair.possible for pair in pairs])
+
+
+def _joined_trees(parses: list[Parse], side: int) -> Trees | None:
+    """Join the trees of one side, if every shard has them."""
+    trees = [parsed for parse in parses if (parsed := parse.sides[side])]
+    return Trees.join(trees) if len(trees) == len(parses) else None

@@ -15,55 +15,71 @@ from somagent.corpus.text import Labels, Side
 from somagent.corpus.tokenise import is_unspaced
 from somagent.methods.kernels.shapes import shapes
 
-_ENDERS = (".", "!", "?", "。")
-_LEFT, _RIGHT, _PAIRED = 1, 2, 4  # what a token sticks to; a paired one opens and closes in turn
-_LEAST_SEEN = 3
+_SENTENCE_ENDS = (".", "!", "?", "。")
+_APOSTROPHES = "'’"
+# A token's spacing has a bit for each side that it sticks to. A paired token, such as a straight
+# quotation mark, opens and closes in turn.
+_SPACED, _LEFT, _RIGHT, _PAIRED = 0, 1, 2, 4
+_LEAST_SEEN = 3  # a mark that was seen less often gets the usual spacing of its kind
+_STICKING_ODDS = 2  # a mark sticks to a side if it touches it more than twice as often as not
+_OPENING_WEIGHT = 0.01  # a sentence's first word has a capital anyway, so it only breaks ties
+_LONGEST_ABBREVIATION = 3  # a full stop after so short a word may not end the sentence
+_LONGEST_CLITIC = 7  # as in `lorsqu'`
+
+# How often a mark does, or does not, touch the word on one side: by (mark, side, touches).
+_Contacts = Counter[tuple[str, int, bool]]
 
 
 @dataclass(frozen=True, eq=False)
 class Orthography(Columns):
+    """A truecaser and a detokeniser for one language."""
+
     forms: tuple[str, ...]  # of all words, the commonest inside sentences first
-    marks: tuple[str, ...]
+    marks: tuple[str, ...]  # punctuation and clitics
     spacing: Ints  # of the marks
     contractions: tuple[str, ...] = ()  # `de el del`, where the run's CoNLL-U had them apart
 
     @classmethod
     def learn(cls, text: Sentences, sides: Iterable[Side]) -> "Orthography":
-        weights = np.where(_opens_sentence(text), 0.01, 1)
+        """Learn letter case from a whole `text`, and spacing from some `sides` of its shards."""
+        weights = np.where(_opens_sentence(text), _OPENING_WEIGHT, 1)
         counts = np.bincount(text.words.ids, weights, len(text.words.names))
         forms = tuple(text.words.names[n] for n in np.argsort(-counts, kind="stable").tolist())
-        seen: Counter[tuple[str, int, bool]] = Counter()
-        joined: Counter[tuple[str, str, str]] = Counter()
+        contacts: _Contacts = Counter()
+        word_pairs: Counter[tuple[str, str, str]] = Counter()
         for side in sides:
-            seen.update(_neighbours(side))
-            joined.update(_contracted(side))
-        usual = [
-            " ".join(own)
-            for own, count in joined.most_common()[::-1]
-            if own[2] and count > joined[*own[:2], ""]
-        ]
-        marks = sorted({mark for mark, _, _ in seen})
-        return cls(
-            forms,
-            tuple(marks),
-            np.array([_spacing(mark, seen) for mark in marks], np.int8),
-            tuple(usual),
+            contacts.update(_contacts(side))
+            word_pairs.update(_word_pairs(side))
+        contractions = tuple(
+            f"{first} {second} {joined}"
+            for (first, second, joined), count in reversed(word_pairs.most_common())
+            if joined and count > word_pairs[first, second, ""]
         )
+        marks = tuple(sorted({mark for mark, _, _ in contacts}))
+        spacing = np.array([_learned_spacing(mark, contacts) for mark in marks], np.int8)
+        return cls(forms, marks, spacing, contractions)
 
     @cached_property
-    def _usual(self) -> tuple[dict[str, str], frozenset[str]]:
-        return {form.lower(): form for form in reversed(self.forms)}, frozenset(self.forms)
+    def _usual_forms(self) -> dict[str, str]:
+        return {form.lower(): form for form in reversed(self.forms)}
+
+    @cached_property
+    def _known_forms(self) -> frozenset[str]:
+        return frozenset(self.forms)
 
     def usual(self, word: str) -> str:
-        return self._usual[0].get(word.lower(), word)
+        """Give a word the letter case that it usually has inside a sentence."""
+        return self._usual_forms.get(word.lower(), word)
 
     def truecase(self, text: Sentences) -> Sentences:
-        """A word gets its usual form at the start of a sentence, or where its own is unknown."""
-        known, names = self._usual[1], text.words.names
-        usual = list(map(self.usual, names))
-        inside = [own if own in known else other for own, other in zip(names, usual, strict=True)]
-        both = Labels.of([*inside, *usual])
-        return Sentences(text.starts, both.at(text.words.ids + len(names) * _opens_sentence(text)))
+        """Give the usual form to each sentence's first word, and to any form that is unknown."""
+        known, names = self._known_forms, text.words.names
+        at_start = list(map(self.usual, names))
+        inside = [
+            name if name in known else usual for name, usual in zip(names, at_start, strict=True)
+        ]
+        ids = np.where(_opens_sentence(text), text.words.ids + len(names), text.words.ids)
+        return Sentences(text.starts, Labels.of([*inside, *at_start]).at(ids))
 
     @cached_property
     def _spacings(self) -> dict[str, int]:
@@ -71,9 +87,11 @@ class Orthography(Columns):
 
     @cached_property
     def _contractions(self) -> dict[tuple[str, str], str]:
-        return {(a, b): joined for a, b, joined in map(str.split, self.contractions)}
+        triples = map(str.split, self.contractions)
+        return {(first, second): joined for first, second, joined in triples}
 
     def _contract(self, tokens: Iterable[str]) -> list[str]:
+        """Join the words that the language writes as one."""
         words = [""]
         for token in tokens:
             if joined := self._contractions.get((words[-1], token)):
@@ -83,79 +101,106 @@ class Orthography(Columns):
         return words[1:]
 
     def write(self, tokens: Sequence[str], *, capital: bool) -> str:
-        """Tokens as a text. Each sentence gets a capital; the first only if `capital`."""
-        text, held, opened, last = "", True, set[str](), ""
+        """Join tokens into text. Each sentence gets a capital; the first only if `capital`."""
+        text, previous, previous_sticks, open_quotes = "", "", True, set[str]()
         for token, following in pairwise([*self._contract(tokens), ""]):
-            if token == "," and following in (",", *_ENDERS):  # left there by reordering
+            if token == "," and following in (",", *_SENTENCE_ENDS):  # left there by reordering
                 continue
-            spacing = self._spacings.get(token)
-            spacing = _usual_spacing(token) if spacing is None else spacing
+            spacing = self._spacings[token] if token in self._spacings else _usual_spacing(token)
             if spacing == _PAIRED:
-                spacing = _LEFT if token in opened else _RIGHT
-                opened ^= {token}
+                spacing = _LEFT if token in open_quotes else _RIGHT
+                open_quotes ^= {token}
             if token[0].isalnum():
-                plain = token.islower() and set(token).isdisjoint(".@")  # not iPhone, nor a.txt
-                token, capital = token[0].title() + token[1:] if capital and plain else token, False
-            elif token in _ENDERS:  # after a short word, a full stop may be an abbreviation's
-                capital = token != "." or len(last) > 3
-            joined = held or spacing & _LEFT or (is_unspaced(token) and is_unspaced(last))
-            text, held, last = text + " " * (not joined) + token, bool(spacing & _RIGHT), token
+                token, capital = _capitalised(token) if capital else token, False
+            elif token in _SENTENCE_ENDS:
+                capital = token != "." or len(previous) > _LONGEST_ABBREVIATION
+            sticks = previous_sticks or spacing & _LEFT
+            if not (sticks or (is_unspaced(token) and is_unspaced(previous))):
+                text += " "
+            text, previous, previous_sticks = text + token, token, bool(spacing & _RIGHT)
         return text
 
 
+def _capitalised(word: str) -> str:
+    """Give a capital to an ordinary word, but not to one such as `iPhone` or `a.txt`."""
+    is_ordinary = word.islower() and set(word).isdisjoint(".@")
+    return word[0].title() + word[1:] if is_ordinary else word
+
+
 def _opens_sentence(text: Sentences) -> Flags:
-    is_word = ~shapes(text.words).punctuation[text.words.ids]
-    ends = np.array([name in _ENDERS for name in text.words.names], np.bool_)[text.words.ids]
-    sentence, words = np.cumsum(ends) + text.sentence_of, np.flatnonzero(is_word)
-    opens = np.zeros(len(is_word), np.bool_)
-    opens[words[np.diff(sentence[words], prepend=-1) > 0]] = True
+    """Tell which tokens are the first word of a line, or the first after a sentence's end."""
+    ids = text.words.ids
+    is_end = np.array([name in _SENTENCE_ENDS for name in text.words.names], np.bool_)[ids]
+    sentence_of = np.cumsum(is_end) + text.sentence_of
+    words = np.flatnonzero(~shapes(text.words).punctuation[ids])
+    opens = np.zeros(len(ids), np.bool_)
+    opens[words[np.diff(sentence_of[words], prepend=-1) > 0]] = True
     return opens
 
 
-def _neighbours(side: Side) -> Iterable[tuple[str, int, bool]]:
-    """Whether each mark or clitic touches the word beside it, in text that is not tokenised."""
-    same = side.sentence_of[1:] == side.sentence_of[:-1]
-    touches = same & (side.spans[1:, 0] == side.spans[:-1, 1])
-    raw = np.bincount(side.sentence_of[1:], touches, len(side.text))[side.sentence_of[1:]] > 0
-    names, ids = side.words.names, side.words.ids
-    is_mark = shapes(side.words).punctuation
-    sticks = (is_mark | np.array([len(n) < 8 and n[-1] in "'’" for n in names], np.bool_))[ids]
-    for way, own, other in ((_LEFT, 1, 0), (_RIGHT, 0, 1)):
-        rows = np.flatnonzero(same & raw)
-        rows = rows[sticks[rows + own] & ~is_mark[ids[rows + other]]]
-        for mark, touching in zip(
-            side.words.at(rows + own).tolist(), touches[rows].tolist(), strict=True
-        ):
+def _contacts(side: Side) -> Iterable[tuple[str, int, bool]]:
+    """Yield (mark, side, touches) for each mark or clitic that has a word beside it.
+
+    A line in which no two tokens touch is taken to be tokenised, and is left out.
+    """
+    # These arrays are by boundary: n is the one between the tokens n and n + 1.
+    line_of = side.sentence_of[1:]
+    within_line = line_of == side.sentence_of[:-1]
+    touches = within_line & (side.spans[1:, 0] == side.spans[:-1, 1])
+    is_raw = np.bincount(line_of, touches, len(side.text))[line_of] > 0
+    boundaries = np.flatnonzero(within_line & is_raw)
+    is_mark = shapes(side.words).punctuation[side.words.ids]
+    elided = [
+        len(word) <= _LONGEST_CLITIC and word[-1] in _APOSTROPHES for word in side.words.names
+    ]
+    may_stick = is_mark | np.array(elided, np.bool_)[side.words.ids]
+    before, after = boundaries, boundaries + 1
+    for way, tokens, neighbours in ((_LEFT, after, before), (_RIGHT, before, after)):
+        counted = may_stick[tokens] & ~is_mark[neighbours]
+        marks = side.words.at(tokens[counted]).tolist()
+        for mark, touching in zip(marks, touches[boundaries[counted]].tolist(), strict=True):
             yield mark, way, touching
 
 
-def _contracted(side: Side) -> Iterable[tuple[str, str, str]]:
-    """Every two adjacent words, with the token that they make or none, if any two make one."""
-    shared = (side.spans[1:] == side.spans[:-1]).all(axis=1) & (side.position[1:] > 0)
-    words = side.words.unspaced().folded_at(np.arange(side.size)) if shared.any() else []
-    for n, pair in enumerate(pairwise(words)):
-        token = side.text[side.sentence_of[n]][slice(*side.spans[n])].lower() if shared[n] else ""
-        if len(token.split()) < 2:
-            yield *pair, token
+def _word_pairs(side: Side) -> Iterable[tuple[str, str, str]]:
+    """Yield each two adjacent words with their contraction, which is empty if they stand apart.
+
+    A side without any contraction yields nothing.
+    """
+    same_span = (side.spans[1:] == side.spans[:-1]).all(axis=1) & (side.position[1:] > 0)
+    if not same_span.any():
+        return
+    words = side.words.unspaced().folded_at(np.arange(side.size))
+    for n, (first, second) in enumerate(pairwise(words)):
+        joined = side.text[side.sentence_of[n]][slice(*side.spans[n])] if same_span[n] else ""
+        if len(joined.split()) < 2:
+            yield first, second, joined.lower()
 
 
-def _spacing(mark: str, seen: Counter[tuple[str, int, bool]]) -> int:
-    counts = [(seen[mark, way, True], seen[mark, way, False]) for way in (_LEFT, _RIGHT)]
-    if sum(map(sum, counts)) < _LEAST_SEEN or _usual_spacing(mark) == _PAIRED:
+def _learned_spacing(mark: str, contacts: _Contacts) -> int:
+    """Decide a mark's spacing from the corpus, if that shows it often enough."""
+    seen = sum(contacts[mark, way, touches] for way in (_LEFT, _RIGHT) for touches in (True, False))
+    if seen < _LEAST_SEEN or _usual_spacing(mark) == _PAIRED:
         return _usual_spacing(mark)
-    left, right = (touching > 2 * apart for touching, apart in counts)
-    return _LEFT * left + _RIGHT * right
+    return sum(
+        way
+        for way in (_LEFT, _RIGHT)
+        if contacts[mark, way, True] > _STICKING_ODDS * contacts[mark, way, False]
+    )
 
 
 def _usual_spacing(token: str) -> int:
-    kind = unicodedata.category(token[0])
-    if token[0] + token[-1] == "<>":
+    """Guess a token's spacing from its characters alone."""
+    category = unicodedata.category(token[0])
+    if token[0] + token[-1] == "<>":  # a tag
         return _LEFT if token[1] == "/" else _RIGHT
     if token[0] in "%{$" and len(token) > 1:  # a placeholder
-        return 0
+        return _SPACED
     if token in ('"', "'"):
         return _PAIRED
-    if token in ("¿", "¡") or kind in ("Ps", "Pi") or (kind[0] == "L" and token[-1] in "'’"):
+    opens = token in ("¿", "¡") or category in ("Ps", "Pi")
+    if opens or (category[0] == "L" and token[-1] in _APOSTROPHES):
         return _RIGHT
-    clitic = token[0] in "'’" or token.lower() in ("n't", "n’t")
-    return _LEFT * (clitic or kind in ("Pe", "Pf") or token[0] in ".,;:!?%…。、，！？")
+    closes = category in ("Pe", "Pf") or token[0] in ".,;:!?%…。、，！？"
+    is_clitic = token[0] in _APOSTROPHES or token.lower() in ("n't", "n’t")
+    return _LEFT if closes or is_clitic else _SPACED

@@ -15,11 +15,13 @@ from somagent.translation.decoding import Batch
 from somagent.translation.features import INDEX
 from somagent.translation.language_model import estimate
 from somagent.translation.options import Option, Options
+from somagent.translation.search import Limits
 
-WIDE_OPEN = 3000, 20_000
+WIDE_OPEN = 3000, 20_000  # a beam and a number of pops that prune nothing
 
 
 def case(seed, length, gapped):
+    """Make a batch of one sentence with random options, a language model and weights."""
     chance = random.Random(seed)
     lines = [" ".join(chance.choices("abcde", k=chance.randint(1, 6))) for _ in range(30)]
     model, entries, gaps = estimate(text_of(lines), chance.randint(1, 4)), [], []
@@ -33,40 +35,41 @@ def case(seed, length, gapped):
 
     for begin, end in itertools.combinations(range(length + 1), 2):
         inner = [s for s in itertools.combinations(range(begin, end + 1), 2) if s != (begin, end)]
-        holes = [()] * (end - begin == 1 or chance.random() < 0.4)
+        holes = [()] if end - begin == 1 or chance.random() < 0.4 else []
         if gapped:
             two = [(*a, *b) for a, b in itertools.combinations(inner, 2) if a[1] < b[0]]
-            holes += [own for own in inner + two if chance.random() < 0.25]
-        for own in holes:
-            entries.append(((0, begin, end), choices([-1, -2][: len(own) // 2])))
-            gaps.append([*own, 0, 0, 0, 0][:4])
-    offer, numbers = Options.of(entries), np.random.default_rng(seed)
-    offer.matches[:, 3:7] = gaps
-    offer.orientations[:] = np.log(numbers.choice([0.1, 0.5], offer.orientations.shape))
-    offer.labels[:] = numbers.integers(2, size=offer.labels.shape)
+            holes += [hole for hole in inner + two if chance.random() < 0.25]
+        for hole in holes:
+            entries.append(((0, begin, end), choices([-1, -2][: len(hole) // 2])))
+            gaps.append([*hole, 0, 0, 0, 0][:4])
+    options, numbers = Options.of(entries), np.random.default_rng(seed)
+    options.matches[:, 3:7] = gaps
+    options.orientations[:] = np.log(numbers.choice([0.1, 0.5], options.orientations.shape))
+    options.labels[:] = numbers.integers(2, size=options.labels.shape)
     weights = features.starting_weights() + numbers.normal(0, 0.1, features.COUNT).astype("f")
-    batch = Batch.of(Options.join([offer]), Sentences(np.array([0, length]), None), model)
+    batch = Batch.of(Options.join([options]), Sentences(np.array([0, length]), None), model)
     return batch, model, weights
 
 
-def rules(offer):
-    for _, *span, group in offer.matches.tolist():
-        for rule in range(offer.group_starts[group], offer.group_starts[group + 1]):
+def rules(options):
+    for _, *span, group in options.matches.tolist():
+        for rule in range(options.group_starts[group], options.group_starts[group + 1]):
             yield (
                 *span,
                 rule,
-                offer.words[offer.word_starts[rule] : offer.word_starts[rule + 1]].tolist(),
+                options.words[options.word_starts[rule] : options.word_starts[rule + 1]].tolist(),
             )
 
 
 def check(batch, model, weights, system, reach, every):
+    """Compare a decoder's list with `every` derivation, given as words and a score."""
     best = {}
     for words, score in every:
         best[words] = max(best.get(words, -np.inf), score)
     for words in best:
         fluency = model.log_probabilities(np.array([0, len(words)]), np.array(words, np.int32))[0]
         best[words] += weights[INDEX["language-model"]] * fluency
-    (found,) = batch.decode(model, weights, system, (*WIDE_OPEN, reach), 40)
+    (found,) = batch.decode(model, weights, system, Limits(*WIDE_OPEN, reach), 40)
     listed = [tuple(found.words[a:b].tolist()) for a, b in itertools.pairwise(found.word_starts)]
     assert found.scores == pytest.approx(
         sorted(best.values(), reverse=True)[: len(listed)], abs=1e-3
@@ -79,20 +82,20 @@ def check(batch, model, weights, system, reach, every):
 @given(st.integers(0, 10**6), st.integers(1, 5), st.integers(0, 6))
 def test_the_beam_decoder_finds_what_exhaustive_search_finds(seed, length, reach):
     batch, model, weights = case(seed, length, gapped=False)
-    offer, first = batch.options, INDEX["monotone-before"]
-    options = list(rules(offer))
+    options, first = batch.options, INDEX["monotone-before"]
+    every_rule = list(rules(options))
 
     def translations(left, last):
         if not left:
             yield (), 0
-        for begin, end, *_, rule, words in options if left else ():
+        for begin, end, *_, rule, words in every_rule if left else ():
             span, jump = set(range(begin, end)), abs(begin - last[1])
             if span <= left and jump <= reach and (begin == min(left) or end - min(left) <= reach):
                 how = 0 if begin == last[1] else 1 if end == last[0] else 2
-                score = offer.values[rule] @ weights + weights[INDEX["distortion"]] * jump
-                score += weights[first + how] * offer.orientations[rule, how]
+                score = options.values[rule] @ weights + weights[INDEX["distortion"]] * jump
+                score += weights[first + how] * options.orientations[rule, how]
                 if last[2] is not None:
-                    score += weights[first + 3 + how] * offer.orientations[last[2], 3 + how]
+                    score += weights[first + 3 + how] * options.orientations[last[2], 3 + how]
                 for rest, more in translations(left - span, (begin, end, rule)):
                     yield (*words, *rest), score + more
 
@@ -103,16 +106,16 @@ def test_the_beam_decoder_finds_what_exhaustive_search_finds(seed, length, reach
 @given(st.integers(0, 10**6), st.integers(1, 5))
 def test_the_chart_decoder_finds_what_exhaustive_search_finds(seed, length):
     batch, model, weights = case(seed, length, gapped=True)
-    offer = batch.options
-    options = list(rules(offer))
+    options = batch.options
+    every_rule = list(rules(options))
 
     def items(begin, end):
-        for *_, a, b, c, d, rule, symbols in (own for own in options if own[:2] == (begin, end)):
+        for *_, a, b, c, d, rule, symbols in (row for row in every_rule if row[:2] == (begin, end)):
             for parts in itertools.product(*(items(*gap) for gap in ((a, b), (c, d)) if gap[1])):
                 words = [w for s in symbols for w in (parts[-1 - s][0] if s < 0 else [s])]
-                unfit = sum(part[2] != offer.labels[rule, 1 + n] for n, part in enumerate(parts))
-                score = offer.values[rule] @ weights + weights[INDEX["mismatch"]] * unfit
-                yield tuple(words), score + sum(part[1] for part in parts), offer.labels[rule, 0]
+                unfit = sum(part[2] != options.labels[rule, 1 + n] for n, part in enumerate(parts))
+                score = options.values[rule] @ weights + weights[INDEX["mismatch"]] * unfit
+                yield tuple(words), score + sum(part[1] for part in parts), options.labels[rule, 0]
 
     def glued(end):
         if not end:
@@ -132,8 +135,8 @@ def test_the_line_search_is_as_good_as_trying_every_step(seed):
     words, references = chance.integers(4, size=(60, 6)), chance.integers(4, size=(5, 6))
     counts = np.vstack(
         [
-            mert.ngram_counts(np.arange(0, 73, 6), own.ravel(), r)
-            for own, r in zip(np.split(words, 5), references, strict=True)
+            mert.ngram_counts(np.arange(0, 73, 6), candidates.ravel(), reference)
+            for candidates, reference in zip(np.split(words, 5), references, strict=True)
         ]
     )
     scores, slopes = chance.normal(size=60).astype("f"), chance.integers(-6, 6, 60).astype("f")

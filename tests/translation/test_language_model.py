@@ -52,8 +52,8 @@ def slow_kneser_ney(lines, order):
         if all(n[k] for k in range(1, 5)):
             found = [k - (k + 1) * n[1] / (n[1] + 2 * n[2]) * n[k + 1] / n[k] for k in (1, 2, 3)]
             discounts = [0, *found] if min(found) > 0 else discounts
-        own, freed = counts.get((*context, word), 0), sum(discounts[min(c, 3)] for c in seen)
-        return (own - discounts[min(own, 3)] + freed * lower) / sum(seen) if seen else lower
+        count, freed = counts.get((*context, word), 0), sum(discounts[min(c, 3)] for c in seen)
+        return (count - discounts[min(count, 3)] + freed * lower) / sum(seen) if seen else lower
 
     def sentence(line):
         words = ("<s>", *line.split(), "</s>")
@@ -95,9 +95,9 @@ def test_every_context_sums_to_one(spanish):
 
 def test_arpa_survives_a_round_trip(spanish, write):
     lines, names, model = spanish
-    again, own_names = arpa.read(write("a.arpa", b"".join(arpa.write(model, names))), "utf-8")
+    again, read_names = arpa.read(write("a.arpa", b"".join(arpa.write(model, names))), "utf-8")
     for line in lines[:40]:
-        assert score(again, own_names, line) == pytest.approx(score(model, names, line), abs=1e-4)
+        assert score(again, read_names, line) == pytest.approx(score(model, names, line), abs=1e-4)
 
 
 def test_irstlm_agrees_on_our_model_and_on_its_own(spanish, write, tmp_path):
@@ -105,8 +105,8 @@ def test_irstlm_agrees_on_our_model_and_on_its_own(spanish, write, tmp_path):
         pytest.skip("needs irstlm, which `make test` installs")
     lines, names, model = spanish
     known = [line for line in lines[:20] if set(line.split()) <= set(names)]
-    for name, own in (("train", lines[20:]), ("test", known)):
-        write(name, "".join(f"<s> {line} </s>\n" for line in own))
+    for name, part in (("train", lines[20:]), ("test", known)):
+        write(name, "".join(f"<s> {line} </s>\n" for line in part))
     write("ours.arpa", b"".join(arpa.write(model, names)))
 
     def irstlm(*arguments):
@@ -118,8 +118,8 @@ def test_irstlm_agrees_on_our_model_and_on_its_own(spanish, write, tmp_path):
     perplexities = {}
     for name in ("ours", "theirs"):
         told = irstlm("compile-lm", f"{name}.arpa", "--eval=test").stdout
-        read, own_names = arpa.read(tmp_path / f"{name}.arpa", "utf-8")
-        total = sum(score(read, own_names, line) for line in known)
+        read, read_names = arpa.read(tmp_path / f"{name}.arpa", "utf-8")
+        total = sum(score(read, read_names, line) for line in known)
         perplexities[name] = math.exp(-total / sum(len(line.split()) + 1 for line in known))
         assert perplexities[name] == pytest.approx(
             float(re.search(r"PP=([\d.]+)", told)[1]), abs=0.01

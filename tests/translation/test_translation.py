@@ -57,11 +57,11 @@ def test_raw_text_in_and_out_a_line_for_a_line(command, system_folder):
 
 @pytest.mark.parametrize("name", ["system", "samt"])
 def test_a_system_fits_its_training_text_for_any_number_of_workers(name, request, pairs):
-    own, (sources, targets) = request.getfixturevalue(name), zip(*pairs, strict=True)
-    translations = own.translate(sources)
+    system, (sources, targets) = request.getfixturevalue(name), zip(*pairs, strict=True)
+    translations = system.translate(sources)
     assert somagent.score_translations(translations, targets).bleu > 80
-    assert own.translate(sources[::-1], workers=1) == translations[::-1]
-    assert len(own.translate(["Peter liest ein Buch, " * 300])[0].split()) > 900
+    assert system.translate(sources[::-1], workers=1) == translations[::-1]
+    assert len(system.translate(["Peter liest ein Buch, " * 300])[0].split()) > 900
 
 
 def test_training_is_repeatable_and_a_saved_system_is_whole(
@@ -104,17 +104,17 @@ def test_a_switch_translates_a_word_that_is_unknown_without_it(demo, pairs, swit
     without, with_it = (
         untuned(demo, pairs, **{switch: on}).n_best([source], 30) for on in (False, True)
     )
-    assert not any(wanted in own.text for own in next(without))
-    assert any(wanted in own.text for own in next(with_it))
+    assert not any(wanted in translation.text for translation in next(without))
+    assert any(wanted in translation.text for translation in next(with_it))
 
 
 def test_senses_favour_the_translation_that_fits(demo, pairs):
     lists = untuned(demo, pairs, senses=True, longest=1).n_best(["Anna spielt gern Klavier."], 200)
     by_verb = {
-        verb: own.features["sense"]
-        for own in next(lists)
+        verb: translation.features["sense"]
+        for translation in next(lists)
         for verb in ("toca", "juega")
-        if verb in own.text
+        if verb in translation.text
     }
     assert by_verb["toca"] > 0 > by_verb["juega"]
 
@@ -128,7 +128,7 @@ def test_catenae_give_a_particle_verb_a_phrase_of_its_own(demo, pairs, how):
 
 def test_noun_phrases_are_options_and_no_cuts(with_noun_phrases, command, demo_folder):
     listed = next(with_noun_phrases.n_best(["Anna liest ein neues Buch im Garten."], 3000))
-    assert {"noun-phrase" in own.features for own in listed} == {True, False}
+    assert {"noun-phrase" in translation.features for translation in listed} == {True, False}
     done = command("translate", "noun-phrases", demo_folder)
     assert "Die Kinder\tLos niños" in done.stdout.splitlines()
     assert "are translated by NP/PPs" in done.stderr
@@ -307,37 +307,15 @@ def test_the_shipped_experiments_find_their_data(name, data):
     assert all(len(task.train) > 10_000 and len(task.test) > 500 for task in read.tasks)
 
 
-WORDS = st.sampled_from(
-    [
-        *[
-            "Den",
-            "Plan",
-            "lehnt",
-            "die",
-            "Regierung",
-            "ab",
-            ",",
-            ".",
-            "„",
-            "“",
-            "?",
-            "EU-Haus",
-            "7",
-            "漢字",
-            "|||",
-        ],
-        "<s>",
-        "\u200b",
-        "",
-    ]
-)
+GERMAN = ["Den", "Plan", "lehnt", "die", "Regierung", "ab", ",", ".", "„", "“", "?", "EU-Haus", "7"]
+WORDS = st.sampled_from([*GERMAN, "漢字", "|||", "<s>", "\u200b", ""])
 
 
 @settings(max_examples=25)
 @given(st.lists(st.lists(WORDS, max_size=9).map(" ".join), max_size=3))
 def test_any_line_gets_one_line(system, samt, with_noun_phrases, lines):
-    for own in (system, samt, with_noun_phrases):
-        translations = own.translate(lines)
+    for translator in (system, samt, with_noun_phrases):
+        translations = translator.translate(lines)
         assert [bool(line) for line in translations] == [bool(line.split()) for line in lines]
 
 

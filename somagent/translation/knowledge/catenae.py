@@ -10,16 +10,17 @@ from somagent.translation.analysis import Rewritten
 
 
 def distinct(corpus: Aligned, source: Rewritten, catenae: Pairs) -> tuple[Runs, Runs]:
-    """Each distinct pair of more than two tokens in all, once."""
-    own, other = source.groups(catenae.source), catenae.target
-    every = corpus.excerpts(own, other)
-    spans = every.whole_spans()
-    _, first = phrase_scores.number(combine(*phrase_scores.phrase_keys(every, spans)))
-    first = first[
-        (np.diff(own[0]) + np.diff(other[0]) > 2)[first] & (np.diff(every.links.starts) > 0)[first]
-    ]
-    return _some(own, first), _some(other, first)
+    """Return the tokens of each distinct catena pair that has a link and more than two words."""
+    source_groups, target_groups = source.groups(catenae.source), catenae.target
+    excerpts = corpus.excerpts(source_groups, target_groups)
+    keys = combine(*phrase_scores.phrase_keys(excerpts, excerpts.whole_spans()))
+    _, firsts = phrase_scores.number(keys)
+    word_counts = np.diff(source_groups[0]) + np.diff(target_groups[0])
+    is_useful = (word_counts > 2) & (np.diff(excerpts.links.starts) > 0)
+    chosen = firsts[is_useful[firsts]]
+    return _select(source_groups, chosen), _select(target_groups, chosen)
 
 
-def _some(runs: Runs, chosen: Ints) -> Runs:
-    return starts_of(np.diff(runs[0])[chosen]), runs[1][gather_runs(runs[0], chosen)]
+def _select(groups: Runs, chosen: Ints) -> Runs:
+    starts, tokens = groups
+    return starts_of(np.diff(starts)[chosen]), tokens[gather_runs(starts, chosen)]

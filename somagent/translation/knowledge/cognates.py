@@ -14,37 +14,45 @@ from somagent.methods.cognates.edit_model import Correspondence, EditModel
 from somagent.translation.analysis import Rewritten
 from somagent.translation.options import Option, Options, Vocabulary
 
-_SHORTEST, _SHORTLIST, _OFFERED = 4, 24, 4
-_USUAL, _LEAST = (
-    -0.8,
-    -1.25,
-)  # log scores a letter: of a cognate, and of the weakest that is offered
-_PREDICTABLE = 0.05  # of the translations, that rewriting has to get right
-_MOST_PAIRS, _MOST_WORDS = 20_000, 200_000
+_SHORTEST_WORD = 4  # shorter words are alike by chance too often
+_SHORTLIST = 24  # the nearest target words by edit distance, which the edit model then scores
+_MOST_OPTIONS = 4  # for one unknown word
+_USUAL_SCORE = -0.8  # a true cognate's log score a letter, at which the feature `spelling` is 0
+_LEAST_SCORE = -1.25  # a candidate that scores less is no option
+_USUAL_RULE = 0.5  # a correspondence is used for respelling if its probability is above this
+_CLOSE_LANGUAGES = 0.05  # the share of translations that respelling must get right, to be trusted
+_MOST_PAIRS, _MOST_WORDS = 20_000, 200_000  # to learn from and to search, which bounds the time
 
 
 @dataclass(frozen=True, eq=False)
 class CognateFinder(Columns):
+    """Finds target words that are spelled like a source word."""
+
     model: EditModel
-    pieces: tuple[str, ...]  # what is usually rewritten, and into what, in turn
+    pieces: tuple[
+        str, ...
+    ]  # the usual correspondences: a source piece, its target piece, and so on
     words: tuple[str, ...]  # of the target language, the commonest first
     respells: bool  # whether the languages are so close that an unseen word can be guessed
 
     @classmethod
     def learn(cls, pairs: Sequence[tuple[str, str]], target: Sentences) -> "CognateFinder":
-        counts = edit_model.count_pieces(pairs[:_MOST_PAIRS])
-        rules = [rule for rule in edit_model.correspondences(counts) if rule.probability > 0.5]
-        names, seen = target.words.names, np.bincount(target.words.ids)
-        words = (names[n] for n in np.argsort(-seen, kind="stable")[:_MOST_WORDS].tolist())
-        changed = [(a, b) for a, b in pairs[:_MOST_PAIRS] if a != b and len(a) >= _SHORTEST]
-        guessed = edit_model.rewrite([a for a, _ in changed], rules)
-        right = sum(guess == b for guess, (_, b) in zip(guessed, changed, strict=True))
-        pieces = tuple(piece for rule in rules for piece in rule[:2])
+        """Learn spelling from `pairs` of a word and its translation, and words from `target`."""
+        pairs = pairs[:_MOST_PAIRS]
+        counts = edit_model.count_pieces(pairs)
+        rules = [
+            rule for rule in edit_model.correspondences(counts) if rule.probability > _USUAL_RULE
+        ]
+        by_frequency = np.argsort(-np.bincount(target.words.ids), kind="stable")[:_MOST_WORDS]
+        words = (target.words.names[n] for n in by_frequency.tolist())
+        changed = [pair for pair in pairs if pair[0] != pair[1] and len(pair[0]) >= _SHORTEST_WORD]
+        guesses = edit_model.rewrite([word for word, _ in changed], rules)
+        right = sum(guess == truth for guess, (_, truth) in zip(guesses, changed, strict=True))
         return cls(
-            edit_model.fit(counts),
-            pieces,
-            tuple(filter(str.isalpha, words)),
-            right > _PREDICTABLE * len(changed),
+            model=edit_model.fit(counts),
+            pieces=tuple(piece for rule in rules for piece in rule[:2]),
+            words=tuple(filter(str.isalpha, words)),
+            respells=right > _CLOSE_LANGUAGES * len(changed),
         )
 
     @cached_property
@@ -52,62 +60,64 @@ class CognateFinder(Columns):
         return cognate_search.index(list(map(fold, self.words)))
 
     def options(self, source: Rewritten, seen: Ints, vocabulary: Vocabulary) -> Options:
-        """Known target words that are spelled alike, and the word as the target would spell it."""
-        words = source.text.words
+        """Translate unknown words as their likely cognates. `seen` is each token's count."""
+        words, trees = source.text.words, source.analysis.trees
         tokens = [
-            n
-            for n in np.flatnonzero(seen == 0).tolist()
-            if words[n].isalpha() and len(words[n]) >= _SHORTEST
+            token
+            for token in np.flatnonzero(seen == 0).tolist()
+            if words[token].isalpha() and len(words[token]) >= _SHORTEST_WORD
         ]
         if not tokens or not self.words:
             return Options.of([])
         unknown = list(dict.fromkeys(fold(words[token]) for token in tokens))
-        rules = (
-            Correspondence(a, b, 0, 1)
-            for a, b in zip(self.pieces[::2], self.pieces[1::2], strict=True)
-        )
-        respelled = edit_model.rewrite(unknown, rules)
-        found = dict(zip(unknown, self._candidates(unknown, respelled), strict=True))
-        trees, entries = source.analysis.trees, []
-        proper = trees.tagged(("PROPN",))[source.origin] if trees else None
-        for token, place in zip(tokens, source.places(np.array(tokens)).tolist(), strict=True):
-            is_name = words[token][0].isupper() and (proper is None or proper[token])
+        cognates = dict(zip(unknown, self._cognates(unknown), strict=True))
+        is_proper = trees.tagged(("PROPN",))[source.origin] if trees else None
+        entries = []
+        for token, span in zip(tokens, source.places(np.array(tokens)).tolist(), strict=True):
+            is_name = words[token][0].isupper() and (is_proper is None or is_proper[token])
             values = {"copied": 1, "cognate": 1, "name-changed": float(is_name)}
-            choices = [
-                Option(
-                    [vocabulary.id(word[0].upper() + word[1:] if is_name else word)],
-                    values | {"spelling": score},
-                )
-                for word, score in found[fold(words[token])]
-            ]
-            entries.append((place, choices))
+            group = []
+            for cognate, score in cognates[fold(words[token])]:
+                cased = cognate[0].upper() + cognate[1:] if is_name else cognate
+                group.append(Option([vocabulary.id(cased)], values | {"spelling": score}))
+            entries.append((span, group))
         return Options.of(entries)
 
-    def _candidates(
-        self, unknown: list[str], respelled: list[str]
-    ) -> list[list[tuple[str, float]]]:
-        size, none = len(self.words), np.zeros(len(self.words) + len(unknown))
-        listed = cognate_search.shortlists(
-            (cognate_search.index(unknown), cognate_search.index(respelled)),
+    def _cognates(self, unknown: list[str]) -> list[list[tuple[str, float]]]:
+        """Return each word's best candidates, with their values of the feature `spelling`."""
+        shortlists = self._shortlists(unknown)
+        candidates = [word for shortlist in shortlists for word in shortlist]
+        i = np.array([n for n, shortlist in enumerate(shortlists) for _ in shortlist])
+        sources, targets = (
+            edit_model.marked(unknown),
+            edit_model.marked(list(map(fold, candidates))),
+        )
+        scores = edit_model.log_scores(self.model, sources, targets, i, np.arange(len(i)))
+        scores = scores / np.maximum(np.diff(sources.starts)[i], np.diff(targets.starts))
+        cognates: list[list[tuple[str, float]]] = [[] for _ in unknown]
+        for row in np.argsort(-scores, kind="stable")[: (scores >= _LEAST_SCORE).sum()].tolist():
+            cognates[i[row]].append((candidates[row], float(scores[row]) - _USUAL_SCORE))
+        return [ranked[:_MOST_OPTIONS] for ranked in cognates]
+
+    def _shortlists(self, unknown: list[str]) -> list[list[str]]:
+        """List the target words near each word or its respelling, and perhaps that respelling."""
+        pieces = zip(self.pieces[::2], self.pieces[1::2], strict=True)
+        respellings = edit_model.rewrite(unknown, (Correspondence(*pair, 0, 1) for pair in pieces))
+        # Every word is compared with every target word: no bonuses, one block, the widest window.
+        size, zeros = len(self.words), np.zeros(len(self.words) + len(unknown))
+        nearest = cognate_search.shortlists(
+            (cognate_search.index(unknown), cognate_search.index(respellings)),
             self._index,
-            (none[:size], none, none[:size]),
-            (none.astype(np.uint64), np.zeros(size, np.uint64)),
+            (zeros[:size], zeros, zeros[:size]),
+            (zeros.astype(np.uint64), np.zeros(size, np.uint64)),
             np.tile([0, size], (len(unknown), 1)),
             (0, len(unknown)),
             _SHORTLIST,
         )
-        pairs = [
-            (n, word)
-            for n, (row, own) in enumerate(zip(listed.tolist(), respelled, strict=True))
-            for word in dict.fromkeys(
-                [*(self.words[m] for m in row if m >= 0), *[own] * bool(own and self.respells)]
-            )
-        ]
-        i, targets = np.array([n for n, _ in pairs]), edit_model.marked([fold(w) for _, w in pairs])
-        sources = edit_model.marked(unknown)
-        scores = edit_model.log_scores(self.model, sources, targets, i, np.arange(len(i)))
-        scores = scores / np.maximum(np.diff(sources.starts)[i], np.diff(targets.starts))
-        found: list[list[tuple[str, float]]] = [[] for _ in unknown]
-        for row in np.argsort(-scores, kind="stable")[: (scores >= _LEAST).sum()].tolist():
-            found[i[row]].append((pairs[row][1], float(scores[row]) - _USUAL))
-        return [own[:_OFFERED] for own in found]
+        shortlists = []
+        for row, respelling in zip(nearest.tolist(), respellings, strict=True):
+            shortlist = [self.words[n] for n in row if n >= 0]
+            if self.respells and respelling:
+                shortlist.append(respelling)
+            shortlists.append(list(dict.fromkeys(shortlist)))
+        return shortlists

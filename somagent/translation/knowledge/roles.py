@@ -10,12 +10,17 @@ from somagent.corpus.trees import Trees
 from somagent.methods.kernels.keys import token_keys
 from somagent.methods.kernels.tables import Table, Tally
 
-_DECISIVE = 0.9  # the share of a marker's phrases that have one role
+_DECISIVE = 0.9  # a marker is decisive if more than this share of its phrases have one role
+_CLEAR_LEAD = 0.25  # between two markers' subject rates, which is needed to overrule the parser
+_SMOOTHING = 2  # each marker is taken to have been seen so often in each role already
 
 
 @dataclass(frozen=True, eq=False)
 class CaseMarkers(Columns):
-    """By the determiner of an argument, or by its own word if it has none."""
+    """How often each marker belongs to a subject or an object, and how often to a subject.
+
+    A phrase's marker is its first determiner, or its head word if it has none.
+    """
 
     arguments: Table
     subjects: Table
@@ -23,28 +28,40 @@ class CaseMarkers(Columns):
     @classmethod
     def learn(cls, words: Labels, trees: Trees) -> "CaseMarkers":
         tokens, markers = _arguments(words, trees)
-        counts = np.ones(len(tokens)), trees.related(("nsubj",))[tokens].astype(np.float32)
-        return cls(*(Tally().add(markers, own).table() for own in counts))
+        is_subject = trees.related(("nsubj",))[tokens].astype(np.float32)
+        return cls(
+            arguments=Tally().add(markers, np.ones(len(tokens))).table(),
+            subjects=Tally().add(markers, is_subject).table(),
+        )
 
     def corrected(self, words: Labels, trees: Trees) -> Trees:
-        """Of a verb's two arguments, the likelier is made the subject: where the parser gave both
-        the same role, or where a marker is decisive against it."""
+        """Make the likelier of a verb's two arguments its subject, and the other its object.
+
+        This is done where the parser gave both the same role, or a marker is decisive against it.
+        """
         tokens, markers = _arguments(words, trees)
-        shares = (self.subjects[markers] + 2) / (self.arguments[markers] + 4)
-        order = np.lexsort((shares, trees.head[tokens]))
-        order = order[np.bincount(trees.head[tokens] + 1)[trees.head[tokens[order]] + 1] == 2]
-        (less, more), (low, high) = tokens[order].reshape(-1, 2).T, shares[order].reshape(-1, 2).T
+        rates = (self.subjects[markers] + _SMOOTHING) / (self.arguments[markers] + 2 * _SMOOTHING)
+        heads = trees.head[tokens]
+        is_one_of_two = np.bincount(heads + 1)[heads + 1] == 2  # a root's head is -1
+        order = np.lexsort((rates, heads))
+        pairs = order[is_one_of_two[order]].reshape(-1, 2).T
+        (unlikelier, likelier), (low_rate, high_rate) = tokens[pairs], rates[pairs]
+
         is_subject = trees.related(("nsubj",))
-        contradicted = is_subject[less] & ((low < 1 - _DECISIVE) | (high > _DECISIVE))
-        wrong = (is_subject[less] == is_subject[more]) | (contradicted & (high - low > 0.25))
-        wrong &= trees.tagged(("VERB",))[trees.head[less]] & (high > 0.5) & (high > low)
+        is_decisive = (low_rate < 1 - _DECISIVE) | (high_rate > _DECISIVE)
+        is_overruled = is_subject[unlikelier] & is_decisive & (high_rate - low_rate > _CLEAR_LEAD)
+        is_wrong = (is_subject[unlikelier] == is_subject[likelier]) | is_overruled
+        is_wrong &= trees.tagged(("VERB",))[trees.head[unlikelier]]
+        is_wrong &= (high_rate > 0.5) & (high_rate > low_rate)
         names, relations = trees.relation.names, trees.relation.ids.copy()
-        relations[more[wrong]], relations[less[wrong]] = len(names), len(names) + 1
+        relations[likelier[is_wrong]], relations[unlikelier[is_wrong]] = len(names), len(names) + 1
         return replace(trees, relation=Labels((*names, "nsubj", "obj"), relations))
 
 
 def _arguments(words: Labels, trees: Trees) -> tuple[Ints, Keys]:
-    marker, determiners = np.arange(len(trees.head)), np.flatnonzero(trees.related(("det",)))[::-1]
-    marker[trees.head_or_self[determiners]] = determiners
+    """Return the head tokens of all subjects and objects, and the keys of their markers."""
+    determiners = np.flatnonzero(trees.related(("det",)))[::-1]  # so that the first is written last
+    marker_of = np.arange(len(trees.head))
+    marker_of[trees.head_or_self[determiners]] = determiners
     tokens = np.flatnonzero(trees.related(("nsubj", "obj")))
-    return tokens, token_keys(words)[marker[tokens]]
+    return tokens, token_keys(words)[marker_of[tokens]]

@@ -9,42 +9,48 @@ from somagent.methods.kernels.keys import combine, token_keys
 from somagent.methods.kernels.tables import Table, Tally
 from somagent.methods.phrases.phrase_pairs import span_keys
 from somagent.translation.analysis import Rewritten
-from somagent.translation.options import BEGIN, END, SENTENCE, Options
+from somagent.translation.options import Options
+from somagent.translation.tables import SOURCE_BEGIN, SOURCE_END
 
-_LONGEST = 3  # words; a longer phrase shows the sense by itself
-_BACK_OFF = 5.0  # occurrences that the plain phrase's probability counts for
+_LONGEST_PHRASE = 3  # in words; a longer phrase shows the sense by itself
+_BACK_OFF = 5.0  # the number of occurrences that the plain phrase's probability counts for
 
 
 @dataclass(frozen=True, eq=False)
 class SenseCounts(Columns):
-    counts: Table  # by tagged source, and by that with a target
+    """How often each sense-tagged source phrase occurred, in all and with each target phrase."""
+
+    counts: Table
 
     @classmethod
-    def learn(cls, source: Rewritten, spans: Ints, targets: Keys) -> "SenseCounts":
-        """`spans` are the phrase pairs' in the source, which may have excerpts after it."""
-        own = spans[:, 2] <= len(source.origin)
-        tagged, keys = _tagged(source, spans[own, 1], spans[own, 2])
-        ones = np.ones(len(keys))
-        return cls(Tally().add(keys, ones).add(combine(keys, targets[own][tagged]), ones).table())
+    def learn(cls, source: Rewritten, spans: Ints, target_keys: Keys) -> "SenseCounts":
+        """Count the phrase pairs at `spans`, except those in excerpts that follow the source."""
+        in_source = spans[:, SOURCE_END] <= len(source.origin)
+        begins, ends = spans[in_source, SOURCE_BEGIN], spans[in_source, SOURCE_END]
+        is_tagged, keys = _tagged(source, begins, ends)
+        pair_keys, ones = combine(keys, target_keys[in_source][is_tagged]), np.ones(len(keys))
+        return cls(Tally().add(keys, ones).add(pair_keys, ones).table())
 
-    def weigh(self, offer: Options, source: Rewritten) -> None:
-        """Sets `sense`: how much likelier they make each rule. The offer has a group a match."""
-        first = source.text.starts[offer.matches[:, SENTENCE]]
-        tagged, keys = _tagged(
-            source, first + offer.matches[:, BEGIN], first + offer.matches[:, END]
-        )
-        rules = np.flatnonzero(tagged[offer.group_of])
-        keys, starts = keys.repeat(np.diff(offer.group_starts)[tagged]), offer.word_starts
-        targets = span_keys(offer.words.astype(np.uint64), starts[rules], starts[rules + 1])
-        plain = np.exp(offer.feature("direct")[rules])
-        seen = self.counts[combine(keys, targets)] + _BACK_OFF * plain
-        offer.feature("sense")[rules] = np.log(seen / (self.counts[keys] + _BACK_OFF) / plain)
+    def weigh(self, options: Options, source: Rewritten) -> None:
+        """Set the feature `sense`: the log of how much likelier the senses make each rule.
+
+        Each match of the options must have a group to itself.
+        """
+        is_tagged, keys = _tagged(source, *options.token_spans(source.text.starts))
+        rules, starts = np.flatnonzero(is_tagged[options.group_of]), options.word_starts
+        source_keys = keys.repeat(np.diff(options.group_starts)[is_tagged])
+        target_keys = span_keys(options.words.astype(np.uint64), starts[rules], starts[rules + 1])
+        plain = np.exp(options.feature("direct")[rules])
+        together = self.counts[combine(source_keys, target_keys)] + _BACK_OFF * plain
+        given_senses = together / (self.counts[source_keys] + _BACK_OFF)
+        options.feature("sense")[rules] = np.log(given_senses / plain)
 
 
 def _tagged(source: Rewritten, begins: Ints, ends: Ints) -> tuple[Flags, Keys]:
-    """Which spans have a sense in them, and the keys of those."""
+    """Tell which spans are short and have a sense in them, and return the keys of those."""
     assert source.analysis.senses is not None
     senses = source.analysis.senses.at(source.origin)
-    before = starts_of(senses.filled.astype(np.int32))
-    tagged = (before[ends] > before[begins]) & (ends - begins <= _LONGEST)
-    return tagged, span_keys(combine(source.keys, token_keys(senses)), begins[tagged], ends[tagged])
+    senses_before = starts_of(senses.filled.astype(np.int32))
+    is_tagged = (senses_before[ends] > senses_before[begins]) & (ends - begins <= _LONGEST_PHRASE)
+    tagged_words = combine(source.keys, token_keys(senses))
+    return is_tagged, span_keys(tagged_words, begins[is_tagged], ends[is_tagged])

@@ -1,11 +1,12 @@
 """The features that only a whole phrase shows, and the maximum entropy model over them."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from somagent.corpus.aligned import Aligned, Sentences
-from somagent.corpus.columns import Columns, Flags, Floats, Ints, Keys, owners_of
+from somagent.corpus.aligned import Aligned, Runs, Sentences
+from somagent.corpus.columns import Array, Columns, Flags, Floats, Ints, Keys, owners_of
 from somagent.corpus.compiled import kernel
 from somagent.corpus.trees import Trees
 from somagent.methods.kernels.keys import combine
@@ -14,28 +15,24 @@ from somagent.methods.kernels.tables import Table, Tally, look_up
 from somagent.methods.phrases.phrase_pairs import extended, span_keys
 from somagent.translation.analysis import Rewritten
 
-_LONGEST, _OFTEN = 7, 10
-NGRAM_FEATURES = 2 * _LONGEST
-SYNTAX = (
-    "number-kept",
-    "number-changed",
-    "preposition-dropped",
-    "preposition-added",
-    "disagreement",
-)
-_NOUN, _MODIFIER, _ADPOSITION = 1, 2, 3
-_MAJORITY = 0.8
-_STRENGTH = 2.0  # of the prior, which keeps weights near the base model's
+_LONGEST_NGRAM, _OFTEN = 7, 10  # an n-gram has a feature for occurring, and one for so many times
+# The columns of the syntactic features.
+_SYNTAX_FEATURES = 5
+_NUMBER_KEPT, _NUMBER_CHANGED, _PREPOSITIONS_DROPPED, _PREPOSITIONS_ADDED, _DISAGREEMENTS = range(5)
+_NOUN, _MODIFIER, _ADPOSITION = 1, 2, 3  # word classes; any other word has 0
+_SINGULAR, _PLURAL = 1, 2  # a word without number has 0
+_CODES = 4  # every word class and number is below this
+_MAJORITY = 0.8  # the share of its occurrences in which a word must have a class or number
+_PRIOR_STRENGTH = 2.0  # of the Gaussian prior, which keeps weights near the decoder's
 
 
 def count_ngrams(text: Sentences) -> Table:
-    """Those of up to seven words that hold no punctuation, as noun phrases hardly do."""
+    """Count the n-grams that hold no punctuation, as noun phrases hardly do."""
     tally, words = Tally(), text.words.ids.astype(np.uint64)
-    stretch = (
-        np.cumsum(is_mark := shapes(text.words).punctuation[text.words.ids]) + text.sentence_of
-    )
+    is_mark = shapes(text.words).punctuation[text.words.ids]
+    stretch = np.cumsum(is_mark) + text.sentence_of  # the same from one mark to the next
     begins = np.flatnonzero(~is_mark)
-    for size in range(1, _LONGEST + 1):
+    for size in range(1, _LONGEST_NGRAM + 1):
         begins = begins[begins + size <= len(words)]
         begins = begins[stretch[begins + size - 1] == stretch[begins]]
         tally.add(span_keys(words, begins, begins + size), np.ones(len(begins), np.float32))
@@ -43,131 +40,154 @@ def count_ngrams(text: Sentences) -> Table:
 
 
 @kernel
-def ngram_features(slots: Keys, starts: Ints, words: Ints) -> Floats:
-    """Whether the phrase occurs, and whether all its 2- to 7-grams do: at all, and ten times."""
-    found = np.zeros((len(starts) - 1, NGRAM_FEATURES), np.float32)
-    for row in range(len(found)):
-        rarest = np.full(_LONGEST, np.inf)
+def ngram_features(ngram_counts: Keys, starts: Ints, words: Ints) -> Floats:
+    """Tell whether each whole candidate occurs, and whether all its 2- to 7-grams do.
+
+    Each of those has two features: for occurring at all, and often. `ngram_counts` are the slots
+    of the table from `count_ngrams`.
+    """
+    values = np.zeros((len(starts) - 1, 2 * _LONGEST_NGRAM), np.float32)
+    for row in range(len(values)):
+        rarest = np.full(_LONGEST_NGRAM, np.inf)  # the least count among the (n + 1)-grams
         for begin in range(starts[row], starts[row + 1]):
             key, count = np.uint64(0), np.float32(1)
-            for n in range(min(_LONGEST, starts[row + 1] - begin)):
+            for n in range(min(_LONGEST_NGRAM, starts[row + 1] - begin)):
                 key = extended(key, words[begin + n])
-                count = look_up(slots, key) if count else count
+                if count:
+                    count = look_up(ngram_counts, key)
                 rarest[n] = min(rarest[n], count)
+        # Single words say nothing, so their place is given to the whole candidate.
         length = starts[row + 1] - starts[row]
-        rarest[0] = rarest[length - 1] if 0 < length <= _LONGEST else 0
-        for n in range(_LONGEST):
-            found[row, 2 * n], found[row, 2 * n + 1] = rarest[n] >= 1, rarest[n] >= _OFTEN
-    return found
+        rarest[0] = rarest[length - 1] if 0 < length <= _LONGEST_NGRAM else 0
+        for n in range(_LONGEST_NGRAM):
+            values[row, 2 * n], values[row, 2 * n + 1] = rarest[n] >= 1, rarest[n] >= _OFTEN
+    return values
 
 
-def _grammar(trees: Trees) -> tuple[Ints, Ints]:
-    """Each token's kind, and its number: 1 singular, 2 plural, 0 neither."""
-    tags = (("NOUN",), ("DET", "ADJ"), ("ADP",))
-    kinds = np.select([trees.tagged(own) for own in tags], [_NOUN, _MODIFIER, _ADPOSITION])
-    return kinds, trees.having("Number=Sing") + 2 * trees.having("Number=Plur")
+class _Phrases(NamedTuple):
+    """Phrases of either language. All but `starts` is by token."""
+
+    starts: Ints
+    words: Array  # keys in the source, and ids in the target
+    classes: Ints
+    numbers: Ints
 
 
 @dataclass(frozen=True, eq=False)
 class Syntax(Columns):
-    """A candidate is not parsed: each word has the tag and number that it nearly always has."""
+    """What the syntactic features know of the target language.
 
-    tags: Ints
+    A candidate is not parsed: each word has the class and number that it nearly always has.
+    """
+
+    tags: Ints  # the word class, by target word
     numbers: Ints
-    linked: Table  # nouns, by source key and target word
+    linked: Table  # how often a source word's key was linked to each target noun
 
     @classmethod
     def learn(cls, source: Rewritten, corpus: Aligned, trees: Trees) -> "Syntax":
-        words, size, usual = (
-            corpus.target.words.ids[: len(trees.head)],
-            len(corpus.target.words.names),
-            [],
+        """Learn from the links, and from the target's `trees`."""
+        words, size = corpus.target.words.ids, len(corpus.target.words.names)
+        classes, numbers = (
+            _usual_codes(words[: len(codes)], codes, size) for codes in _classes_and_numbers(trees)
         )
-        for values in _grammar(trees):
-            counts = np.bincount(4 * words.astype(np.int64) + values, minlength=4 * size).reshape(
-                -1, 4
-            )
-            usual.append(
-                (counts.argmax(1) * (counts.max(1) >= _MAJORITY * counts.sum(1))).astype(np.int8)
-            )
         i, j = corpus.ends
-        i, j = i[nouns := usual[0][corpus.target.words.ids[j]] == _NOUN], j[nouns]
-        keys = combine(source.keys[i], corpus.target.words.ids[j])
-        return cls(usual[0], usual[1], Tally().add(keys, np.ones(len(keys))).table())
+        to_noun = classes[words[j]] == _NOUN
+        keys = combine(source.keys[i[to_noun]], words[j[to_noun]])
+        return cls(classes, numbers, Tally().add(keys, np.ones(len(keys))).table())
 
     def features(
-        self, source: Rewritten, phrases: tuple[Ints, Ints], owners: Ints, starts: Ints, words: Ints
+        self, source: Rewritten, phrases: Runs, phrase_of: Ints, candidates: Runs
     ) -> Floats:
-        """Of candidates, each for its one of the `phrases`, which are runs of source tokens."""
+        """Compute the features of candidates, each of which translates one of the `phrases`."""
         assert source.analysis.trees is not None
-        kinds, numbers = (own[source.origin] for own in _grammar(source.analysis.trees))
-        numbers *= ~source.is_part  # it is the whole compound's
-        known = np.where(words < len(self.tags), words, 0)
-        own = source.keys[phrases[1]], kinds[phrases[1]], numbers[phrases[1]]
-        return _syntax(
-            self.linked.slots,
-            phrases[0],
-            own,
-            owners,
-            starts,
-            (known, self.tags[known], self.numbers[known]),
+        (phrase_starts, tokens), (word_starts, words) = phrases, candidates
+        classes, numbers = (
+            codes[source.origin[tokens]] for codes in _classes_and_numbers(source.analysis.trees)
         )
+        numbers[source.is_part[tokens]] = 0  # the number is the whole compound's
+        known = np.where(words < len(self.tags), words, 0)
+        sources = _Phrases(phrase_starts, source.keys[tokens], classes, numbers)
+        targets = _Phrases(word_starts, known, self.tags[known], self.numbers[known])
+        return _syntax_features(self.linked.slots, sources, targets, phrase_of)
+
+
+def _classes_and_numbers(trees: Trees) -> tuple[Ints, Ints]:
+    """Return each token's word class and grammatical number."""
+    tags = {_NOUN: ("NOUN",), _MODIFIER: ("DET", "ADJ"), _ADPOSITION: ("ADP",)}
+    classes = np.select(list(map(trees.tagged, tags.values())), list(tags))
+    return classes, _SINGULAR * trees.having("Number=Sing") + _PLURAL * trees.having("Number=Plur")
+
+
+def _usual_codes(words: Ints, codes: Ints, vocabulary_size: int) -> Ints:
+    """Return the code that each word nearly always has, or else 0."""
+    cells = _CODES * words.astype(np.int64) + codes
+    counts = np.bincount(cells, minlength=_CODES * vocabulary_size).reshape(-1, _CODES)
+    is_usual = counts.max(axis=1) >= _MAJORITY * counts.sum(axis=1)
+    return np.where(is_usual, counts.argmax(axis=1), 0).astype(np.int8)
 
 
 @kernel
-def _syntax(
-    slots: Keys,
-    phrase_starts: Ints,
-    source: tuple[Keys, Ints, Ints],
-    owners: Ints,
-    starts: Ints,
-    target: tuple[Ints, Ints, Ints],
-) -> Floats:
-    found = np.zeros((len(owners), len(SYNTAX)), np.float32)
-    for row in range(len(owners)):
-        balance, modifiers = 0, 0
-        for token in range(phrase_starts[owners[row]], phrase_starts[owners[row] + 1]):
-            balance += source[1][token] == _ADPOSITION
-            best, number = np.float32(0), 0
-            for at in range(starts[row], starts[row + 1] if source[1][token] == _NOUN else 0):
-                links = look_up(slots, extended(source[0][token], target[0][at]))
-                if links > best:
-                    best, number = links, target[2][at]
-            if number and source[2][token]:
-                found[row, int(number != source[2][token])] += 1
-        for at in range(starts[row], starts[row + 1]):  # a base NP is a run of modifiers and nouns
-            balance -= target[1][at] == _ADPOSITION
-            if target[1][at] in (_NOUN, _MODIFIER):
-                own = target[2][at]
-                found[row, 4] += own * modifiers == 2
-                modifiers = (own or modifiers) * (target[1][at] == _MODIFIER)
-            else:
-                modifiers = 0
-        found[row, 2], found[row, 3] = max(balance, 0), max(-balance, 0)
-    return found
+def _syntax_features(linked: Keys, source: _Phrases, target: _Phrases, phrase_of: Ints) -> Floats:
+    values = np.zeros((len(phrase_of), _SYNTAX_FEATURES), np.float32)
+    for row in range(len(phrase_of)):
+        begin, end, lost_prepositions = target.starts[row], target.starts[row + 1], 0
+        for token in range(source.starts[phrase_of[row]], source.starts[phrase_of[row] + 1]):
+            if source.classes[token] == _ADPOSITION:
+                lost_prepositions += 1
+            if source.classes[token] != _NOUN or not source.numbers[token]:
+                continue
+            # A noun's translation is the word of the candidate that it was linked to most often.
+            most_links, number = np.float32(0), 0
+            for at in range(begin, end):
+                links = look_up(linked, extended(source.words[token], target.words[at]))
+                if links > most_links:
+                    most_links, number = links, target.numbers[at]
+            if number:
+                values[
+                    row, _NUMBER_KEPT if number == source.numbers[token] else _NUMBER_CHANGED
+                ] += 1
+
+        # A base NP is a run of modifiers and a noun, which should agree in number.
+        number_so_far = 0
+        for at in range(begin, end):
+            word_class, number = target.classes[at], target.numbers[at]
+            if word_class == _ADPOSITION:
+                lost_prepositions -= 1
+            if word_class in (_NOUN, _MODIFIER) and number * number_so_far == _SINGULAR * _PLURAL:
+                values[row, _DISAGREEMENTS] += 1  # one of the two is singular and the other plural
+            if word_class != _MODIFIER:
+                number_so_far = 0
+            elif number:
+                number_so_far = number
+        values[row, _PREPOSITIONS_DROPPED] = max(lost_prepositions, 0)
+        values[row, _PREPOSITIONS_ADDED] = max(-lost_prepositions, 0)
+    return values
 
 
-def log_shares(scores: Floats, starts: Ints) -> Floats:
-    """The softmax within each list."""
-    owners = owners_of(starts)
-    scores = scores - np.maximum.reduceat(scores, starts[:-1])[owners]
-    shares: Floats = scores - np.log(np.add.reduceat(np.exp(scores), starts[:-1]))[owners]
-    return shares
+def log_softmax(scores: Floats, starts: Ints) -> Floats:
+    """Turn the scores within each list into log probabilities."""
+    list_of = owners_of(starts)
+    scores = scores - np.maximum.reduceat(scores, starts[:-1])[list_of]
+    logs: Floats = scores - np.log(np.add.reduceat(np.exp(scores), starts[:-1]))[list_of]
+    return logs
 
 
-def fit(values: Floats, starts: Ints, right: Flags, prior: Floats) -> Floats:
-    """The weights that make the right candidates likeliest. A list that has none says nothing."""
+def fit(values: Floats, starts: Ints, is_right: Flags, prior: Floats) -> Floats:
+    """Find the weights that make the right candidates likeliest. A list with none is ignored."""
     from scipy.optimize import minimize
 
-    owners, table = owners_of(starts), values.astype(np.float64)
-    useful = (np.bincount(owners, right) > 0)[owners]
+    list_of, table = owners_of(starts), values.astype(np.float64)
+    useful_lists = np.unique(list_of[is_right])
+    is_counted = np.isin(list_of, useful_lists)
 
-    def loss(weights: Floats) -> tuple[float, Floats]:
-        shares = np.exp(log_shares(table @ weights, starts))
-        reached = np.bincount(owners, shares * right) + 1e-300
-        excess, stray = shares * useful - shares * right / reached[owners], weights - prior
-        cost = -np.log(reached[np.unique(owners[right])]).sum() + _STRENGTH * stray @ stray / 2
-        return float(cost), excess @ table + _STRENGTH * stray
+    def loss_and_gradient(weights: Floats) -> tuple[float, Floats]:
+        probabilities = np.exp(log_softmax(table @ weights, starts))
+        right_mass = np.bincount(list_of, probabilities * is_right) + 1e-300  # never log(0)
+        excess = probabilities * is_counted - probabilities * is_right / right_mass[list_of]
+        shift = weights - prior
+        loss = -np.log(right_mass[useful_lists]).sum() + _PRIOR_STRENGTH * shift @ shift / 2
+        return float(loss), excess @ table + _PRIOR_STRENGTH * shift
 
-    found: Floats = minimize(loss, prior, jac=True, method="L-BFGS-B").x.astype(np.float32)
-    return found
+    optimum: Floats = minimize(loss_and_gradient, prior, jac=True, method="L-BFGS-B").x
+    return optimum.astype(np.float32)
