@@ -56,7 +56,9 @@ def main() -> None:
                 {n for n, token in enumerate(pair.source.tokens) if token.sense} for pair in run
             )
             if task.name not in ambiguous:  # the words that the whole society gives a sense
-                ambiguous[task.name] = [own for own, _ in zip(tagged, task.gold, strict=False)]
+                ambiguous[task.name] = [
+                    tokens for tokens, _ in zip(tagged, task.gold, strict=False)
+                ]
             for gold, found, words in zip(
                 task.gold, map(set, links), ambiguous[task.name], strict=False
             ):

@@ -91,7 +91,7 @@ def robustness(tasks: list[data.Task], _: list[str]) -> None:
         ]
         runs = [align(ten, "best", weights=fold(task, "left-out")) for ten in tens]
         society.append(
-            score(task.gold[:100], [own for run in runs for own in run.links()]).aer.value
+            score(task.gold[:100], [links for run in runs for links in run.links()]).aer.value
         )
         said = [view.all(topics.EVIDENCE)["contextual"] for run in runs for view in run.views()]
         choices = (

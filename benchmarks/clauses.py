@@ -31,7 +31,9 @@ _OTHER_WORDS = {"prize": "price", "mistake": "error", "company": "enterprise", "
 
 def _kept(text: str, subject: str, object: str) -> bool:
     """Subject first in the active voice, or object first in the passive."""
-    places = [max(text.find(own) for own in (w, _OTHER_WORDS.get(w, w))) for w in (subject, object)]
+    places = [
+        max(text.find(form) for form in (w, _OTHER_WORDS.get(w, w))) for w in (subject, object)
+    ]
     return min(places) >= 0 and (places[0] < places[1]) != (" by " in text)
 
 

@@ -70,12 +70,12 @@ def speed(folder: Path) -> None:
         peer = measure((sys.executable, "-c", _CDIST, *lists), times=3)
         report("`cdist` on all cores", peer.seconds, f" s, {peer.megabytes:.0f} MB")
         for label, more in (("L", ()), ("seeded", seeded)):
-            own = measure((*SOMAGENT, "cognates", *lists, *more), times=3)
+            ours = measure((*SOMAGENT, "cognates", *lists, *more), times=3)
             report(
                 label,
-                own.seconds,
-                f" s, {own.megabytes:.0f} MB",
-                f"{peer.seconds / own.seconds:.1f}× as fast",
+                ours.seconds,
+                f" s, {ours.megabytes:.0f} MB",
+                f"{peer.seconds / ours.seconds:.1f}× as fast",
             )
 
 

@@ -48,9 +48,11 @@ def classic(data: Path, name: str) -> Task:
     source, target = name.split("-")
     pairs, text = gold.read(data / "gold" / f"{name}.tsv"), []
     if (data / "gold" / f"{name}.text.{source}.gz").exists():
-        own = {pair.text for pair in pairs}
+        gold_text = {pair.text for pair in pairs}
         text = [
-            pair for pair in parallel(data, f"gold/{name}.text", source, target) if pair not in own
+            pair
+            for pair in parallel(data, f"gold/{name}.text", source, target)
+            if pair not in gold_text
         ]
     return Task(name, (source, target), pairs, text)
 

@@ -19,8 +19,8 @@ from somagent.jobs.sentence_alignment import by_length
 
 def _news(folder: Path, dev: bool) -> data.Pairs:
     """Settings were chosen on the later German-English news."""
-    own = ("text/news-later.de-en", "de", "en") if dev else ("text/news", "de", "es")
-    return data.parallel(folder, *own)
+    corpus = ("text/news-later.de-en", "de", "en") if dev else ("text/news", "de", "es")
+    return data.parallel(folder, *corpus)
 
 
 def _gold_spans(pair, chance: random.Random) -> dict:
@@ -50,9 +50,9 @@ def project(folder: Path, dev: bool) -> None:
                 {
                     span: (min(reached), max(reached) + 1)
                     for span in spans
-                    if (reached := [j for i, j in own if span[0] <= i < span[1]])
+                    if (reached := [j for i, j in pair_links if span[0] <= i < span[1]])
                 }
-                for spans, own in zip(gold, links, strict=False)
+                for spans, pair_links in zip(gold, links, strict=False)
             ]
         for society in ("fast", "best"):
             weights = {"agents": {"arbiter": {"weights": FOLDS / f"{language}.left-out.npz"}}}
@@ -60,13 +60,17 @@ def project(folder: Path, dev: bool) -> None:
             run = somagent.align(
                 task.corpus, society=society, tokenized=True, settings=weights, **options
             )
-            spans = [[(*span, span) for span in own] for own in gold] + [[]] * len(task.text)
+            spans = [[(*span, span) for span in gold_spans] for gold_spans in gold] + [[]] * len(
+                task.text
+            )
             projected = somagent.project_spans(run, spans)
-            found[f"`{society}`"] = [{s.label: s[:2] for s in own.spans} for own in projected]
+            found[f"`{society}`"] = [{s.label: s[:2] for s in pair.spans} for pair in projected]
         for name, sentences in found.items():
             both = zip(gold, sentences, strict=False)
             wrong = sum(
-                own.get(span) != right for spans, own in both for span, right in spans.items()
+                predicted.get(span) != right
+                for spans, predicted in both
+                for span, right in spans.items()
             )
             errors[name].append(100 * wrong / total)
     data.row("Spans that are not exactly right, %", [*data.XL_WA, "mean"])
@@ -82,19 +86,19 @@ def filtering(folder: Path, dev: bool) -> None:
         cut = " ".join(words[: max(1, int(len(words) * chance.uniform(0.3, 0.7)))])
         pairs.append((source, (target, chance.choice(clean)[1], source, cut)[kind]))
     began = time.perf_counter()
-    judged = list(somagent.filter_pairs(pairs))
+    filtered = list(somagent.filter_pairs(pairs))
     seconds, began = time.perf_counter() - began, time.perf_counter()
     sides = (tokenise([pair[n].lower() for pair in pairs]) for n in (0, 1))
     split = [[" ".join(words) for words in side.split(side.words.tolist())] for side in sides]
     theirs = peers.eflomal_scores(list(zip(*split, strict=True)))
-    rows = {"`fast`": ([pair.score for pair in judged], seconds)}
+    rows = {"`fast`": ([pair.score for pair in filtered], seconds)}
     rows["eflomal"] = theirs, time.perf_counter() - began
     data.row("ROC AUC", ["all", "misaligned", "untranslated", "truncated", "seconds"])
     for name, (scores, seconds) in rows.items():
         groups = [kinds >= 0, *((kinds == 0) | (kinds == n) for n in (1, 2, 3))]
-        areas = (roc_auc_score(kinds[own] == 0, np.array(scores)[own]) for own in groups)
+        areas = (roc_auc_score(kinds[group] == 0, np.array(scores)[group]) for group in groups)
         data.row(name, [*areas, f"{seconds:.1f}"], 3)
-    kept = np.array([not pair.fault for pair in judged])
+    kept = np.array([not pair.fault for pair in filtered])
     print(
         f"Kept {kept[kinds == 0].mean():.1%} of the clean, {kept[kinds > 0].mean():.1%} of the bad."
     )
@@ -111,9 +115,9 @@ def _damaged(pairs: data.Pairs, chance: random.Random):
             parts[1 - side].append(following[1 - side])
             parts[side] = [f"{pair[side]} {following[side]}"]
         if all(parts):
-            beads.add(tuple(" ".join(" ".join(own).split()) for own in parts))
-        for document, own in zip(documents, parts, strict=True):
-            document += own
+            beads.add(tuple(" ".join(" ".join(part).split()) for part in parts))
+        for document, part in zip(documents, parts, strict=True):
+            document += part
     return documents, beads
 
 
@@ -125,7 +129,9 @@ def sentences(folder: Path, dev: bool) -> None:
     from nltk.translate.gale_church import align_blocks
 
     def texts(beads) -> set:
-        return {tuple(" ".join(side.split()) for side in own[:2]) for own in beads if all(own[:2])}
+        return {
+            tuple(" ".join(side.split()) for side in bead[:2]) for bead in beads if all(bead[:2])
+        }
 
     news = _news(folder, dev)
     somagent.align_sentences(*zip(*news[:50], strict=True))
@@ -134,18 +140,18 @@ def sentences(folder: Path, dev: bool) -> None:
         documents, gold = _damaged(news[:size], random.Random(0))
         ends = by_length(*map(tokenise, documents)).ends
         joined = (
-            [" ".join(own[begin[n] : end[n]]) for n, own in enumerate(documents)]
+            [" ".join(document[begin[n] : end[n]]) for n, document in enumerate(documents)]
             for begin, end in pairwise(ends)
         )
         began = time.perf_counter()
         beads = somagent.align_sentences(*documents)
         seconds = time.perf_counter() - began
-        running = somagent.align_sentences(*("\n".join(own) for own in documents))
+        running = somagent.align_sentences(*("\n".join(document) for document in documents))
         scores = [_f1(texts(found), gold) for found in (joined, beads)]
         data.row(f"{size:,} pairs", [*scores, _overlap_f1(running, gold), f"{seconds:.2f}"], 3)
         if size == 1000:
             began = time.perf_counter()
-            align_blocks(*([len(sentence) for sentence in own] for own in documents))
+            align_blocks(*([len(sentence) for sentence in document] for document in documents))
             print(f"NLTK's Gale-Church takes {time.perf_counter() - began:.2f} s for those.")
 
 

@@ -25,7 +25,7 @@ def write_corpus(folder: Path, path: Path, size: int) -> None:
         for number in range(size):
             reading, row = divmod(number, len(pairs))
             variant = chance.randrange(reading + 1)
-            ending = "".join("aeinorstlu"[int(digit)] for digit in str(variant)) * bool(variant)
+            ending = "".join("aeinorstlu"[int(digit)] for digit in str(variant)) if variant else ""
             sides = []
             for side in pairs[row]:
                 side = [ending + w + ending if counts[w] <= _RARE else w for w in side]
@@ -44,8 +44,8 @@ def alone(folder: Path, scratch: Path, pairs: int) -> None:
     align = (*SOMAGENT, "align", corpus := scratch / "corpus", "--tokenized")
     for size in (pairs // 10, pairs):
         write_corpus(folder, corpus, size)
-        own = measure(align)
-        report(f"`fast`, {size:,} pairs", own.seconds, f" s, {own.megabytes:.0f} MB", "≤ 4 GB")
+        ours = measure(align)
+        report(f"`fast`, {size:,} pairs", ours.seconds, f" s, {ours.megabytes:.0f} MB", "≤ 4 GB")
     saved = measure((*align, "--out", scratch / "run"))
     gigabytes = sum(path.stat().st_size for path in scratch.glob("run/**/*")) / 1e9
     report(
@@ -56,7 +56,7 @@ def alone(folder: Path, scratch: Path, pairs: int) -> None:
     )
     peer = measure((sys.executable, "-c", SYSTRAN, corpus, scratch / "f", scratch / "b"))
     report("`systran-align`, training alone", peer.seconds, f" s, {peer.megabytes:.0f} MB")
-    report("`fast` against it", peer.seconds / own.seconds, "× as fast", "≥ 5×")
+    report("`fast` against it", peer.seconds / ours.seconds, "× as fast", "≥ 5×")
 
 
 def cluster(folder: Path, scratch: Path, pairs: int) -> None:
@@ -73,9 +73,14 @@ def cluster(folder: Path, scratch: Path, pairs: int) -> None:
         align = (*SOMAGENT, "align", corpus, "--tokenized", "--cluster", dask.scheduler_address)
 
         def used() -> list[float]:
-            own = psutil.Process().cpu_times()
+            times = psutil.Process().cpu_times()
             sent = psutil.net_io_counters(pernic=True)["lo"].bytes_sent
-            return [sum(own[2:4]), sum(own[:2]), sum(sum(w.cpu_times()[:2]) for w in workers), sent]
+            return [
+                sum(times[2:4]),
+                sum(times[:2]),
+                sum(sum(w.cpu_times()[:2]) for w in workers),
+                sent,
+            ]
 
         before, cost, after = used(), measure(align), used()
     *seconds, sent = (1e6 * (b - a) / size for a, b in zip(before, after, strict=True))

@@ -30,7 +30,9 @@ def mucow(folder: Path) -> None:
     for row in {row[:2]: row for row in reversed(rows)}.values():
         by_word[row[0]].insert(0, row)
     by_word = dict(sorted(by_word.items()))
-    folds = [[row for own in by_word.values() for row in own[n::FOLDS]] for n in range(FOLDS)]
+    folds = [
+        [row for word_rows in by_word.values() for row in word_rows[n::FOLDS]] for n in range(FOLDS)
+    ]
     tuned = set(list(by_word)[::3])
     data.row("MuCoW", ["all lemmas", "those not tuned on"])
     for society in (LOPEZ, "default", "contextual", "best"):

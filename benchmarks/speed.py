@@ -40,7 +40,7 @@ for side, name in enumerate(("de_core_news_md", "es_core_news_md")):
 _LAUNCHER = """
 import json, os, subprocess, sys, time
 began = time.perf_counter()
-processes = [subprocess.Popen(own, stderr=subprocess.DEVNULL) for own in json.loads(sys.argv[1])]
+processes = [subprocess.Popen(argv, stderr=subprocess.DEVNULL) for argv in json.loads(sys.argv[1])]
 ends = [os.wait4(process.pid, 0) for process in processes]
 cost = time.perf_counter() - began, sum(usage.ru_maxrss for *_, usage in ends) / 1024
 print(json.dumps(cost), file=sys.stderr)
@@ -77,13 +77,13 @@ def fast(folder: Path, corpus: Path, scratch: Path) -> None:
     measure(saving)  # compiles the kernels
     (vote := scratch / "vote.yaml").write_text("{extends: fast, agents: {arbiter: {method: vote}}}")
     peer = measure((sys.executable, "-c", SYSTRAN, corpus, scratch / "f", scratch / "b"))
-    own, saved = measure(align, times=5), measure(saving, times=5)
+    ours, saved = measure(align, times=5), measure(saving, times=5)
     voting = measure((*align, "--society", vote), times=5)
     report("`systran-align`, training alone", peer.seconds, f" s, {peer.megabytes:.0f} MB")
-    report("`fast`", own.seconds, f" s, {own.megabytes:.0f} MB", "≤ 700 MB")
-    report("`fast` against it", peer.seconds / own.seconds, "× as fast", "≥ 4×")
+    report("`fast`", ours.seconds, f" s, {ours.megabytes:.0f} MB", "≤ 700 MB")
+    report("`fast` against it", peer.seconds / ours.seconds, "× as fast", "≥ 4×")
     report("`fast` with the vote against it", peer.seconds / voting.seconds, "× as fast", "≥ 5×")
-    report("`fast` with `--out`", 100 * (saved.seconds / own.seconds - 1), "% more time", "≤ 30%")
+    report("`fast` with `--out`", 100 * (saved.seconds / ours.seconds - 1), "% more time", "≤ 30%")
     (ten := scratch / "ten").write_bytes(b"\n".join(corpus.read_bytes().split(b"\n")[:10]))
     report("`--help`", measure((*SOMAGENT, "--help"), times=5).seconds, " s", "≤ 0.3 s")
     reusing = (*SOMAGENT, "align", ten, "--model", scratch / "run")
@@ -93,12 +93,12 @@ def fast(folder: Path, corpus: Path, scratch: Path) -> None:
 def default(folder: Path, corpus: Path, scratch: Path) -> None:
     parts = [(sys.executable, "-c", _SPACY, corpus, str(n), str(cores())) for n in range(cores())]
     peer = measure(*parts)
-    own = measure(
+    ours = measure(
         (*SOMAGENT, "align", corpus, "--src-lang", "de", "--tgt-lang", "es", "--tokenized")
     )
     report("spaCy alone, on all cores", peer.seconds, " s")
     report(
-        "`default`", own.seconds, f" s, {own.seconds / peer.seconds:.2f}× spaCy's time", "≤ 1.5×"
+        "`default`", ours.seconds, f" s, {ours.seconds / peer.seconds:.2f}× spaCy's time", "≤ 1.5×"
     )
 
 
@@ -121,8 +121,13 @@ def neural(folder: Path, corpus: Path, scratch: Path) -> None:
 def spade(folder: Path, corpus: Path, scratch: Path) -> None:
     (part := scratch / "part").write_bytes(b"\n".join(corpus.read_bytes().split(b"\n")[:10_000]))
     align = (*SOMAGENT, "align", part, "--src-lang", "de", "--tgt-lang", "es", "--tokenized")
-    mesa, own = (measure((*align, "--runtime", name)).seconds for name in ("mesa", "spade"))
-    report("`default` on SPADE, 10,000 pairs", own, f" s, {own / mesa:.2f}× Mesa's time", "≤ 1.5×")
+    mesa, on_spade = (measure((*align, "--runtime", name)).seconds for name in ("mesa", "spade"))
+    report(
+        "`default` on SPADE, 10,000 pairs",
+        on_spade,
+        f" s, {on_spade / mesa:.2f}× Mesa's time",
+        "≤ 1.5×",
+    )
 
 
 def large(folder: Path, corpus: Path, scratch: Path) -> None:

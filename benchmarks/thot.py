@@ -44,7 +44,7 @@ def train(training: Pairs, tuning: Pairs, folder: Path):
     def translate(lines: list[str]) -> tuple[list[list[str]], float]:
         began = time.perf_counter()
         found = decoder.translate_batch(lines)  # on all cores
-        return [list(own.target) for own in found], time.perf_counter() - began
+        return [list(result.target) for result in found], time.perf_counter() - began
 
     translate.model = model  # the decoder does not keep it alive
     return translate

@@ -35,7 +35,7 @@ class SetUp:
                 (self.folder / f"tokens.{n}").read_text().splitlines() for n in ("src", "tgt")
             )
             found = peers.fast_align(list(zip(*tokens, strict=True)))
-            self.links.write_text("".join(pharaoh.line(own, own) for own in found))
+            self.links.write_text("".join(pharaoh.line(links, links) for links in found))
         self.builder, self.references = Builder(self.run), References([t for _, t in self.testing])
         self.tune, self.test = HeldOut(self.tuning, self.run), HeldOut(self.testing, self.run)
 
@@ -54,11 +54,12 @@ def _compare(set_up: SetUp, variants: dict, seeds: int) -> None:
         found, unknown = set_up.scores(seeds, **settings)
         baseline = baseline or found
         bleu, chrf, nist = (
-            statistics.mean(getattr(own, n) for own in found) for n in ("bleu", "chrf", "nist")
+            statistics.mean(getattr(quality, n) for quality in found)
+            for n in ("bleu", "chrf", "nist")
         )
-        gain = bleu - statistics.mean(own.bleu for own in baseline)
+        gain = bleu - statistics.mean(quality.bleu for quality in baseline)
         against = [f"{gain:+.2f}", f"{p_value(found, baseline):.3f}"] if gain else ["", ""]
-        each = " ".join(f"{own.bleu:.2f}" for own in found)
+        each = " ".join(f"{quality.bleu:.2f}" for quality in found)
         data.row(name, [f"{bleu:.2f}", each, *against, chrf, f"{nist:.2f}", 100 * unknown])
 
 
@@ -116,10 +117,10 @@ def against_thot(set_up: SetUp) -> None:
     def lines(pairs: data.Pairs) -> data.Pairs:
         sides = (tokenise([pair[n] for pair in pairs]) for n in (0, 1))
         cased = (
-            own.truecase(Sentences(s.starts, s.words))
-            for own, s in zip(casings, sides, strict=True)
+            casing.truecase(Sentences(s.starts, s.words))
+            for casing, s in zip(casings, sides, strict=True)
         )
-        return list(zip(*(map(" ".join, own.tolist()) for own in cased), strict=True))
+        return list(zip(*(map(" ".join, side.tolist()) for side in cased), strict=True))
 
     training = [(pair.source.text, pair.target.text) for pair in set_up.run]
     translate = thot.train(lines(training), lines(set_up.tuning), set_up.scratch)
@@ -128,10 +129,10 @@ def against_thot(set_up: SetUp) -> None:
     system.translate(sources[:10])
     tokens, seconds = translate([source for source, _ in lines(set_up.testing)])
     began = time.perf_counter()
-    own = system.translate(sources)
-    own_seconds = time.perf_counter() - began
+    ours = system.translate(sources)
+    our_seconds = time.perf_counter() - began
     theirs = [casings[1].write(words, capital=True) for words in tokens]
-    for name, found, took in (("`sil-thot`", theirs, seconds), ("ours", own, own_seconds)):
+    for name, found, took in (("`sil-thot`", theirs, seconds), ("ours", ours, our_seconds)):
         bleu = set_up.references.score(found).bleu
         data.row(name, [f"{bleu:.2f}", f"{len(sources) / took:.0f} sentences a second"])
 

@@ -2,7 +2,7 @@
 #   somagent experiment config/experiments/sanguinetti.yaml --data DATA
 description: Catena pairs as training text, and as rows of the phrase table.
 society: default
-settings: {knowledge: false, order: 3}  # of every variant; the paper has a trigram model
+settings: {knowledge: false, order: 3}  # for every variant; the paper has a trigram model
 pairs:
   it-en: &europarl
     # {lang} stands for each language's code. Without it, one file holds both sides.

@@ -15,4 +15,4 @@ seeds: [0, 1]
 
 ablation: true                        # also each agent out in turn
 noisy: {lexical: [0.2]}               # a fifth of its evidence replaced by random numbers
-silent: [catena]                      # seated, but says nothing
+silent: [catena]                      # takes part, but posts nothing
