@@ -19,6 +19,7 @@ from somagent.corpus.text import Labels
 from somagent.corpus.tokenise import tokenise
 from somagent.errors import ConfigError
 from somagent.methods.kernels.tables import Table
+from somagent.methods.phrases.phrase_pairs import PAIR
 from somagent.methods.phrases.phrase_scores import Phrases
 from somagent.runs import lexicon
 from somagent.runs.run import Run
@@ -35,7 +36,7 @@ from somagent.translation.model import Rewriter, TranslationModel
 from somagent.translation.noun_phrases import reranking
 from somagent.translation.noun_phrases.subsystem import NounPhraseModel
 from somagent.translation.settings import Settings
-from somagent.translation.tables import PAIR, phrase_table
+from somagent.translation.tables import phrase_table
 
 _READ_AT_ONCE = 50_000  # lines of monolingual text
 _NOUN_PHRASE_ORDER = 3  # of the subsystem's language model, since NP/PPs are short

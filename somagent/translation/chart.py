@@ -37,6 +37,7 @@ from somagent.translation.forest import (
 from somagent.translation.language_model import advance, new_cache, start_state
 from somagent.translation.options import BEGIN, END, FIRST_GAP, GROUP, SECOND_GAP
 from somagent.translation.search import Problem, end_sentence, prune
+from somagent.translation.steps import inner_step
 
 _GLUED = 0  # the width under which the chart keeps the items that are glued from the first word on
 _POPS_DIVISOR = 4  # the cells that are not glued are many, so each gets only a part of the pops
@@ -250,7 +251,7 @@ def _fill_cell(
     cell_sizes[cell] = prune(scores, first_new, members[cell], priorities, heap)
 
 
-@kernel
+@inner_step
 def _add_neighbours(corners: Array, number: int, corner_count: int) -> int:
     """Append the corners one step on from a corner, and return the new number of corners.
 

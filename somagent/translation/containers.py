@@ -4,6 +4,7 @@ import numpy as np
 
 from somagent.corpus.columns import Array, Floats, Ints, Keys
 from somagent.corpus.compiled import inlined, kernel
+from somagent.translation.steps import inner_step
 
 _SMALLEST_TABLE = 16
 
@@ -46,7 +47,7 @@ def new_table(entries: int) -> tuple[Keys, Ints]:
     return np.zeros(size, np.uint64), np.full(size, -1, np.int32)
 
 
-@kernel
+@inner_step
 def number_for(keys: Array, numbers: Ints, key: np.uint64, first: int, new: int) -> int:
     """Return the key's number in a hash table. A key that has none is given the number `new`.
 

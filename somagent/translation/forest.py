@@ -14,6 +14,7 @@ from somagent.methods.phrases.phrase_pairs import extended
 from somagent.translation.containers import new_table, number_for, pop, push
 from somagent.translation.features import LANGUAGE_MODEL
 from somagent.translation.options import Options
+from somagent.translation.steps import inner_step
 
 Record = Any  # one element of a structured array, whose fields a kernel reads as attributes
 
@@ -166,7 +167,7 @@ def _set_deviation(deviation: Record, parent: int, place: int, edge: int) -> Non
     deviation.parent, deviation.place, deviation.edge = parent, place, edge
 
 
-@kernel
+@inner_step
 def _unfold(
     edge: Record, rule_starts: Ints, rule_words: Ints, gapped: bool, pending: Ints, depth: int
 ) -> int:
@@ -184,7 +185,7 @@ def _unfold(
     return top
 
 
-@kernel
+@inner_step
 def _sum_features(edges: Array, path: Ints, rule_values: Floats, totals: Floats) -> None:
     """Add the features of a derivation's edges, and of their rules, to `totals`."""
     for place in range(len(path)):

@@ -15,16 +15,16 @@ from somagent.corpus.compiled import kernel
 from somagent.corpus.trees import Trees
 from somagent.methods.kernels.keys import string_keys
 from somagent.methods.phrases import phrase_scores
-from somagent.methods.phrases.phrase_pairs import consistent, extended
+from somagent.methods.phrases.phrase_pairs import (
+    SRC_BEGIN,
+    SRC_END,
+    TGT_BEGIN,
+    consistent,
+    extended,
+)
 from somagent.translation.labels import label_spans
 from somagent.translation.options import GROUP, Options
-from somagent.translation.tables import (
-    SOURCE_BEGIN,
-    SOURCE_END,
-    TARGET_BEGIN,
-    RuleTable,
-    best_rows,
-)
+from somagent.translation.tables import RuleTable, best_rows
 
 _WIDEST_SPAN, _MOST_SYMBOLS = 10, 5
 _LEAST_SEEN = 2  # nearly all rules occur once, and those add nothing to the phrase pairs
@@ -58,8 +58,8 @@ def learn(corpus: Aligned, trees: Trees, limit: int) -> Grammar:
         corpus.source.starts, target_starts, corpus.links.arrays, _WIDEST_SPAN, False
     )
     rules = _extract(spans, corpus.link_starts)
-    source_keys = _side_keys(rules, spans, source, SOURCE_BEGIN)
-    target_keys = _side_keys(rules, spans, target.astype(np.uint64), TARGET_BEGIN)
+    source_keys = _side_keys(rules, spans, source, SRC_BEGIN)
+    target_keys = _side_keys(rules, spans, target.astype(np.uint64), TGT_BEGIN)
 
     least_seen = _LEAST_SEEN if len(corpus.source) > _SMALL_CORPUS else 1
     kept = phrase_scores.occurrences(source_keys + target_keys) >= least_seen
@@ -72,7 +72,7 @@ def learn(corpus: Aligned, trees: Trees, limit: int) -> Grammar:
     examples, rows = rules[scored.example], best_rows(source_keys, scored, limit)
     _, first_gap, second_gap = examples.T
     has_two_gaps = second_gap >= 0
-    inverted = has_two_gaps & (spans[second_gap, TARGET_BEGIN] < spans[first_gap, TARGET_BEGIN])
+    inverted = has_two_gaps & (spans[second_gap, TGT_BEGIN] < spans[first_gap, TGT_BEGIN])
     values = {"gaps": 1 + has_two_gaps, "inverted": inverted, "labelling": np.log(label_share)}
     target_sides = _target_sides(examples[rows], spans, target)
     table = RuleTable.of(source_keys, scored, rows, target_sides, values, labels=labels)
@@ -107,13 +107,13 @@ def _extract(spans: Ints, link_starts: Ints) -> Ints:
     inner, first_candidate = np.empty(_WIDEST_SPAN**2, np.int32), 0
     for whole in range(len(spans)):
         # Collect the phrase pairs that lie inside this one.
-        begin, end, inner_count = spans[whole, SOURCE_BEGIN], spans[whole, SOURCE_END], 0
-        while spans[first_candidate, SOURCE_BEGIN] < begin:
+        begin, end, inner_count = spans[whole, SRC_BEGIN], spans[whole, SRC_END], 0
+        while spans[first_candidate, SRC_BEGIN] < begin:
             first_candidate += 1
         for candidate in range(first_candidate, len(spans)):
-            if spans[candidate, SOURCE_BEGIN] >= end:
+            if spans[candidate, SRC_BEGIN] >= end:
                 break
-            if spans[candidate, SOURCE_END] <= end and candidate != whole:
+            if spans[candidate, SRC_END] <= end and candidate != whole:
                 inner[inner_count] = candidate
                 inner_count += 1
         if size + inner_count * inner_count > len(rules):
@@ -122,7 +122,7 @@ def _extract(spans: Ints, link_starts: Ints) -> Ints:
         # Cut out each of them, and each two.
         for n in range(inner_count):
             first = inner[n]
-            first_begin, first_end = spans[first, SOURCE_BEGIN], spans[first, SOURCE_END]
+            first_begin, first_end = spans[first, SRC_BEGIN], spans[first, SRC_END]
             symbols = end - begin - (first_end - first_begin) + 1
             links = link_starts[end] - link_starts[begin]
             links -= link_starts[first_end] - link_starts[first_begin]
@@ -130,7 +130,7 @@ def _extract(spans: Ints, link_starts: Ints) -> Ints:
                 rules[size, 0], rules[size, 1], rules[size, 2] = whole, first, -1
                 size += 1
             for second in inner[n + 1 : inner_count]:
-                second_begin, second_end = spans[second, SOURCE_BEGIN], spans[second, SOURCE_END]
+                second_begin, second_end = spans[second, SRC_BEGIN], spans[second, SRC_END]
                 is_short = symbols - (second_end - second_begin) + 1 <= _MOST_SYMBOLS
                 keeps_a_link = links > link_starts[second_end] - link_starts[second_begin]
                 if second_begin > first_end and is_short and keeps_a_link:
@@ -143,7 +143,7 @@ def _extract(spans: Ints, link_starts: Ints) -> Ints:
 def _write_side(rules: Ints, rule: int, spans: Ints, side: int, symbols: Ints) -> int:
     """Write one side of a rule as tokens, with -1 and -2 for its gaps, and return their number.
 
-    `side` is `SOURCE_BEGIN` or `TARGET_BEGIN`: the column of `spans` in which that side begins.
+    `side` is `SRC_BEGIN` or `TGT_BEGIN`: the column of `spans` in which that side begins.
     """
     token, count = spans[rules[rule, 0], side], 0
     while token < spans[rules[rule, 0], side + 1]:
@@ -161,7 +161,7 @@ def _side_keys(rules: Ints, spans: Ints, words: Keys, side: int) -> Keys:
     keys, symbols = np.zeros(len(rules), np.uint64), np.empty(_WIDEST_SPAN, np.int64)
     for rule in range(len(rules)):
         for at in range(_write_side(rules, rule, spans, side, symbols)):
-            gap_key = _GAP_KEY + np.uint64(symbols[at] == -2 and side == TARGET_BEGIN)
+            gap_key = _GAP_KEY + np.uint64(symbols[at] == -2 and side == TGT_BEGIN)
             keys[rule] = extended(keys[rule], words[symbols[at]] if symbols[at] >= 0 else gap_key)
     return keys
 
@@ -173,7 +173,7 @@ def _prefixes(rules: Ints, spans: Ints, words: Keys) -> Keys:
     symbols = np.empty(_WIDEST_SPAN, np.int64)
     for rule in range(len(rules)):
         key = np.uint64(0)
-        for at in range(_write_side(rules, rule, spans, SOURCE_BEGIN, symbols)):
+        for at in range(_write_side(rules, rule, spans, SRC_BEGIN, symbols)):
             key = extended(key, words[symbols[at]] if symbols[at] >= 0 else _GAP_KEY)
             keys[size] = key
             size += 1
@@ -186,7 +186,7 @@ def _target_sides(rules: Ints, spans: Ints, words: Ints) -> Runs:
     starts = np.zeros(len(rules) + 1, np.int32)
     sides, symbols = np.empty(_WIDEST_SPAN * len(rules), np.int32), np.empty(_WIDEST_SPAN, np.int64)
     for rule in range(len(rules)):
-        count = _write_side(rules, rule, spans, TARGET_BEGIN, symbols)
+        count = _write_side(rules, rule, spans, TGT_BEGIN, symbols)
         for at in range(count):
             sides[starts[rule] + at] = words[symbols[at]] if symbols[at] >= 0 else symbols[at]
         starts[rule + 1] = starts[rule] + count

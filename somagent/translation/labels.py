@@ -7,8 +7,8 @@ import numpy as np
 from somagent.corpus.columns import Ints
 from somagent.corpus.compiled import inlined, kernel
 from somagent.corpus.trees import UPOS, Trees
+from somagent.methods.phrases.phrase_pairs import PAIR, TGT_BEGIN, TGT_END
 from somagent.translation.subtrees import Subtrees, subtrees
-from somagent.translation.tables import PAIR, TARGET_BEGIN, TARGET_END
 
 _PHRASE_OF_TAG = {
     **dict.fromkeys(("NOUN", "PROPN", "PRON", "NUM"), "NP"),
@@ -71,7 +71,7 @@ def _label_spans(tokens: _Tokens, starts: Ints, spans: Ints) -> Ints:
         if spans[n, PAIR] != pair:
             pair = spans[n, PAIR]
             categories = _constituents(tokens, starts[pair], starts[pair + 1])
-        begin, end = spans[n, TARGET_BEGIN] - starts[pair], spans[n, TARGET_END] - starts[pair]
+        begin, end = spans[n, TGT_BEGIN] - starts[pair], spans[n, TGT_END] - starts[pair]
         labels[n] = _label(categories, begin, end)
     return labels
 

@@ -11,6 +11,7 @@ from somagent.corpus.columns import Array, Columns, Flags, Floats, Ints, lengths
 from somagent.corpus.compiled import inlined, kernel
 from somagent.methods.kernels.keys import combine, scramble
 from somagent.methods.phrases.phrase_scores import number
+from somagent.translation.steps import inner_step
 
 MARKS = ("<unk>", "<s>", "</s>")  # the first words of every vocabulary
 UNKNOWN, BEGIN, END = range(3)
@@ -169,7 +170,7 @@ def start_state(model: Lookup) -> Any:
     return model[0][BEGIN].state
 
 
-@kernel
+@inner_step
 def advance(model: Lookup, cache: Array, state: Any, word: int) -> tuple[np.float32, Any]:
     """Return a word's score, and the state after it. A word past the vocabulary is unknown."""
     known = np.uint64(word if word < len(model[0]) else UNKNOWN)
@@ -183,7 +184,7 @@ def advance(model: Lookup, cache: Array, state: Any, word: int) -> tuple[np.floa
     return score, next_state
 
 
-@kernel
+@inner_step
 def _back_off(model: Lookup, context: np.uint64, word: np.uint64) -> tuple[np.float32, Any]:
     """Score a word by ever shorter contexts, until one has been seen before it."""
     unigrams, table, backoffs = model

@@ -8,13 +8,11 @@ import numpy as np
 from somagent.corpus.aligned import Runs, Sentences, ranges
 from somagent.corpus.columns import Array, Columns, Flags, Floats, Ints, Keys
 from somagent.corpus.links import largest
-from somagent.methods.phrases.phrase_pairs import span_keys
+from somagent.methods.phrases.phrase_pairs import TGT_BEGIN, span_keys
 from somagent.methods.phrases.phrase_scores import Phrases, Scored, commonest
 from somagent.translation import features
 from somagent.translation.options import GROUP, Options
 
-# The columns of phrase pairs' spans. Tokens are counted through the corpus.
-PAIR, SOURCE_BEGIN, SOURCE_END, TARGET_BEGIN, TARGET_END = range(5)
 _SOURCE_COUNT, _PAIR_COUNT = 1, 2  # columns of `Scored.counts`
 # Tables are cut before any tuning, by these weights of the four scores. p(e|f) counts most.
 _PRUNING_WEIGHTS = np.array([0.5, 0.25, 2, 0.5], np.float32)
@@ -149,7 +147,7 @@ def phrase_table(
 
 def target_words(phrases: Phrases, occurrences: Ints) -> Runs:
     """Return the target's word ids for some occurrences of phrase pairs."""
-    starts, tokens = ranges(*phrases.spans[occurrences, TARGET_BEGIN:].T)
+    starts, tokens = ranges(*phrases.spans[occurrences, TGT_BEGIN:].T)
     return starts, phrases.corpus.target.words.ids[tokens]
 
 

@@ -103,17 +103,7 @@ class CognateFinder(Columns):
         """List the target words near each word or its respelling, and perhaps that respelling."""
         pieces = zip(self.pieces[::2], self.pieces[1::2], strict=True)
         respellings = edit_model.rewrite(unknown, (Correspondence(*pair, 0, 1) for pair in pieces))
-        # Every word is compared with every target word: no bonuses, one block, the widest window.
-        size, zeros = len(self.words), np.zeros(len(self.words) + len(unknown))
-        nearest = cognate_search.shortlists(
-            (cognate_search.index(unknown), cognate_search.index(respellings)),
-            self._index,
-            (zeros[:size], zeros, zeros[:size]),
-            (zeros.astype(np.uint64), np.zeros(size, np.uint64)),
-            np.tile([0, size], (len(unknown), 1)),
-            (0, len(unknown)),
-            _SHORTLIST,
-        )
+        nearest = cognate_search.most_alike(unknown, respellings, self._index, _SHORTLIST)
         shortlists = []
         for row, respelling in zip(nearest.tolist(), respellings, strict=True):
             shortlist = [self.words[n] for n in row if n >= 0]

@@ -7,10 +7,9 @@ import numpy as np
 from somagent.corpus.columns import Columns, Flags, Ints, Keys, starts_of
 from somagent.methods.kernels.keys import combine, token_keys
 from somagent.methods.kernels.tables import Table, Tally
-from somagent.methods.phrases.phrase_pairs import span_keys
+from somagent.methods.phrases.phrase_pairs import SRC_BEGIN, SRC_END, span_keys
 from somagent.translation.analysis import Rewritten
 from somagent.translation.options import Options
-from somagent.translation.tables import SOURCE_BEGIN, SOURCE_END
 
 _LONGEST_PHRASE = 3  # in words; a longer phrase shows the sense by itself
 _BACK_OFF = 5.0  # the number of occurrences that the plain phrase's probability counts for
@@ -25,8 +24,8 @@ class SenseCounts(Columns):
     @classmethod
     def learn(cls, source: Rewritten, spans: Ints, target_keys: Keys) -> "SenseCounts":
         """Count the phrase pairs at `spans`, except those in excerpts that follow the source."""
-        in_source = spans[:, SOURCE_END] <= len(source.origin)
-        begins, ends = spans[in_source, SOURCE_BEGIN], spans[in_source, SOURCE_END]
+        in_source = spans[:, SRC_END] <= len(source.origin)
+        begins, ends = spans[in_source, SRC_BEGIN], spans[in_source, SRC_END]
         is_tagged, keys = _tagged(source, begins, ends)
         pair_keys, ones = combine(keys, target_keys[in_source][is_tagged]), np.ones(len(keys))
         return cls(Tally().add(keys, ones).add(pair_keys, ones).table())

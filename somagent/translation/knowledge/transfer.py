@@ -14,16 +14,11 @@ from somagent.corpus.text import Labels
 from somagent.methods.kernels.keys import combine, token_keys
 from somagent.methods.kernels.tables import Tally
 from somagent.methods.phrases import phrase_scores
+from somagent.methods.phrases.phrase_pairs import SRC_BEGIN, SRC_END
 from somagent.methods.phrases.phrase_scores import Phrases
 from somagent.translation.analysis import Rewritten
 from somagent.translation.options import Options
-from somagent.translation.tables import (
-    SOURCE_BEGIN,
-    SOURCE_END,
-    RuleTable,
-    best_rows,
-    target_words,
-)
+from somagent.translation.tables import RuleTable, best_rows, target_words
 
 SURE = 0.4  # a rule counts as sure from this probability on
 _COMMON = 10  # a word form that occurs less often gets its lemma's translations too
@@ -37,7 +32,7 @@ def confidences(source: Rewritten, rules: Pairs, spans: Ints) -> Floats:
     starts, tokens = source.groups(rules.source)
     rule_spans = combine(tokens[starts[:-1]], tokens[starts[1:] - 1] + 1)
     by_span = Tally().add(rule_spans, rules.confidence).table()
-    return np.minimum(by_span[combine(spans[:, SOURCE_BEGIN], spans[:, SOURCE_END])], 1)
+    return np.minimum(by_span[combine(spans[:, SRC_BEGIN], spans[:, SRC_END])], 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +45,7 @@ class LemmaRules(Columns):
     def learn(cls, source: Rewritten, phrases: Phrases) -> "LemmaRules":
         """Learn from the phrase pairs whose source is one whole content word."""
         assert source.analysis.trees is not None
-        begins, ends = phrases.spans[:, SOURCE_BEGIN], phrases.spans[:, SOURCE_END]
+        begins, ends = phrases.spans[:, SRC_BEGIN], phrases.spans[:, SRC_END]
         is_content = source.analysis.trees.tagged(("NOUN", "VERB", "ADJ", "ADV"))[source.origin]
         pairs = np.flatnonzero((ends - begins == 1) & (ends <= len(source.origin)))
         pairs = pairs[(is_content & ~source.is_part)[begins[pairs]]]
