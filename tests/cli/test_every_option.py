@@ -20,17 +20,17 @@ ALIGNING = f"--src-lang de --tgt-lang es --tokenized --force {LATIN}"
 TABLE = "table.xlsx --sheet Memory --columns de es --skip-bad"
 MODEL = "--model fast-run --trust-code"
 
-# Each call, with a piece of what it must print.
+# Each call, with a piece of what it must print. Where that is empty, it only has to succeed.
 CALLS = {
     "--version": "somagent 0",
     f"align {TABLE} {ALIGNING} --society fast --out new --seed 3 --set lessons=1 --workers 1 --runtime mesa": "seed:3",
     f"align text.de text.es {MODEL} {LATIN}": "0-0 1-1",
     "catenae de.conllu --max-size 2 --limit 3 --encoding utf-8": "cut at 3",
     "catenae de.conllu --count": "\n",
-    "catenae parsed-run --non-literal": "",
+    "catenae parsed-run --non-literal": "separable verb",
     "catenae parsed-run --export catenae --force": "phrase-table rows",
     f"cognates text.de text.es --seed-pairs seeds.tsv --top 2 --least-score 0.1 --measure L-C --prefix 1 --bins 2 --window 1 --model full --ranker svm --vectors de.vec es.vec --test-text text.de --known known.de {LATIN}": "Unknown in text.de",
-    "cognates fast-run --correspondences": "",
+    "cognates fast-run --correspondences": "^st\t^est",
     "cognates fast-run --false-friends": "",
     "demo --out demo --force": "What the map makes",
     "diff fast-run fast-run --json": "0 links added",
