@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import re
 import shutil
 import stat
 import tempfile
@@ -21,7 +22,8 @@ _STAGING_PREFIX = f"{WORK_PREFIX}staging-"
 _IGNORED = (f"{WORK_PREFIX}*", ".DS_Store", "lost+found")
 # A run and a translation system each have a manifest, whose first bytes are the same.
 RUN_MANIFEST, SYSTEM_MANIFEST = "run.json", "system.json"
-MANIFEST_OPENING = b'{\n  "format": 1,\n  "signature": "somagent:'
+MANIFEST_OPENING = re.compile(rb'\{\s*"format": ?\d+,\s*"signature": ?"somagent:')
+_MATCHED_BYTES = 100  # how much of a file such a pattern is tried on
 
 
 class Kind(NamedTuple):
@@ -33,7 +35,7 @@ class Kind(NamedTuple):
     """
 
     entries: tuple[str, ...] = ()
-    opening: bytes = b""
+    opening: bytes | re.Pattern[bytes] = b""
 
     def describes(self, path: Path) -> bool:
         """Tell whether what lies at `path` is an output of this kind."""
@@ -131,11 +133,13 @@ def locked(lock_file: Path, out: Path) -> Iterator[None]:
         lock.release()
 
 
-def _opens_with(path: Path, opening: bytes) -> bool:
+def _opens_with(path: Path, opening: bytes | re.Pattern[bytes]) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        return file.read(len(opening)) == opening
+        if isinstance(opening, bytes):
+            return file.read(len(opening)) == opening
+        return opening.match(file.read(_MATCHED_BYTES)) is not None
 
 
 def contents(folder: Path) -> list[Path]:

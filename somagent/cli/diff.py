@@ -18,12 +18,13 @@ def diff(
     """Show the links and senses that changed, and whose evidence differs."""
     import orjson
 
-    from somagent.runs import inquiry
+    from somagent.runs.diff import LinkChange
+    from somagent.runs.diff import diff as changes_between
 
     runs = somagent.load(first), somagent.load(second)
     counts, agents, last_pair = Counter[str](), Counter[str](), 0
-    for change in inquiry.diff(*runs):
-        if isinstance(change, inquiry.LinkChange):
+    for change in changes_between(*runs):
+        if isinstance(change, LinkChange):
             mark, subject = "+" if change.added else "-", "–".join(change.words)
             agents.update(change.evidence.keys() - {"arbiter"})
             detail = "; ".join(

@@ -15,9 +15,10 @@ def explain(
     ] = None,
 ) -> None:
     """Print the agents' conversation about one pair, or about one link."""
+    width = shutil.get_terminal_size((100, 24)).columns
     if link:
-        from somagent.runs.inquiry import why
+        from somagent.runs.why import why
 
-        print(why(somagent.load(run), pair, link))
+        print(why(somagent.load(run), pair, link, width))
         return
-    print(somagent.load(run).explain(pair, shutil.get_terminal_size((100, 24)).columns))
+    print(somagent.load(run).explain(pair, width))

@@ -52,10 +52,10 @@ def manifest_of(
         raise RunError(f"The {noun} {path} is damaged: {cause}. Copy it again, or make it anew.")
 
 
-def check_format(path: str | Path, stored: object, known: int) -> None:
+def check_format(path: str | Path, stored: object, latest: int) -> None:
     """Refuse a folder whose format is of a later version."""
-    if stored != known:
-        raise RunError(f"{path} has the format {stored}, not {known}. Upgrade SOMAgent.")
+    if stored not in range(1, latest + 1):
+        raise RunError(f"{path} has the format {stored}, not {latest}. Upgrade SOMAgent.")
 
 
 def check_files(

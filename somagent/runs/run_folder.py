@@ -21,7 +21,7 @@ from somagent.runs import damage, enriched
 from somagent.runs.run import SOCIETY_FILE, Run, Summary, user_links
 from somagent.runtime.workers import Workers, cores
 
-FORMAT = 1
+FORMAT = 2  # Every earlier format still opens.
 MANIFEST, LINKS = output.RUN_MANIFEST, "links.txt"
 _TIMINGS, _TRACE, _MEMORY = "timings.csv", "trace", "memory"
 _BY_LINE = (LINKS, "tokens.src", "tokens.tgt", "alignments.jsonl")  # These have a line a pair.

@@ -62,7 +62,7 @@ class Outline(BaseModel):
     description: str = Field("", description="For people.")
     extends: str | None = Field(None, description="A shipped society, or a file.")
     agents: dict[str, Any] = Field(description="Settings by agent; `false` removes an agent.")
-    rounds: int = Field(24, ge=1, le=1000, description="The limit in each conversation.")
+    rounds: int = Field(48, ge=1, le=1000, description="The limit in each conversation.")
     lessons: int = Field(0, ge=0, le=20, description="Conversations that the agents learn from.")
     seed: int = Field(0, ge=0, lt=2**32, description="Of every random choice.")
     shard_size: int = Field(2000, ge=1, description="Pairs a message.")

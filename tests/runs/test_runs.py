@@ -75,7 +75,7 @@ def test_ctrl_c_ends_the_command_quietly(tmp_path, pairs):
 def test_damaged_and_future_runs_are_refused(fast_folder, tmp_path):
     folder = shutil.copytree(fast_folder, tmp_path / "run")
     (folder / "memory" / "lexical.npz").write_bytes(b"cut short")
-    with pytest.raises(RunError, match=r"lexical.npz: it is damaged"):
+    with pytest.raises(RunError, match=r"damaged: memory/lexical.npz is cut short"):
         somagent.align([("a", "b")], model=folder)
     (folder / "run.json").write_text(json.dumps({"format": run_folder.FORMAT + 1}))
     with pytest.raises(RunError, match="Upgrade"):
