@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from somagent.corpus.annotations import Annotations
 from somagent.corpus.columns import Columns
 from somagent.corpus.evidence import Disputes, Effects, Evidence, Verdict
 from somagent.corpus.findings import Groups, Selection, Senses, Tags, Vectors
@@ -34,6 +35,7 @@ CHUNKS = Topic("chunks", Tags)
 ROLES = Topic("roles", Tags)
 COMPOUNDS = Topic("compounds", Tags)
 SENSES = Topic("senses", Senses)
+ANNOTATIONS = Topic("annotations", Annotations)  # Any agent's additions to the enriched output.
 
 # The draft is made from these.
 PRIORS = Topic("priors", Evidence, "propose")  # What is known before any statistics.

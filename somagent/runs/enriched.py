@@ -2,7 +2,7 @@
 docs/formats.md gives their schema. Lists of integers stay arrays, which orjson writes directly."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -33,6 +33,8 @@ def records(view: View, first: int = 0, end: int | None = None) -> Iterator[Reco
     for topic in (topics.CATENAE, topics.RULES):
         if groups := view.get(topic):
             columns[topic.name] = _groups(groups, pairs)
+    if spans := _spans(view, pairs):
+        columns["spans"] = spans
     return _rows(columns)
 
 
@@ -89,6 +91,14 @@ def _side(view: View, number: int, pairs: slice) -> list[Record]:
     if "parts" in lists:
         lists["parts"] = [parts.split(PART_SEPARATOR) if parts else [] for parts in lists["parts"]]
     columns = {name: _by_pair(values, side.starts, pairs) for name, values in lists.items()}
+    fields = {
+        name: _by_pair(strings(labels).tolist(), side.starts, pairs)
+        for annotations in view.all(topics.ANNOTATIONS).values()
+        for name, tags in annotations.named_fields.items()
+        if (labels := tags.sides[number])
+    }
+    if fields:
+        columns["annotations"] = list(_rows({**fields}))
     if markup := side.markup:
         marks = map(markup.tags, range(pairs.start, pairs.stop))
         columns["markup"] = [[tag._asdict() for tag in tags] for tags in marks]
@@ -104,6 +114,20 @@ def _links(view: View, pairs: slice) -> list[list[Record]]:
         for i, j, sure, agents in zip(*columns, agents_of_links(view, rows), strict=True)
     ]
     return _by_pair(found, links.starts, pairs)
+
+
+def _spans(view: View, pairs: slice) -> list[list[Record]]:
+    """Each pair's annotated spans. The list is empty if no agent posts any."""
+    sets = [
+        [[_span(name, group) for group in pair] for pair in _groups(groups, pairs)]
+        for annotations in view.all(topics.ANNOTATIONS).values()
+        for name, groups in annotations.named_spans.items()
+    ]
+    return [list(chain.from_iterable(of_pair)) for of_pair in zip(*sets, strict=True)]
+
+
+def _span(name: str, group: Record) -> Record:
+    return {"name": name, "label": group.pop("kind"), **group}
 
 
 def _groups(groups: Groups, pairs: slice) -> list[list[Record]]:

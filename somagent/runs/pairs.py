@@ -1,6 +1,7 @@
 """One aligned pair, as Python code sees it."""
 
-from dataclasses import astuple, dataclass
+from collections.abc import Mapping
+from dataclasses import astuple, dataclass, field
 
 from somagent.corpus.columns import with_tuples
 from somagent.corpus.segments import Tag
@@ -25,6 +26,8 @@ class Token:
     role: str | None = None
     parts: tuple[str, ...] | None = None
     sense: str | None = None
+    # The labels that other agents gave the token, by the name of their field.
+    annotations: Mapping[str, str] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class Link:
     source: int  # into the sentence's `tokens`
     target: int
     confidence: float
-    agents: tuple[str, ...]  # those that argued for it
+    agents: tuple[str, ...]  # those that raised its confidence
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,17 @@ class Group:
 
 
 @dataclass(frozen=True)
+class Span:
+    """Tokens of one side or both that an agent has annotated."""
+
+    name: str  # what kind of thing it is, such as `date`
+    label: str
+    source: tuple[int, ...]
+    target: tuple[int, ...]
+    confidence: float
+
+
+@dataclass(frozen=True)
 class AlignedPair:
     pair: int  # counted from 1, as lines are
     score: float
@@ -62,11 +76,12 @@ class AlignedPair:
     catenae: tuple[Group, ...] = ()
     rules: tuple[Group, ...] = ()
     id: str | None = None
+    spans: tuple[Span, ...] = ()
 
     @classmethod
     def from_record(cls, record: Record) -> "AlignedPair":
         fields: Record = record | {side: _sentence(record[side]) for side in ("source", "target")}
-        for key, kind in (("links", Link), ("catenae", Group), ("rules", Group)):
+        for key, kind in (("links", Link), ("catenae", Group), ("rules", Group), ("spans", Span)):
             fields[key] = tuple(kind(**with_tuples(item)) for item in record.get(key, ()))
         return cls(**fields)
 
@@ -86,5 +101,10 @@ def _sentence(record: Record) -> Sentence:
     columns = {key: v.tolist() if hasattr(v, "tolist") else v for key, v in record.items()}
     columns["text"] = columns.pop("tokens")
     markup = tuple(Tag(**tag) for tag in columns.pop("markup", ()))
+    if fields := columns.pop("annotations", None):
+        columns["annotations"] = [
+            {name: label for name, label in zip(fields, labels, strict=True) if label}
+            for labels in zip(*fields.values(), strict=True)
+        ]
     rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
     return Sentence(record["text"], tuple(Token(**with_tuples(row)) for row in rows), markup)

@@ -10,10 +10,11 @@ import numpy as np
 from somagent.blackboard import topics
 from somagent.blackboard.board import View
 from somagent.blackboard.message import Envelope, Message
+from somagent.corpus.columns import Columns
 from somagent.corpus.evidence import Disputes, Effects, Evidence, Verdict
 from somagent.corpus.findings import Groups, Selection, Senses, Tags
-from somagent.corpus.links import Cells, Link
-from somagent.corpus.text import Bitext
+from somagent.corpus.links import Cells
+from somagent.corpus.telling import Tells, ToldPair
 from somagent.corpus.trees import UPOS, Parse
 from somagent.runs.credit import agents_of_links
 from somagent.runs.opinions import reasons
@@ -31,14 +32,11 @@ class Remark:
 
 
 @dataclass(frozen=True)
-class Context:
+class Context(ToldPair):
     """A message among the others of its shard, and the pair that it is told for."""
 
     messages: list[Message]
     number: int  # The message's place among them.
-    text: Bitext
-    pair: int  # Counted from the shard's start.
-    brief: bool
 
     @property
     def envelope(self) -> Envelope:
@@ -49,26 +47,6 @@ class Context:
         """The draft that was on the board when the message was posted."""
         return View(self.messages[: self.number]).get(topics.DRAFT)
 
-    @cached_property
-    def _words(self) -> list[list[str]]:
-        return [side.sentence(self.pair) for side in self.text.sides]
-
-    def word(self, side: int, position: int) -> str:
-        return distinct_word(self._words[side], position)
-
-    def cell(self, cell: Link) -> str:
-        return f"{self.word(0, cell[0])}–{self.word(1, cell[1])}"
-
-    def cells(self, cells: Cells) -> Iterator[tuple[int, Link]]:
-        """The row and the positions of each of the pair's cells."""
-        return zip(cells.rows(self.pair), cells.links(self.pair), strict=True)
-
-
-def distinct_word(words: list[str], position: int) -> str:
-    """A word of a sentence, with its position if the sentence has it twice."""
-    word = words[position]
-    return f"{word}[{position}]" if words.count(word) > 1 else word
-
 
 def remarks(messages: list[Message], pair: int, *, brief: bool = True) -> list[Remark]:
     """What each of a shard's messages says about a pair, which is counted from the shard's start.
@@ -78,12 +56,17 @@ def remarks(messages: list[Message], pair: int, *, brief: bool = True) -> list[R
     """
     text, found = View(messages).text, []
     for number, (envelope, handle) in enumerate(messages):
-        payload = handle.get()
-        if envelope.round and (tell := _TELLERS.get(type(payload))):
-            items = tuple(tell(payload, Context(messages, number, text, pair, brief)))
-            if items:
-                found.append(Remark(envelope, items))
+        context = Context(text, pair, brief, messages, number)
+        if envelope.round and (items := _tell(handle.get(), context)):
+            found.append(Remark(envelope, items))
     return found
+
+
+def _tell(payload: Columns, context: Context) -> tuple[str, ...]:
+    if isinstance(payload, Tells):
+        return tuple(payload.tell(context))
+    tell = _TELLERS.get(type(payload))
+    return tuple(tell(payload, context)) if tell else ()
 
 
 def _parse(parse: Parse, context: Context) -> Iterator[str]:

@@ -15,10 +15,10 @@ from somagent.blackboard.board import View
 from somagent.blackboard.message import Message
 from somagent.corpus.evidence import Disputes
 from somagent.corpus.links import Cells, Link
+from somagent.corpus.telling import distinct_word
 from somagent.corpus.text import Side, fold
 from somagent.errors import InputError
 from somagent.runs.opinions import PairOpinion, opinions
-from somagent.runs.remarks import distinct_word
 from somagent.runs.run import Run
 
 _CONSIDERED = 0.05  # Cells with no more confidence than this are not worth telling of.

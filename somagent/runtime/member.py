@@ -15,6 +15,7 @@ from somagent.blackboard.message import Post
 from somagent.blackboard.store import Handle, Store
 from somagent.blackboard.topics import Topic
 from somagent.corpus import columns
+from somagent.corpus.annotations import Annotations
 from somagent.corpus.columns import Columns
 from somagent.corpus.evidence import Evidence
 from somagent.errors import ConfigError
@@ -170,6 +171,8 @@ def _act(name: str, agent_class: type[AnyAgent], behaviour: Behaviour, view: Vie
             if fault := payload.fault(view.text):
                 raise ConfigError(f"{who} posted evidence with {fault}.")
             payload = replace(payload, kind=agent_class.evidence_kind, vote=agent_class.vote)
+        if isinstance(payload, Annotations) and (fault := payload.fault(view.text)):
+            raise ConfigError(f"{who} posted annotations with {fault}.")
         posts.append(Post(topic, payload))
     return posts
 
