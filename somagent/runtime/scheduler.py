@@ -76,9 +76,14 @@ class Society:
         resources: Mapping[str, str] | None = None,
         runtime: Callable[[Setting], Runtime] = _mesa,
         checkpoint: Checkpoint | None = None,
+        *,
+        links_only: bool = False,
     ) -> None:
-        """With a saved run's `memories` and `resources`, the agents learn nothing."""
-        self.config, self.workers = config, workers or Workers()
+        """With a saved run's `memories` and `resources`, the agents learn nothing.
+
+        With `links_only`, the `closing` behaviours never act. The links and scores stay the same.
+        """
+        self.config, self.workers, self._links_only = config, workers or Workers(), links_only
         # The files are hashed now, since the user may edit them while the run goes on.
         self._signed = config.digest, sorted(config.agent_files.values())
         store = Store(MEMORY_BUDGET, checkpoint.scratch if checkpoint else None)
@@ -148,7 +153,7 @@ class Society:
     def _key(self, setup: Setting, corpus_digest: bytes) -> str:
         """Hash everything that the steps of a run depend on."""
         situation, resources = replace(self.situation, workers=0), resources_of(self._first_reports)
-        facts = __version__, self._signed, situation, resources, corpus_digest
+        facts = __version__, self._signed, situation, resources, corpus_digest, self._links_only
         key = hashlib.sha256(repr(facts).encode())
         for memory in filter(None, setup.memories.values()):
             key.update(columns.digest(memory))
@@ -190,9 +195,9 @@ class Society:
             self.run()
 
     def _open(self, number: int) -> Conversation:
-        is_last = number > self._lessons
+        enriches = number > self._lessons and not self._links_only
         taking_part = {
-            name: [behaviour for behaviour in behaviours if is_last or not behaviour.closing]
+            name: [behaviour for behaviour in behaviours if enriches or not behaviour.closing]
             for name, behaviours in self._behaviours.items()
         }
         return Conversation(
