@@ -6,8 +6,11 @@ import yaml
 from conftest import ROOT, SAMPLE
 
 import somagent
+from somagent.blackboard import topics
 from somagent.errors import InputError
-from somagent.runs import inquiry, tracing
+from somagent.runs import tracing
+from somagent.runs.diff import LinkChange, SenseChange, diff
+from somagent.runs.why import why
 from somagent.runtime.config import load_society, shipped
 from somagent.runtime.schema import schema_text
 
@@ -40,31 +43,37 @@ def test_a_words_trace_is_json_lines(command, demo_folder):
 
 def test_explain_says_why_a_link_was_not_made(command, demo_folder, demo):
     told = command("explain", demo_folder, 1, "--link", "spielt-guitarra").stdout
-    assert told.startswith("spielt–guitarra is not linked.")
+    assert told.startswith("spielt–guitarra is not linked:")
     assert "spielt–toca" in told
-    assert inquiry.why(demo, 1, "1-1").startswith("spielt–toca is linked.")
+    assert why(demo, 1, "1-1").startswith("spielt–toca is linked:")
     with pytest.raises(InputError, match="no cell"):
-        inquiry.why(demo, 1, "1-99")
+        why(demo, 1, "1-99")
+
+
+def test_a_trace_shows_a_message_as_it_was_sent(demo):
+    [entry] = tracing.search(demo, pair=2, topic="posteriors")
+    assert len(entry.items) == len(demo.board.view(0)[topics.POSTERIORS].cells.links(1))
+    assert "more below 0.40" in demo.explain(2)
 
 
 def test_diff_lists_exactly_the_changed_links(demo):
-    assert list(inquiry.diff(demo, demo)) == []
+    assert list(diff(demo, demo)) == []
     settings = {"agents": {"semantic": False, "cognate": False}}
     other = somagent.align_files(*SAMPLE, src_lang="de", tgt_lang="es", settings=settings)
-    changes = list(inquiry.diff(demo, other))
-    links = [change for change in changes if isinstance(change, inquiry.LinkChange)]
+    changes = list(diff(demo, other))
+    links = [change for change in changes if isinstance(change, LinkChange)]
     cells = [[{(x.source, x.target) for x in pair.links} for pair in run] for run in (demo, other)]
     assert 0 < len(links) == sum(len(a ^ b) for a, b in zip(*cells, strict=True))
     assert any("lexical" in change.evidence for change in links)
-    assert any(c.word == "spielt" for c in changes if isinstance(c, inquiry.SenseChange))
+    assert any(c.word == "spielt" for c in changes if isinstance(c, SenseChange))
     with pytest.raises(InputError, match="one corpus"):
-        list(inquiry.diff(demo, somagent.align([("a", "b")])))
+        list(diff(demo, somagent.align([("a", "b")])))
 
 
 def test_a_society_can_be_stepped(pairs):
     with somagent.convene(pairs) as live_run:
         rounds = [{envelope.topic for envelope in said} for said in live_run.rounds()]
-        assert live_run.board.messages[-1].envelope.topic == "links"
+        assert live_run.board.view(0).get(topics.LINKS)
         run = live_run.finish()
     assert rounds[:2] == [{"priors"}, {"posteriors"}]
     assert run.links() == somagent.align(pairs).links()

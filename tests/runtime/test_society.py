@@ -14,15 +14,15 @@ def files(folder):
     return {path.relative_to(folder): path.read_bytes() for path in paths}
 
 
-def test_every_agent_speaks_and_answers_reply_to_the_disputes(demo):
+def test_answers_follow_their_question_and_the_conversation_falls_quiet(demo):
     last = [envelope for envelope in demo.trace if envelope.conversation == 3]
-    [question] = [envelope for envelope in last if envelope.topic == "disputes"]
-    answers = [envelope for envelope in last if envelope.topic == "evidence"]
-    assert {e.sender for e in answers} == set(demo.config.agents) - {"arbiter"}
-    assert {e.in_reply_to for e in answers} == {question.id}
-    assert all(e.round > question.round and e.sender in question.receivers for e in answers)
-    assert {"cognate", "arbiter"} < {envelope.sender for envelope in last}
-    assert last[-1].round < 24  # it fell quiet before the limit
+    for answer in (envelope for envelope in last if envelope.topic == "evidence"):
+        question = demo.trace[answer.in_reply_to]
+        assert question.topic == "disputes"
+        assert answer.round > question.round
+        assert answer.sender in question.receivers
+    assert {e.sender.partition(".")[0] for e in last} == set(demo.config.agents)
+    assert last[-1].round < demo.config.outline.rounds
 
 
 def test_the_text_is_parsed_once_a_run(pairs, monkeypatch):
@@ -35,7 +35,7 @@ def test_the_text_is_parsed_once_a_run(pairs, monkeypatch):
 
 
 def test_at_the_round_limit_the_arbiter_decides_with_what_it_has(pairs):
-    with pytest.raises(ConfigError, match="before Lexical has spoken"):
+    with pytest.raises(ConfigError, match="before the agent 'lexical' has spoken"):
         somagent.align(pairs, settings={"rounds": 2})
     with pytest.warns(UserWarning, match="limit of 3 rounds"):
         run = somagent.align(pairs, settings={"rounds": 3})
