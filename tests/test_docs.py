@@ -11,7 +11,7 @@ from conftest import ROOT
 from somagent.runtime.config import SHIPPED_AGENTS, Outline, Xmpp, shipped_class
 from somagent.translation.settings import Settings
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
 WITH_COMMAND = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
 
 
