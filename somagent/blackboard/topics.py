@@ -9,6 +9,7 @@ from somagent.corpus.evidence import Disputes, Effects, Evidence, Verdict
 from somagent.corpus.findings import Groups, Selection, Senses, Tags, Vectors
 from somagent.corpus.text import Bitext
 from somagent.corpus.trees import Parse
+from somagent.corpus.word_questions import AskedWords, Candidates, Expressions, SelectedRules
 
 Payload = TypeVar("Payload", bound=Columns, covariant=True)
 
@@ -35,6 +36,12 @@ CHUNKS = Topic("chunks", Tags)
 ROLES = Topic("roles", Tags)
 COMPOUNDS = Topic("compounds", Tags)
 SENSES = Topic("senses", Senses)
+
+# Semantic asks these two questions before it gives a word its sense.
+WHICH_EXPRESSION = Topic("which-expression", AskedWords, "query-ref")
+EXPRESSIONS = Topic("expressions", Expressions)
+WHICH_RULE = Topic("which-rule", Candidates, "query-ref")
+SELECTED_RULES = Topic("selected-rules", SelectedRules)
 ANNOTATIONS = Topic("annotations", Annotations)  # Any agent's additions to the enriched output.
 
 # The draft is made from these.
