@@ -31,6 +31,7 @@ TEXT = Topic("text", Bitext)
 TREEBANK = Topic("treebank", Parse)  # Trees that came with the text.
 PARSE = Topic("parse", Parse)
 WORD_VECTORS = Topic("word-vectors", Vectors)
+TARGET_WORD_VECTORS = Topic("target-word-vectors", Vectors)
 TOKEN_VECTORS = Topic("token-vectors", Vectors)
 CHUNKS = Topic("chunks", Tags)
 ROLES = Topic("roles", Tags)

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from somagent.corpus.columns import Columns, Flags, Floats, Ints
 from somagent.corpus.links import Cells
 from somagent.corpus.text import Labels
@@ -21,13 +23,37 @@ class Tags(Columns):
 
 @dataclass(frozen=True, eq=False)
 class Senses(Columns):
-    """The sense of each ambiguous source token, empty where the map cannot tell."""
+    """The sense of each ambiguous source token, empty where the agent cannot tell.
 
-    labels: Labels  # one a source token
-    tokens: Ints  # the ambiguous tokens, which the next fields describe
+    Before the draft, senses come from the source alone. A run's last message on the topic also
+    goes by each token's links, and has the senses of the `target`.
+    """
+
+    labels: Labels  # one a token
+    tokens: Ints  # the ambiguous tokens, which the next four fields describe
     confidence: Floats
     unit: Ints  # (tokens, 2): where the context landed on the map
     near: Labels  # typical context words of that unit
+    grounds: Labels | None = None  # what counted besides the map, in words
+    target: "Senses | None" = None
+    labels_before_links: Labels | None = None
+
+    @property
+    def sides(self) -> tuple["Senses", "Senses | None"]:
+        return self, self.target
+
+    @property
+    def from_source_alone(self) -> Labels:
+        """These are the labels that the text would get without its translation."""
+        return self.labels_before_links or self.labels
+
+    @property
+    def token_confidence(self) -> Floats:
+        """This has the confidence of each token's sense, and 0 where it has none."""
+        confidence = np.zeros(len(self.labels.ids), np.float32)
+        confidence[self.tokens] = self.confidence
+        confidence[~self.labels.filled] = 0
+        return confidence
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +83,7 @@ class Selection(Columns):
 
 @dataclass(frozen=True, eq=False)
 class Vectors(Columns):
-    """Vectors of source tokens."""
+    """Vectors of the tokens of one side."""
 
     origin: str  # the pipeline or encoder
     rows: Floats  # float16
