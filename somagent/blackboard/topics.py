@@ -5,6 +5,7 @@ from typing import Generic, TypeVar
 
 from somagent.corpus.annotations import Annotations
 from somagent.corpus.columns import Columns
+from somagent.corpus.doubts import Doubts, Translations
 from somagent.corpus.evidence import Disputes, Effects, Evidence, Verdict
 from somagent.corpus.findings import Groups, Selection, Senses, Tags, Vectors
 from somagent.corpus.text import Bitext
@@ -60,6 +61,8 @@ EVIDENCE = Topic("evidence", Evidence, "propose")  # An answer to disputes or es
 # The decision, and what follows from it.
 LINKS = Topic("links", Verdict, "accept-proposal")
 EFFECTS = Topic("effects", Effects)
+DOUBTS = Topic("doubts", Doubts, "query-ref")  # What translates these words of unsure analysis?
+TRANSLATIONS = Topic("translations", Translations)  # The answer to doubts.
 CATENAE = Topic("catenae", Groups)
 RULES = Topic("rules", Groups)
 
@@ -71,3 +74,4 @@ OPINIONS = (
     EVIDENCE,
 )  # The Arbiter weighs these.
 DEBATE = (*OPINIONS, DRAFT, ESCALATIONS, DISPUTES, LINKS)  # The decision ends all talk on these.
+REANALYSIS = (DOUBTS, TRANSLATIONS, PARSE)  # After the decision, these lead to the final parse.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from somagent.corpus.columns import Columns, Flags, Ints, starts_of
+from somagent.corpus.columns import Columns, Flags, Floats, Ints, starts_of
 from somagent.corpus.text import Labels
 
 UPOS = (
@@ -30,6 +30,18 @@ class Word(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
+class Analyses(Columns):
+    """The rival analyses of some tokens, one a row. A token's rows are adjacent, and the first of
+    them is the analysis that its tree has."""
+
+    tokens: Ints  # ascending, and counted through the shard
+    lemma: Labels
+    upos: Ints  # into UPOS
+    features: Labels
+    probability: Floats
+
+
+@dataclass(frozen=True, eq=False)
 class Trees(Columns):
     """One row a token of a `Side`. A segment of several sentences has several roots."""
 
@@ -38,6 +50,8 @@ class Trees(Columns):
     features: Labels
     head: Ints  # counted through the shard, or ROOT
     relation: Labels
+    rivals: Analyses | None = None  # A pipeline gives these for the tokens that it is unsure of.
+    projected: bool = False  # If so, the trees were lent by the other side, through the links.
 
     @classmethod
     def of(cls, sentences: Sequence[Sequence[Word]]) -> "Trees":
@@ -67,6 +81,7 @@ class Trees(Columns):
             Labels.join([part.features for part in parts]),
             np.concatenate(heads).astype(np.int32),
             Labels.join([part.relation for part in parts]),
+            projected=any(part.projected for part in parts),
         )
 
     def tagged(self, tags: Iterable[str]) -> Flags:
@@ -111,3 +126,8 @@ class Parse(Columns):
     def both(self) -> tuple[Trees, Trees] | None:
         """The trees of both sides, or None unless both have them."""
         return (self.source, self.target) if self.source and self.target else None
+
+    @property
+    def unprojected(self) -> "Parse":
+        """The parse without projected trees, which exist only once the links are decided."""
+        return Parse(*(None if trees and trees.projected else trees for trees in self.sides))
