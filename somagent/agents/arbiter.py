@@ -15,7 +15,7 @@ from somagent.blackboard import topics
 from somagent.blackboard.board import View
 from somagent.blackboard.message import Post
 from somagent.corpus import columns
-from somagent.corpus.columns import Columns, stored_as
+from somagent.corpus.columns import Columns, Floats, stored_as
 from somagent.corpus.evidence import Verdict
 from somagent.corpus.findings import Selection
 from somagent.errors import ConfigError
@@ -137,7 +137,8 @@ class Arbiter(Agent[ArbiterSettings, ArbiterMemory]):
 
     def study(self, corpus: Corpus) -> ArbiterMemory | None:
         """Find the doubt above which pairs are escalated."""
-        budget, doubts = self.settings.budget, [np.zeros(0)]
+        budget = self.settings.budget
+        doubts: list[Floats] = [np.zeros(0, np.float32)]
         if 0 < budget < 1:
             doubts += corpus.map(lambda view: doubt(self._first_draft(view)))
         threshold = threshold_for(np.concatenate(doubts), budget)
