@@ -18,7 +18,7 @@ from somagent.agents.arbiter import SHIPPED_WEIGHTS
 from somagent.corpus import columns
 from somagent.corpus.tokenise import tokenise
 from somagent.experiments.training import ClassifierPlan, TrainingRun, train
-from somagent.methods.arbiter.weights import ENCODER
+from somagent.methods.arbiter.weights import ENCODER, REVISED_LEXICON
 from somagent.methods.kernels.fitting import Hyperparameters
 from somagent.runtime.config import load_society
 from somagent.runtime.workers import cores
@@ -27,8 +27,8 @@ FOLDS = Path("build/folds")
 PLANS = (
     ClassifierPlan(1, (), Hyperparameters(members=1, steps=4000, noise=0.4)),
     ClassifierPlan(2, (), Hyperparameters(members=1, steps=4000, noise=0.4)),
-    ClassifierPlan(2, ("lexical.evidence",), Hyperparameters(members=4, steps=4000, noise=0.5)),
-    ClassifierPlan(3, ("lexical.evidence",), Hyperparameters(members=2, steps=2000, noise=0.5)),
+    ClassifierPlan(2, REVISED_LEXICON, Hyperparameters(members=4, steps=4000, noise=0.5)),
+    ClassifierPlan(3, REVISED_LEXICON, Hyperparameters(members=2, steps=2000, noise=0.5)),
     ClassifierPlan(2, ENCODER, Hyperparameters(members=4, steps=4000, noise=0.6)),
     ClassifierPlan(3, ENCODER, Hyperparameters(members=4, steps=4000, noise=0.6)),
 )
@@ -96,10 +96,10 @@ def circumstances(folder: Path, language: str) -> Iterator[TrainingRun]:
 def write_fold(folder: Path, language: str, name: str) -> None:
     scored = {pair.text[0].lower() for pair in data.xl_wa(folder, language, "test").gold}
     taken = [
-        c
-        for own, training_runs in _TRAINING_RUNS.items()
-        for c in training_runs
-        if name == "seen" or own != language
+        run
+        for gold_language, runs in _TRAINING_RUNS.items()
+        for run in runs
+        if name == "seen" or gold_language != language
     ]
     weights = train(taken, PLANS, usable=lambda pair: scored.isdisjoint(map(str.lower, pair.text)))
     columns.save(weights, FOLDS / f"{language}.{name}.npz")

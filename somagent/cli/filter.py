@@ -13,7 +13,11 @@ def filter(
     target: options.Target = None,
     threshold: Annotated[
         float | None,
-        Option(min=0, max=1, help="The score that a pair needs. Default: by the corpus's own."),
+        Option(
+            min=0,
+            max=1,
+            help="A pair needs this score. By default it follows from the corpus's scores.",
+        ),
     ] = None,
     scores: Annotated[
         bool, Option("--scores", help="Print each pair's score and verdict, a line a pair.")

@@ -87,7 +87,7 @@ def train_arbiter(
 def _plans(pairs: int, *, has_lessons: bool, fresh: bool) -> list[ClassifierPlan]:
     """A classifier for the draft and for its disputes, with and without an encoder.
 
-    A third hearing is worth its own only where agents answer from what lessons have taught them.
+    A society with lessons also gets one for a third hearing, since its agents have more to say.
     """
     steps_a_pair = _FRESH_STEPS if fresh else _ADAPTING_STEPS
     settings = Hyperparameters(

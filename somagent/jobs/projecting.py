@@ -30,10 +30,10 @@ class Tagged:
     """A TMX or XLIFF file with its tags placed."""
 
     content: bytes
-    segments: int  # that were given tags
+    segments: int  # So many segments were given tags.
     tags: int
-    left: int  # segments whose target had some of them already
-    untranslated: int  # segments with tags and no target
+    left: int  # So many were left alone, because their target had some of the tags already.
+    untranslated: int  # So many have tags and no target.
     run: Run
 
 
@@ -46,10 +46,10 @@ def project_spans(run: Run, spans: Sequence[Sequence[tuple[int, int, str]]]) -> 
     if len(spans) != len(run):
         raise InputError(f"The run has {len(run)} pairs, but there are spans for {len(spans)}.")
     found: list[Labelled] = []
-    for (view, pair), given in zip(_pairs(run), spans, strict=True):
+    for (view, pair), source_spans in zip(_pairs(run), spans, strict=True):
         source, target = view.text.sides
         index = source.user_index[source.starts[pair] : source.starts[pair + 1]]
-        ordered = sorted(given, key=lambda span: (span[0], -span[1]))
+        ordered = sorted(source_spans, key=lambda span: (span[0], -span[1]))
         wanted: list[Wanted] = []
         for number, (start, end, _) in enumerate(ordered):
             if not 0 <= start < end <= index.max(initial=-1) + 1:
@@ -70,21 +70,21 @@ def project_conll(
     `target` has a sentence a line, or is an IOB file too.
     """
     encoding, paths = Options(**options).encoding, (Path(source), Path(target))
-    given, lines = list(iob.read(paths[0], encoding)), list(read_lines(paths[1], encoding))
+    sources, lines = list(iob.read(paths[0], encoding)), list(read_lines(paths[1], encoding))
     if iob.fits(lines[:_SNIFFED]):
         lines = [" ".join(sentence.tokens) for sentence in iob.parse(lines, name_of(paths[1]))]
         options["tokenized"] = True
-    if len(lines) != len(given):  # Then blank lines cannot stand for sentences.
+    if len(lines) != len(sources):  # Then blank lines cannot stand for sentences.
         lines = list(filter(str.strip, lines))
-    if len(lines) != len(given):
+    if len(lines) != len(sources):
         raise InputError(
-            f"{name_of(paths[0])} has {len(given)} sentences but {name_of(paths[1])} has "
+            f"{name_of(paths[0])} has {len(sources)} sentences but {name_of(paths[1])} has "
             f"{len(lines)}. Give the translation of each sentence on a line of its own."
         )
     run = align(
-        zip((" ".join(sentence.tokens) for sentence in given), lines, strict=True), **options
+        zip((" ".join(sentence.tokens) for sentence in sources), lines, strict=True), **options
     )
-    return given, project_spans(run, [sentence.spans for sentence in given]), run
+    return sources, project_spans(run, [sentence.spans for sentence in sources]), run
 
 
 def project_tags(path: PathLike, *, replace_tags: bool = False, **options: Any) -> Tagged:
@@ -93,17 +93,17 @@ def project_tags(path: PathLike, *, replace_tags: bool = False, **options: Any) 
     One that has some of them is left alone, unless `replace_tags`. Its other tags, such as
     comments, stay.
     """
-    given, path = Options(**options), Path(path)
-    model = given.opened_model()
-    given, reader = replace(given, model=model), given.reader(model)
+    chosen, path = Options(**options), Path(path)
+    model = chosen.opened_model()
+    chosen, reader = replace(chosen, model=model), chosen.reader(model)
     with opened(path) as file:
         if not (source := reader.source(path, file)).xml_format:
             raise InputError(f"{source.name} is not TMX or XLIFF. After IOB, give the translation.")
         units = list(source.xml_units(keep=True))
     choice = reader.choose(iter([found.unit for found in units]), path)
-    with LiveRun(lambda _: choice.pairs(), given, reader, files=[path]) as live_run:
+    with LiveRun(lambda _: choice.pairs(), chosen, reader, files=[path]) as live_run:
         run = live_run.finish()
-    segments = tags = left = untranslated = 0
+    segments = tags = left_alone = untranslated = 0
     for (view, pair), (unit, holders, _) in zip(_pairs(run), units, strict=True):
         source_place, target_place = choice.places(unit)
         if source_place is None or not unit.segments[source_place].tags:
@@ -117,14 +117,15 @@ def project_tags(path: PathLike, *, replace_tags: bool = False, **options: Any) 
         codes = [code for code in source_codes if code.is_formatting]
         names = {code.tag.name for code in codes}
         if not replace_tags and not names.isdisjoint(code.tag.name for code in target_codes):
-            left += 1
+            left_alone += 1
             continue
         placed = _placed(view, pair, codes)
         for code in (code for code in target_codes if code.tag.name not in names):
             placed = inline.fitted(code, placed)
         inline.put_together(holders[target_place], unit.segments[target_place], placed)
-        segments, tags = segments + bool(codes), tags + len(codes)
-    return Tagged(xml.to_bytes(units[0].element), segments, tags, left, untranslated, run)
+        if codes:
+            segments, tags = segments + 1, tags + len(codes)
+    return Tagged(xml.to_bytes(units[0].element), segments, tags, left_alone, untranslated, run)
 
 
 def _pairs(run: Run) -> Iterator[tuple[View, int]]:

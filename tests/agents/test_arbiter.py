@@ -80,7 +80,7 @@ def test_training_learns_a_users_convention_and_a_users_agent(command, write, tm
         errors.append(somagent.evaluate(unseen, run).scores.aer.value)
     assert errors[1] < 2 < 8 < errors[0]
     assert (
-        "did not write"
+        "is an input"
         in command("train-arbiter", "gold.tsv", "--out", "gold.tsv", "--force", status=1).stderr
     )
     assert "--force" in command("train-arbiter", "gold.tsv", "--out", "own.npz", status=1).stderr

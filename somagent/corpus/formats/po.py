@@ -57,8 +57,10 @@ def fits(lines: Sequence[str]) -> bool:
 
 
 def read(lines: Iterable[str], file: str, encoding: str) -> Iterator[Unit]:
-    """A fuzzy entry is untranslated, as for `msgfmt`. A plural is a second unit. The id is the
-    entry's context, or else its number."""
+    """Read a PO file's entries as units, whose id is the entry's context or else its number.
+
+    A fuzzy entry is untranslated, as it is for `msgfmt`. An entry's plural is a second unit.
+    """
     header: dict[str, str] = {}
     messages = []
     for entry in _entries(lines, file):

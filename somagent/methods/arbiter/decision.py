@@ -21,7 +21,7 @@ Method = Literal["learned", "vote", symmetrise.Heuristic]
 # They were chosen on the XL-WA dev sets and on open gold, as was the step below.
 _RELIABLE_ENOUGH_TO_LOWER = (0.4, 0.8)
 _RELIABLE_ENOUGH_TO_REHEAR = (0.6, 0.9)
-_REHEARING_STEP = 0.5  # Without an expert, a cell that is heard again moves only this far.
+_REHEARING_STEP = 0.5  # A cell that is heard again moves this far, unless it was escalated.
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class DecisionRule:
                 network = classifier.network
                 chunks = [network.probabilities(features.names, c) for c in features.chunks()]
                 confidence[rows] = np.concatenate(chunks)
-        confidence = _without_echo(hearing, confidence)
+        confidence = _damped(hearing, confidence)
         ballots = []
         for opinion in _latest_of_each_agent(hearing.opinions):
             if kind_of(opinion.source) not in weights.kinds_known:
@@ -120,25 +120,25 @@ def _reliability(hearing: Hearing, draft: Verdict, between: tuple[float, float])
     return np.interp(f_score, between, (0, 1)).astype(np.float32)
 
 
-def _without_echo(hearing: Hearing, confidence: Floats) -> Floats:
-    """Keep an unsure draft from feeding on itself.
+def _damped(hearing: Hearing, confidence: Floats) -> Floats:
+    """Move each cell from the draft only as far as its pair's draft is reliable.
 
-    Revised posteriors and repeated hearings echo the Arbiter's own decisions. Where those were
-    guesses, as between distant languages, each echo makes it less sure until true links are lost.
-    So a cell moves from the draft only as far as its pair's draft is reliable.
+    Revised posteriors and repeated hearings feed the Arbiter's own decisions back to it. Where
+    those were guesses, as between distant languages, each pass would lower them until true links
+    were lost. The answer to an escalation is independent evidence, so it is damped less.
     """
     draft, cells = hearing.draft, hearing.cells
     if draft is None:
         return confidence
-    before, has_expert = draft.at(cells), hearing.escalated_pairs
+    before, is_escalated = draft.at(cells), hearing.escalated_pairs
     if hearing.number > 2:
         step = _reliability(hearing, draft, _RELIABLE_ENOUGH_TO_REHEAR)
-        step[~has_expert] *= _REHEARING_STEP
+        step[~is_escalated] *= _REHEARING_STEP
         moved = before + step[cells.pair] * (confidence - before)
         return np.where(hearing.was_heard, moved, confidence)
     if not any(opinion.is_revised for opinion in hearing.opinions):
         return confidence
-    # The first answers may always raise a cell, and an expert's may always lower it.
+    # The first answers may always raise a cell, and the answer to an escalation may lower it.
     step = _reliability(hearing, draft, _RELIABLE_ENOUGH_TO_LOWER)
-    step[has_expert] = 1
+    step[is_escalated] = 1
     return np.maximum(confidence, before + step[cells.pair] * (confidence - before))

@@ -115,7 +115,7 @@ def describe(
             _stack(channels.traits[0], traits, text.source.size),
             _stack(channels.traits[1], traits, text.target.size),
         ),
-        matrices=len(matrices),
+        matrix_count=len(matrices),
         neighbour_traits=len(of_neighbours),
     )
     names, token_width = feature_names(

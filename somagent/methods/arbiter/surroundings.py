@@ -30,14 +30,14 @@ class Inputs(NamedTuple):
     channels: Floats  # (channels, cells)
     sided_channels: tuple[Floats, Floats]  # (channels, cells), as each of a cell's tokens sees it
     traits: tuple[Floats, Floats]  # (traits, tokens)
-    matrices: int  # The first so many channels cover whole matrices, and so have surroundings.
+    matrix_count: int  # The first so many channels cover whole pairs, and so have surroundings.
     neighbour_traits: int  # The first so many traits are also given for the adjacent tokens.
 
 
 class AroundCell(NamedTuple):
     """A cell's score in one channel, and the scores along its diagonal."""
 
-    root: np.float32
+    root: np.float32  # The square root of the score, which spreads the low ones.
     diagonal_minus_1: np.float32
     diagonal_plus_1: np.float32
     diagonal_plus_minus_2: np.float32
@@ -122,6 +122,7 @@ def _in_sentence(
         after_anchor=_nearness(partner - anchors[side, token, _PARTNER_BEFORE]),
         before_anchor=_nearness(anchors[side, token, _PARTNER_AFTER] - partner),
         sentence_linked=linked / np.float32(lengths[side]),
+        # Laplace smoothing gives a sentence without anchors one half.
         sentence_in_order=np.float32((in_order + 1) / (linked + 2)),
         sentence_share=np.float32(lengths[side]) / np.float32(lengths[0] + lengths[1]),
     )
@@ -133,7 +134,7 @@ def write_rows(inputs: Inputs, first: int, end: int, token_width: int, out: Floa
     `features.feature_names`. A row ends with `token_width` features of each of the two tokens."""
     (starts, i, j), (src_starts, tgt_starts) = inputs.cells, inputs.sentence_starts
     size = hmm.scratch_size(src_starts[first : end + 1], tgt_starts[first : end + 1])
-    matrices = np.zeros((inputs.matrices, size), np.float32)  # One pair's, flattened.
+    matrices = np.zeros((inputs.matrix_count, size), np.float32)  # One pair's, flattened.
     channels, sided_channels, traits = inputs.channels, inputs.sided_channels, inputs.traits
     cell_width, row = out.shape[1] - 2 * token_width, np.uint64(0)
     for pair in range(first, end):
@@ -150,21 +151,24 @@ def write_rows(inputs: Inputs, first: int, end: int, token_width: int, out: Floa
                 continue
             at, ends = np.uint64(0), (i[cell], j[cell])
             centre = (ends[0] + _MARGIN) * down + ends[1] + _MARGIN
+            # First come the features of the cell itself.
             for channel in range(len(channels)):
                 at = _put(out, row, at, _at(channels, channel, cell))
-            for channel in range(inputs.matrices):
+            for channel in range(inputs.matrix_count):
                 for value in _around_cell(matrices, channel, centre, down):
                     at = _put(out, row, at, value)
             off_diagonal = abs((ends[0] + 0.5) / lengths[0] - (ends[1] + 0.5) / lengths[1])
             _put(out, row, at, off_diagonal)
 
+            # Then come those of each token, beginning with the one that has the stronger links.
             target_first = by_token[1, 0, ends[1] + 1, _SUM] > by_token[0, 0, ends[0] + 1, _SUM]
             for side in range(2):
-                at = np.uint64(cell_width + token_width * (side ^ target_first))
+                place = 1 - side if target_first else side
+                at = np.uint64(cell_width + token_width * place)
                 token = np.uint64(ends[side] + 1)
                 for channel in range(len(sided_channels[side])):
                     at = _put(out, row, at, _at(sided_channels[side], channel, cell))
-                for channel in range(inputs.matrices):
+                for channel in range(inputs.matrix_count):
                     for value in _around_token(
                         matrices, by_token, channel, side, token, centre, down
                     ):
