@@ -101,6 +101,9 @@ class Arbiter(Agent[ArbiterSettings, ArbiterMemory]):
             lasting=True,
         )
         yield Behaviour(
+            self.translate, (topics.TRANSLATIONS,), needs=(topics.LINKS,), answers=(topics.DOUBTS,)
+        )
+        yield Behaviour(
             self.measure_effects,
             posts=(topics.EFFECTS,),
             answers=(topics.LINKS,),
@@ -125,6 +128,11 @@ class Arbiter(Agent[ArbiterSettings, ArbiterMemory]):
                 yield Post(topics.DISPUTES, disputes)
                 return
         yield Post(topics.LINKS, with_pair_scores(draft, hearing))
+
+    def translate(self, view: View) -> Iterator[Post]:
+        """Answer doubts about some words with their decided links."""
+        doubts = view[topics.DOUBTS]
+        yield Post(topics.TRANSLATIONS, doubts.answered_by(view[topics.LINKS], view.text))
 
     def measure_effects(self, view: View) -> Iterator[Post]:
         yield Post(topics.EFFECTS, effects.measure(self._rule, Debate(view).held_hearings()))
