@@ -1,13 +1,14 @@
 """The one tokeniser. It needs no language, and never joins what `str.split()` separates."""
 
 from collections.abc import Sequence
-from functools import cache
-from itertools import chain
+from functools import cache, partial
+from itertools import chain, groupby
 
 import numpy as np
 import regex
 
 from somagent.corpus.columns import Ints, gather_runs, owners_of, starts_of
+from somagent.corpus.segmentation import find_words
 from somagent.corpus.segments import Marked, breaks_in, spaced
 from somagent.corpus.text import Labels, Markup, Side, code_points, intern
 
@@ -29,17 +30,36 @@ _TOKEN = regex.compile(
     regex.VERBOSE | regex.VERSION1,
 )
 _UNSPACED_LETTER = regex.compile(rf"[{_UNSPACED}\u3001-\u303f\uff01-\uff1f]")
+_SEGMENTED_LETTER = regex.compile(rf"[[{_UNSPACED}]&&[\p{{L}}\p{{M}}\p{{Nl}}]]", regex.VERSION1)
 _THAI = "\u0e00"  # all scripts below it in Unicode use spaces
 _SAMPLED_SEGMENTS, _UNSPACED_SHARE = 100, 0.25  # decide whether a text lacks spaces
 _UNSPACED_RUN = regex.compile(rf"[{_UNSPACED}]{{6}}")
 
 
-def split_word(word: str) -> list[str]:
-    """The fine tokens of one white-space token. Joined, they give it back."""
+def split_word(word: str, *, segment_words: bool = True) -> list[str]:
+    """The fine tokens of one white-space token. Joined, they give it back.
+
+    A script without spaces is cut into words or, without `segment_words`, into characters.
+    """
     if word.isalpha() and max(word) < _THAI:
         return [word]
     tokens: list[str] = _TOKEN.findall(word)
-    return tokens
+    if not segment_words or max(word) < _THAI:
+        return tokens
+    words = []
+    for needs_segmenting, group in groupby(tokens, _needs_segmenting):
+        stretch = list(group)
+        words += find_words("".join(stretch)) if needs_segmenting else stretch
+    return words
+
+
+def _needs_segmenting(token: str) -> bool:
+    return token >= _THAI and bool(_SEGMENTED_LETTER.match(token))
+
+
+def has_segmented_words(side: Side) -> bool:
+    """Whether any of the tokens is in a script that the segmenter cuts."""
+    return any(map(_needs_segmenting, side.words.names))
 
 
 def is_unspaced(token: str) -> bool:
@@ -53,8 +73,10 @@ def lacks_spaces(side: Side) -> bool:
     return sum(bool(_UNSPACED_RUN.search(text)) for text in sample) > _UNSPACED_SHARE * len(sample)
 
 
-def tokenise(segments: Sequence[str], *, tokenized: bool = False) -> Side:
-    """Split at white space and, unless the text is `tokenized`, around punctuation too."""
+def tokenise(
+    segments: Sequence[str], *, tokenized: bool = False, segment_words: bool = True
+) -> Side:
+    """Split at white space and, unless the text is `tokenized`, further as `split_word` does."""
     joined = "\n".join(segments)
     names, ids = intern(joined.split())
     segment_starts = starts_of([len(segment) + 1 for segment in segments])
@@ -65,7 +87,7 @@ def tokenise(segments: Sequence[str], *, tokenized: bool = False) -> Side:
     user_index: Ints = np.arange(len(ids), dtype=np.int32) - starts[sentence]
     if not tokenized:
         # Each distinct word is split once, and its pieces are then copied to its occurrences.
-        pieces = [split_word(name) for name in names]
+        pieces = [split_word(name, segment_words=segment_words) for name in names]
         piece_starts = starts_of([len(split) for split in pieces])
         names, piece_ids = intern(chain.from_iterable(pieces))
         before = starts_of(_lengths(names)[piece_ids])
@@ -79,13 +101,16 @@ def tokenise(segments: Sequence[str], *, tokenized: bool = False) -> Side:
     return Side(tuple(segments), starts, Labels(names, ids), spans, user_index)
 
 
-def tokenise_marked(segments: Sequence[Marked], *, tokenized: bool) -> Side:
+def tokenise_marked(
+    segments: Sequence[Marked], *, tokenized: bool, segment_words: bool = True
+) -> Side:
     """A tag that stands alone divides fine tokens, though not the user's own."""
+    split = partial(tokenise, tokenized=tokenized, segment_words=segment_words)
     tags = [segment.tags for segment in segments]
     if not any(tags):
-        return tokenise(list(map(str, segments)), tokenized=tokenized)
+        return split(list(map(str, segments)))
     breaks = [[] if tokenized else breaks_in(segment, segment.tags) for segment in segments]
-    side = tokenise(list(map(spaced, segments, breaks)), tokenized=tokenized)
+    side = split(list(map(spaced, segments, breaks)))
     added = np.zeros(side.size, np.int32)  # the spaces that were put in before each token
     for sentence, offsets in enumerate(breaks):
         if offsets:
