@@ -103,7 +103,9 @@ def _score(semantic, readings, translations, counts: Counter) -> None:
             counts.update(
                 ["spielen", translation] + ["spielen right"] * (found[token] == translation)
             )
-        if truth := memory.sense_of.get((word, translation)):
+        number = memory.index.get(word)
+        if number is not None and translation in memory.sense_numbers[number]:
+            truth = memory.name_of(number, memory.sense_numbers[number][translation])
             first, *others = senses = memory.senses_of(memory.index[word])
             seen = sum(sense.seen for sense in senses)
             if seen >= _SEEN and others and others[0].seen >= _SECOND_SHARE * seen:

@@ -9,9 +9,11 @@ from somagent.blackboard import topics
 from somagent.blackboard.board import View
 from somagent.blackboard.message import Post
 from somagent.corpus.evidence import Evidence, Verdict
+from somagent.corpus.word_questions import Expressions
 from somagent.methods.arbiter.disputes import objections
 from somagent.methods.catenae import catena_links
 from somagent.methods.catenae.catena_pairs import aligned_catenae
+from somagent.methods.catenae.expressions import name_expressions
 from somagent.methods.kernels.tables import Table, Tally, total
 
 
@@ -36,6 +38,13 @@ class Catena(Agent[CatenaSettings, Table]):
 
     def behaviours(self) -> Iterator[Behaviour]:
         yield Behaviour(
+            self.find_expressions,
+            (topics.EXPRESSIONS,),
+            needs=(topics.PARSE,),
+            answers=(topics.WHICH_EXPRESSION,),
+            lasting=True,
+        )
+        yield Behaviour(
             self.object,
             (topics.OBJECTIONS,),
             needs=(topics.PARSE,),
@@ -51,6 +60,21 @@ class Catena(Agent[CatenaSettings, Table]):
         yield Behaviour(
             self.pair, (topics.CATENAE,), needs=(topics.PARSE, topics.LINKS), closing=True
         )
+
+    def find_expressions(self, view: View) -> Iterator[Post]:
+        """Say which expression each of the words that were asked about is part of, if any."""
+        asked, trees = view[topics.WHICH_EXPRESSION], view[topics.PARSE].sides
+        labels = [
+            name_expressions(side, side_trees, flags, language) if side_trees else None
+            for side, side_trees, flags, language in zip(
+                view.text.sides,
+                trees,
+                (asked.source, asked.target),
+                self.situation.languages,
+                strict=True,
+            )
+        ]
+        yield Post(topics.EXPRESSIONS, Expressions(*labels))
 
     def object(self, view: View) -> Iterator[Post]:
         """Object where the draft rules out a link by which a free word would join its catena."""

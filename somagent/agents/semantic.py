@@ -6,7 +6,7 @@ Which translations are merged into one sense is decided in `methods/senses/inven
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -22,15 +22,19 @@ from somagent.corpus.columns import Columns, Ints
 from somagent.corpus.evidence import DECISIVE, Evidence
 from somagent.corpus.findings import Senses
 from somagent.corpus.trees import Parse
+from somagent.corpus.word_questions import AskedWords, Candidates, Expressions, SelectedRules
 from somagent.methods.arbiter.disputes import objections
-from somagent.methods.senses import sense_links
-from somagent.methods.senses.contexts import Method, Reading
+from somagent.methods.senses import clues, sense_links
+from somagent.methods.senses.contexts import Method, Reading, content_words
 from somagent.methods.senses.inventory import Inventory, find_senses, read_inventory
 from somagent.methods.senses.sense_memory import Example, Recipe, SenseMemory, memorise
-from somagent.methods.senses.tagging import can_tag, tag_senses
+from somagent.methods.senses.tagging import Clues, can_tag, tag_senses
 from somagent.methods.senses.tagging import usable as usable
 
 _ANALYSES = (topics.PARSE, topics.WORD_VECTORS, topics.TOKEN_VECTORS)
+_ON_EXPRESSIONS = (topics.WHICH_EXPRESSION, topics.EXPRESSIONS)
+_ON_RULES = (topics.WHICH_RULE, topics.SELECTED_RULES)
+_WORDS = (topics.PARSE, topics.EXPRESSIONS)  # These topics say which lexeme each token is.
 
 
 class SemanticSettings(Settings):
@@ -96,13 +100,49 @@ class Semantic(Agent[SemanticSettings, SemanticMemory]):
                 self.memory = SemanticMemory(given=stored.parts[0])
 
     def behaviours(self) -> Iterator[Behaviour]:
-        debate, senses = (topics.DRAFT, topics.DISPUTES), (topics.SENSES,)
         yield Behaviour(
-            self.tag, senses, reads=(*_ANALYSES, topics.DISPUTES, *senses), after=_ANALYSES
+            self.ask_expressions,
+            posts=(topics.WHICH_EXPRESSION,),
+            reads=(topics.PARSE,),
+            after=(topics.PARSE,),
+            lasting=True,
         )
-        reads = (topics.PARSE, *debate)
+        yield Behaviour(
+            self.ask_rules,
+            posts=(topics.WHICH_RULE,),
+            reads=_WORDS,
+            after=(topics.PARSE, *_ON_EXPRESSIONS),
+        )
+        senses = (topics.SENSES,)
+        for_tagging = (*_ANALYSES, topics.EXPRESSIONS, topics.SELECTED_RULES)
+        yield Behaviour(
+            self.tag,
+            posts=senses,
+            reads=(*for_tagging, topics.DISPUTES, *senses),
+            after=(*_ANALYSES, *_ON_EXPRESSIONS, *_ON_RULES),
+        )
+        reads = (*_WORDS, topics.DRAFT, topics.DISPUTES)
         yield Behaviour(self.object, (topics.OBJECTIONS,), senses, reads, answers=(topics.DRAFT,))
         yield Behaviour(self.answer, (topics.EVIDENCE,), senses, reads, answers=(topics.DISPUTES,))
+
+    def ask_expressions(self, view: View) -> Iterator[Post]:
+        """Ask which content words are part of an expression, and so have that one's senses."""
+        if parse := view.get(topics.PARSE):
+            sides = zip(view.text.sides, parse.sides, strict=True)
+            asked = AskedWords(*(content_words(side, trees) for side, trees in sides))
+            yield Post(topics.WHICH_EXPRESSION, asked)
+
+    def ask_rules(self, view: View) -> Iterator[Post]:
+        """Ask which translation of each ambiguous word its arguments select."""
+        if question := self.candidates(_readings(view, with_vectors=False)[0]):
+            yield Post(topics.WHICH_RULE, question)
+
+    def candidates(self, reading: Reading) -> Candidates | None:
+        """Return the question about rules, or None if there is nothing to ask."""
+        if not (self.memory and self.memory.learned and reading.trees):
+            return None
+        question = clues.candidates(self.memory.learned, reading)
+        return question if len(question.tokens) else None
 
     def tag(self, view: View) -> Iterator[Post]:
         """Post the senses of the source tokens, once, as soon as all that they need is there.
@@ -112,16 +152,19 @@ class Semantic(Agent[SemanticSettings, SemanticMemory]):
         if not self.memory or view.get(topics.SENSES):
             return
         (source, _), disputes = _readings(view), view.get(topics.DISPUTES)
+        rules = view.get(topics.SELECTED_RULES)
         if self.settings.asked == "disputes":
             if disputes is not None:
-                yield Post(topics.SENSES, self.senses(source, disputes.tokens(view.text)[0]))
+                yield Post(topics.SENSES, self.senses(source, rules, disputes.tokens(view.text)[0]))
         elif disputes is not None or all(can_tag(part, source) for part in self.memory.parts):
-            yield Post(topics.SENSES, self.senses(source))
+            yield Post(topics.SENSES, self.senses(source, rules))
 
-    def senses(self, reading: Reading, among: Ints | None = None) -> Senses:
+    def senses(
+        self, reading: Reading, rules: SelectedRules | None = None, among: Ints | None = None
+    ) -> Senses:
         """Tag the ambiguous tokens, or those `among` the given ones, from the source alone."""
         memories = self.memory.parts if self.memory else []
-        return tag_senses(memories, reading, self.settings.least_confidence, among)
+        return tag_senses(memories, reading, self.settings.least_confidence, Clues(rules), among)
 
     def object(self, view: View) -> Iterator[Post]:
         """Object where the draft has chosen the translation of another sense."""
@@ -182,11 +225,13 @@ class Semantic(Agent[SemanticSettings, SemanticMemory]):
 def _readings(view: View, *, with_vectors: bool = True) -> tuple[Reading, Reading]:
     """Return what the board knows of the source and of the target. Only the source has vectors."""
     parse = view.get(topics.PARSE) or Parse(None, None)
-    target = Reading(view.text.target, parse.target)
-    if not with_vectors:
-        return Reading(view.text.source, parse.source), target
-    vectors = view.get(topics.WORD_VECTORS), view.get(topics.TOKEN_VECTORS)
-    return Reading(view.text.source, parse.source, *vectors), target
+    expressions = view.get(topics.EXPRESSIONS) or Expressions(None, None)
+    source = Reading(view.text.source, parse.source, expressions=expressions.source)
+    target = Reading(view.text.target, parse.target, expressions=expressions.target)
+    if with_vectors:
+        words, tokens = view.get(topics.WORD_VECTORS), view.get(topics.TOKEN_VECTORS)
+        source = replace(source, word_vectors=words, token_vectors=tokens)
+    return source, target
 
 
 def _count_translations(view: View) -> Counter[tuple[str, str]]:

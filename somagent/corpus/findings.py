@@ -1,11 +1,13 @@
 """What agents find in a shard, besides links."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from somagent.corpus.columns import Columns, Flags, Floats, Ints
 from somagent.corpus.links import Cells
+from somagent.corpus.telling import ToldPair
 from somagent.corpus.text import Labels
 
 
@@ -54,6 +56,23 @@ class Senses(Columns):
         confidence[self.tokens] = self.confidence
         confidence[~self.labels.filled] = 0
         return confidence
+
+    def reason(self, row: int) -> str:
+        """Say where the context of one of the `tokens` landed, and what else counted."""
+        down, along = self.unit[row]
+        near = f", near {self.near[row]}" if self.near[row] else ""
+        grounds = f"; {self.grounds[row]}" if self.grounds and self.grounds[row] else ""
+        return f"unit ({down},{along}){near}{grounds}"
+
+    def tell(self, told: ToldPair) -> Iterator[str]:
+        for number, (side, senses) in enumerate(zip(told.text.sides, self.sides, strict=True)):
+            if senses is None:
+                continue
+            for row in np.flatnonzero(side.sentence_of[senses.tokens] == told.pair).tolist():
+                token = senses.tokens[row]
+                meaning = f"{senses.labels[token] or 'unclear'} {senses.confidence[row]:.2f}"
+                word = told.word(number, side.position[token])
+                yield f"{word} is {meaning}: {senses.reason(row)}"
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,8 +1,12 @@
 """What the Semantic agent asks other agents about words, and what they answer."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
+
 from somagent.corpus.columns import Columns, Flags, Floats, Ints
+from somagent.corpus.telling import ToldPair
 from somagent.corpus.text import Labels
 
 
@@ -13,6 +17,12 @@ class AskedWords(Columns):
     source: Flags
     target: Flags
 
+    def tell(self, told: ToldPair) -> Iterator[str]:
+        for number, asked in enumerate((self.source, self.target)):
+            tokens = enumerate(told.text.sides[number].tokens(told.pair))
+            if words := [told.word(number, position) for position, token in tokens if asked[token]]:
+                yield f"{', '.join(words)}: part of an expression?"
+
 
 @dataclass(frozen=True, eq=False)
 class Expressions(Columns):
@@ -21,6 +31,12 @@ class Expressions(Columns):
 
     source: Labels | None
     target: Labels | None
+
+    def tell(self, told: ToldPair) -> Iterator[str]:
+        for number, labels in enumerate((self.source, self.target)):
+            for position, token in enumerate(told.text.sides[number].tokens(told.pair)):
+                if labels and labels[token]:
+                    yield f"{told.word(number, position)} is part of {labels[token]}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +48,12 @@ class Candidates(Columns):
 
     tokens: Ints
     translation: Labels  # a folded lemma of the target language
+
+    def tell(self, told: ToldPair) -> Iterator[str]:
+        side = told.text.source
+        for token in np.unique(self.tokens[side.sentence_of[self.tokens] == told.pair]):
+            options = self.translation.at(np.flatnonzero(self.tokens == token)).tolist()
+            yield f"{told.word(0, side.position[token])}: {' or '.join(options)}?"
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,3 +67,11 @@ class SelectedRules(Columns):
     translation: Labels
     argument: Ints  # the source token whose rule was seen most often, if several select the row
     count: Floats  # how often that rule was seen in the corpus, less one occurrence
+
+    def tell(self, told: ToldPair) -> Iterator[str]:
+        side = told.text.source
+        for row in np.flatnonzero(side.sentence_of[self.tokens] == told.pair):
+            word = told.word(0, side.position[self.tokens[row]])
+            argument = told.word(0, side.position[self.argument[row]])
+            seen = f"weight {self.count[row]:.1f}"
+            yield f"{word} with {argument} is {self.translation[row]} ({seen})"

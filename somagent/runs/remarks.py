@@ -12,7 +12,7 @@ from somagent.blackboard.board import View
 from somagent.blackboard.message import Envelope, Message
 from somagent.corpus.columns import Columns
 from somagent.corpus.evidence import Disputes, Effects, Evidence, Verdict
-from somagent.corpus.findings import Groups, Selection, Senses, Tags
+from somagent.corpus.findings import Groups, Selection, Tags
 from somagent.corpus.links import Cells
 from somagent.corpus.telling import Tells, ToldPair
 from somagent.corpus.trees import UPOS, Parse
@@ -168,15 +168,6 @@ def _effects(effects: Effects, context: Context) -> Iterator[str]:
         yield f"{context.cell(cell)} {', '.join(told) or 'none'}"
 
 
-def _senses(senses: Senses, context: Context) -> Iterator[str]:
-    side = context.text.source
-    for row in np.flatnonzero(side.sentence_of[senses.tokens] == context.pair):
-        token, (down, along) = senses.tokens[row], senses.unit[row]
-        near = f", near {senses.near[row]}" if senses.near[row] else ""
-        meaning = f"{senses.labels[token] or 'unclear'} {senses.confidence[row]:.2f}"
-        yield f"{context.word(0, side.position[token])} is {meaning}: unit ({down},{along}){near}"
-
-
 def _groups(groups: Groups, context: Context) -> Iterator[str]:
     """In brief, composed groups are left out, and so are those that only repeat a link."""
     for row in range(groups.starts[context.pair], groups.starts[context.pair + 1]):
@@ -201,7 +192,6 @@ _TELLERS: dict[type, Callable[[Any, Context], Iterator[str]]] = {
     Disputes: _disputes,
     Cells: _disputes,  # Runs of format 1 have their disputes as plain cells.
     Effects: _effects,
-    Senses: _senses,
     Groups: _groups,
     Selection: _selection,
 }

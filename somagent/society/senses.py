@@ -133,7 +133,9 @@ class SenseTagger:
     @cached_property
     def _analyser(self) -> SourceAnalyser:
         lang = self.run.summary.languages[0] or self._lang
-        return SourceAnalyser.of_stored(self.run.society, lang, self.memory)
+        return SourceAnalyser.of_stored(
+            self.run.society, lang, self.memory, learned=self.run.learned
+        )
 
     @property
     def words(self) -> list[str]:
@@ -157,18 +159,17 @@ class SenseTagger:
             for part in self.memory.parts:
                 numbers = np.array([part.index.get(fold(word), -1) for word in words])
                 rows = np.flatnonzero(numbers >= 0)
-                found = part.tag(usable(part, reading), tokens[rows], numbers[rows])
-                for row, sense, confidence in zip(
-                    rows, found.sense, found.confidence.tolist(), strict=True
-                ):
-                    tags[row] = Tag(part.senses[sense], confidence)
+                found = part.read(usable(part, reading), tokens[rows], numbers[rows])
+                for row, probabilities in zip(rows, found.probabilities, strict=True):
+                    sense = part.name_of(numbers[row], probabilities.argmax())
+                    tags[row] = Tag(sense, float(probabilities.max()))
             yield from tags
 
     def export(self, text: Iterable[str] | None = None, separator: str = "#") -> Iterator[str]:
         """Give lines of fine tokens, with `word#sense` where the map can tell.
 
         Without `text` they are the run's own source lines, which match `tokens.src` token for
-        token.
+        token. These too are tagged from the source alone, as new text has to be.
         """
         if text is None and not len(self.run):
             raise InputError("This memory has no text of its own. Give the text to tag.")
@@ -176,13 +177,11 @@ class SenseTagger:
             for view in self.run.views():
                 senses = view.get(topics.SENSES)
                 yield from _tagged_lines(
-                    view.text.source, senses.labels if senses else None, separator
+                    view.text.source, senses.from_source_alone if senses else None, separator
                 )
         for batch in _batches(text or ()):
             reading, _ = self._analyser.read(self._tokenise(batch))
-            yield from _tagged_lines(
-                reading.side, self._analyser.semantic.senses(reading).labels, separator
-            )
+            yield from _tagged_lines(reading.side, self._analyser.senses(reading).labels, separator)
 
     def _tokenise(self, sentences: Sequence[str]) -> Side:
         return tokenise(sentences, tokenized=self.run.summary.tokenized)

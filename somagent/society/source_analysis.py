@@ -1,25 +1,36 @@
 """The agents of a society that analyse source text, at work on text that has no translation."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Self
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 from rapidfuzz.distance import Indel
 
 from somagent.agents.base import Situation
+from somagent.agents.catena import Catena
 from somagent.agents.contextual import Contextual
 from somagent.agents.semantic import Semantic, SemanticMemory
 from somagent.agents.syntactic import Syntactic
-from somagent.corpus.columns import Floats, Ints
-from somagent.corpus.text import Side, fold
+from somagent.agents.transfer import Transfer
+from somagent.blackboard import topics
+from somagent.blackboard.board import View
+from somagent.blackboard.message import Envelope, Message, Post
+from somagent.blackboard.store import Handle
+from somagent.blackboard.topics import Topic
+from somagent.corpus.columns import Columns, Floats, Ints
+from somagent.corpus.findings import Senses
+from somagent.corpus.text import Bitext, Side, fold
 from somagent.corpus.tokenise import tokenise
+from somagent.corpus.trees import Parse
+from somagent.corpus.word_questions import AskedWords
 from somagent.errors import ConfigError
 from somagent.methods.senses.contexts import Reading, content_words
 from somagent.runtime.config import SocietyConfig
 from somagent.runtime.stored_society import StoredSociety
 
-_ANALYSERS = {"syntactic": Syntactic, "contextual": Contextual, "semantic": Semantic}
+Answer = TypeVar("Answer", bound=Columns)
+_ANALYSERS = (Syntactic, Contextual, Semantic, Catena, Transfer)
 
 
 def source_resources(resources: Mapping[str, str]) -> dict[str, str]:
@@ -28,7 +39,7 @@ def source_resources(resources: Mapping[str, str]) -> dict[str, str]:
 
 
 class SourceAnalyser:
-    """The Syntactic, Contextual and Semantic agents of a society, without the rest of it."""
+    """The Semantic agent of a society, with those that it reads or asks, and without the rest."""
 
     def __init__(
         self,
@@ -50,7 +61,7 @@ class SourceAnalyser:
             frozen=saved is not None,
             resources=None if saved is None else source_resources(saved),
         )
-        wanted = tuple(_ANALYSERS.values()) if senses else (Syntactic,)
+        wanted = _ANALYSERS if senses else (Syntactic,)
         found = {
             kind: agent
             for agent in config.agents.values()
@@ -75,20 +86,30 @@ class SourceAnalyser:
         memory: SemanticMemory | None,
         *,
         senses: bool = True,
+        learned: Mapping[str, Columns] | None = None,
     ) -> Self:
-        """Start the analysers of a run or a system, and import no agent that they do not need."""
+        """Start the analysers of a run or a system, and import no agent that they do not need.
+
+        Transfer can say which rules apply only if its memory is among those `learned`.
+        """
         agents = society.described.agents
         took_part = {
             "syntactic": "source parser" in society.resources,
             "contextual": senses and ("contextual" in agents or "encoder" in society.resources),
             "semantic": senses,
+            "catena": senses and "catena" in agents,
+            "transfer": senses and "transfer" in agents and "transfer" in (learned or {}),
         }
         needed = {name for name, used in took_part.items() if used}
         if not needed <= agents.keys():  # One of the user's classes did that work.
             needed |= {name for name, agent in agents.items() if agent.reference}
         config = society.loaded(needed)
         config = replace(config, agents={n: a for n, a in config.agents.items() if n in needed})
-        return cls(config, lang, society.resources, memory, senses=senses)
+        analyser = cls(config, lang, society.resources, memory, senses=senses)
+        for agent in analyser.agents:
+            if isinstance(agent, Transfer) and learned:
+                agent.memory = cast(Any, learned.get("transfer"))
+        return analyser
 
     @property
     def semantic(self) -> Semantic:
@@ -98,12 +119,32 @@ class SourceAnalyser:
         """Analyse sentences. With `words`, one a sentence, also return the token of each."""
         trees, vectors = self._syntactic.parse(side, 0) if self._syntactic else (None, None)
         reading = Reading(side, trees, vectors)
+        question = Post(topics.WHICH_EXPRESSION, AskedWords(reading.content, np.zeros(0, np.bool_)))
+        if expressions := self._ask(question, reading, topics.EXPRESSIONS):
+            reading = replace(reading, expressions=expressions.source)
         tokens = np.array([_find(reading, n, fold(word)) for n, word in enumerate(words)], np.intp)
         if not self.contextual:
             return reading, tokens
         wanted = content_words(side, trees)
         wanted[tokens] = True
-        return Reading(side, trees, vectors, self.contextual.embed(side, wanted)), tokens
+        return replace(reading, token_vectors=self.contextual.embed(side, wanted)), tokens
+
+    def senses(self, reading: Reading) -> Senses:
+        """Tag the ambiguous tokens as a run does before it looks at their translation."""
+        rules = None
+        if candidates := self.semantic.candidates(reading):
+            rules = self._ask(Post(topics.WHICH_RULE, candidates), reading, topics.SELECTED_RULES)
+        return self.semantic.senses(reading, rules)
+
+    def _ask(self, question: Post, reading: Reading, reply: Topic[Answer]) -> Answer | None:
+        """Put a question to the agent that answers it, on a board whose target side is empty."""
+        behaviours = (behaviour for agent in self.agents for behaviour in agent.behaviours())
+        answering = next((found for found in behaviours if question.topic in found.answers), None)
+        if not answering or not reading.trees:
+            return None
+        text = Bitext(reading.side, tokenise([""] * len(reading.side.text)))
+        posts = Post(topics.TEXT, text), Post(topics.PARSE, Parse(reading.trees, None)), question
+        return _board_of(answering.act(_board_of(posts))).get(reply)
 
     def name_vectors(self, names: Sequence[str]) -> Floats:
         """Return the mean of the encoder's token vectors for each name of a sense."""
@@ -116,11 +157,33 @@ class SourceAnalyser:
         )
 
 
+def _board_of(posts: Iterable[Post]) -> View:
+    """Return the view of a board that has these posts and no others."""
+    return View(
+        Message(
+            Envelope(
+                id=number,
+                conversation=1,
+                round=0,
+                sender="analyser",
+                behaviour="read",
+                receivers=(),
+                performative=topic.performative,
+                topic=topic.name,
+                in_reply_to=None,
+                shard=0,
+            ),
+            Handle(payload),
+        )
+        for number, (topic, payload) in enumerate(posts)
+    )
+
+
 def _find(reading: Reading, sentence: int, word: str) -> int:
     """Return the token with that lemma, or else the one that looks most like it."""
 
     def likeness(token: int) -> float:
-        forms = reading.lemmas[token], fold(reading.side.words[token])
+        forms = reading.lemmas[token], reading.lexemes[token], fold(reading.side.words[token])
         return max(Indel.normalized_similarity(word, form) for form in forms)
 
     return max(reading.side.tokens(sentence), key=likeness)

@@ -55,6 +55,7 @@ class Reading:
     trees: Trees | None = None
     word_vectors: Vectors | None = None  # from a pipeline
     token_vectors: Vectors | None = None  # from an encoder
+    expressions: Labels | None = None  # Catena's answer
 
     @property
     def origins(self) -> tuple[str, ...]:
@@ -72,6 +73,22 @@ class Reading:
     @cached_property
     def content(self) -> Flags:
         return content_words(self.side, self.trees)
+
+    @cached_property
+    def lexemes(self) -> Labels:
+        """A token's lexeme is the expression that it is part of, or else its lemma."""
+        if not self.expressions:
+            return self.lemmas
+        both = Labels.join([self.lemmas, self.expressions])
+        return both.at(np.arange(self.side.size) + self.side.size * self.expressions.filled)
+
+    @cached_property
+    def headwords(self) -> Flags:
+        """These tokens can have a sense: content words, but of an expression only the head."""
+        if not (self.expressions and self.trees):
+            return self.content
+        is_dependent = self.trees.related(("compound:prt", "expl", "fixed"))
+        return self.content & ~(self.expressions.filled & is_dependent)
 
 
 class Contexts(NamedTuple):

@@ -1,16 +1,16 @@
 """Senses and links: what the links teach about senses, and what senses say about a link."""
 
 from collections import Counter
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from somagent.corpus.columns import Ints, gather_runs
+from somagent.corpus.columns import Ints
 from somagent.corpus.evidence import DECISIVE, Evidence, Reasons, Verdict
 from somagent.corpus.findings import Senses
 from somagent.corpus.links import Cells
 from somagent.corpus.text import Bitext
-from somagent.methods.kernels.keys import combine, token_keys
 from somagent.methods.senses.contexts import Reading
 from somagent.methods.senses.inventory import Inventory
 from somagent.methods.senses.sense_memory import (
@@ -32,11 +32,11 @@ def translated(
     Where a word is linked to several, as a compound is, none of them is its translation.
     """
     source, target = verdict.links.tokens(text)
-    both_content = readings[0].content[source] & readings[1].content[target]
+    both_content = readings[0].headwords[source] & readings[1].headwords[target]
     source, target = source[both_content], target[both_content]
     only_link = np.bincount(source)[source] == 1
     source, target = source[only_link], target[only_link]
-    lemmas, translations = readings[0].lemmas.at(source), readings[1].lemmas.at(target)
+    lemmas, translations = readings[0].lexemes.at(source), readings[1].lexemes.at(target)
     return source, list(zip(lemmas.tolist(), translations.tolist(), strict=True))
 
 
@@ -100,39 +100,47 @@ def weigh(
     The answer is decisive where the target sentence has exactly one translation of the right sense,
     and the draft has chosen one of another.
     """
-    source, target = _cells_of_tagged_tokens(text, senses)
-    lemma = token_keys(readings[0].lemmas)[source]
-    translation = token_keys(readings[1].lemmas)[target]
-    translated_sense = memory.by_translation[combine(lemma, translation)]
-    tagged_sense = memory.by_name[combine(lemma, token_keys(senses.labels)[source])]
-    known = translated_sense > 0
-    source, target, agrees = source[known], target[known], (translated_sense == tagged_sense)[known]
+    lexemes, translations = readings[0].lexemes, readings[1].lexemes
 
-    cells, _ = Cells.between(text, source, target)  # They are in the order of cells already.
-    drafted = draft.at(cells)
-    one_agrees = np.bincount(source, agrees)[source] == 1
-    draft_disagrees = np.isin(source, source[~agrees & (drafted > _CHOSEN)])
-    decisive = one_agrees & draft_disagrees
+    def sense_with(word: str, translation: str) -> str | None:
+        number = memory.index.get(word)
+        sense = None if number is None else memory.sense_numbers[number].get(translation)
+        return None if number is None or sense is None else memory.name_of(number, sense)
 
+    @cache
+    def sole_translation(pair: int, word: str, sense: str) -> int | None:
+        tokens = text.target.tokens(pair)
+        fitting = [token for token in tokens if sense_with(word, translations[token]) == sense]
+        return fitting[0] if len(fitting) == 1 else None
+
+    # Only the draft's cells are gone through, since all cells of a long pair would fill the memory.
+    source, target = draft.cells.tokens(text)
+    rows = np.flatnonzero(senses.labels.filled[source] & (draft.confidence > 0))
+    agreement: dict[tuple[int, int], bool] = {}  # by source and target token
+    contested = []  # the source tokens on which the answer is decisive
+    for row, token, partner in zip(rows, source[rows].tolist(), target[rows].tolist(), strict=True):
+        word, sense = lexemes[token], senses.labels[token]
+        if (translated_sense := sense_with(word, translations[partner])) is None:
+            continue
+        agreement[token, partner] = translated_sense == sense
+        if translated_sense != sense and draft.confidence[row] > _CHOSEN:
+            better = sole_translation(int(text.source.sentence_of[token]), word, sense)
+            if better is not None:
+                agreement[token, better] = True
+                contested.append(token)
+
+    ends = sorted(agreement)  # This is the order of cells.
+    source, target = np.array(ends, np.intp).reshape(-1, 2).T
+    cells, _ = Cells.between(text, source, target)
+    agrees, decisive = np.array([agreement[cell] for cell in ends]), np.isin(source, contested)
     sense_rows = np.searchsorted(senses.tokens, source)
     confidence = senses.confidence[sense_rows]
     support = np.where(agrees, confidence, 1 - confidence)
     extra_weight = np.where(decisive, (2 * confidence - 1) ** 2, 0)  # It is 0 at even odds.
     channels = {"support": support, "against": 1 - support, DECISIVE: extra_weight}
-    reported = decisive | (drafted > 0)
-    values = {name: row[reported] for name, row in channels.items()}
-    reasons = Reasons.of(_reason(senses, row) for row in sense_rows[reported])
-    return Evidence.on(cells.select(reported), values, reasons=reasons)
+    reasons = Reasons.of(_reason(senses, row) for row in sense_rows)
+    return Evidence.on(cells, channels, reasons=reasons)
 
 
 def _reason(senses: Senses, row: int) -> str:
-    near = f", near {senses.near[row]}" if senses.near[row] else ""
-    down, along = senses.unit[row]
-    return f"the sense is {senses.labels[senses.tokens[row]]}: unit ({down},{along}){near}"
-
-
-def _cells_of_tagged_tokens(text: Bitext, senses: Senses) -> tuple[Ints, Ints]:
-    """Pair each source token that has a sense with every token of its target sentence."""
-    tokens = np.flatnonzero(senses.labels.filled)
-    pairs = text.source.sentence_of[tokens]
-    return np.repeat(tokens, text.target.lengths[pairs]), gather_runs(text.target.starts, pairs)
+    return f"the sense is {senses.labels[senses.tokens[row]]}: {senses.reason(row)}"

@@ -8,10 +8,9 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from somagent.corpus.columns import Columns, Floats, Ints, starts_of
+from somagent.corpus.columns import Columns, Floats, Ints, owners_of, starts_of
 from somagent.corpus.text import Labels
-from somagent.methods.kernels.keys import combine, string_keys, token_keys
-from somagent.methods.kernels.tables import Table
+from somagent.methods.kernels.keys import string_keys
 from somagent.methods.senses import som
 from somagent.methods.senses.contexts import (
     PAPER_CODE_SIZE,
@@ -43,14 +42,6 @@ class Sense(NamedTuple):
     seen: int  # the number of its training examples
     translations: list[str]
     examples: list[str]
-
-
-class Tagged(NamedTuple):
-    """The best sense of some tokens, one row a token."""
-
-    sense: Ints  # an index into the memory's `senses`
-    confidence: Floats
-    unit: Ints  # where the context landed on the map
 
 
 @dataclass(frozen=True)
@@ -91,31 +82,25 @@ class SenseMemory(Columns):
         return {word: number for number, word in enumerate(self.words)}
 
     @cached_property
-    def sense_of(self) -> dict[tuple[str, str], str]:
-        """This gives the name of the sense that a word has with a translation."""
-        return {
-            (word, translation): sense.name
-            for number, word in enumerate(self.words)
-            for sense in self.senses_of(number)
-            for translation in sense.translations
-        }
+    def sense_numbers(self) -> list[dict[str, int]]:
+        """For each word, this gives the number among its senses that a translation stands for."""
+        return [
+            {
+                translation: number
+                for number, sense in enumerate(self.senses_of(word))
+                for translation in sense.translations
+            }
+            for word in range(len(self.words))
+        ]
 
     @cached_property
-    def by_translation(self) -> Table:
-        """This gives a sense a number above zero, by the keys of its word and a translation."""
-        return self._numbered(self.sense_of)
-
-    @cached_property
-    def by_name(self) -> Table:
-        """This gives the numbers of `by_translation` by the keys of a word and a sense's name."""
-        return self._numbered({(word, name): name for (word, _), name in self.sense_of.items()})
-
-    def _numbered(self, sense_names: dict[tuple[str, str], str]) -> Table:
-        number_of = {name: number for number, name in enumerate(self.senses, 1)}
-        numbers = np.array([number_of[name] for name in sense_names.values()], np.float32)
-        keys = [token_keys(Labels.of(pair[side] for pair in sense_names)) for side in (0, 1)]
-        distinct, rows = np.unique(combine(*keys), return_index=True)
-        return Table(distinct, numbers[rows])
+    def shares(self) -> Floats:
+        """This has the share of each sense in its word's examples, a row a word, padded with 0."""
+        word = owners_of(self.sense_starts)
+        number = np.arange(len(word)) - self.sense_starts[word]
+        shares = np.zeros((len(self.words), number.max(initial=0) + 1), np.float32)
+        shares[word, number] = self.seen / np.bincount(word, self.seen)[word]
+        return shares
 
     def rows_of(self, word: int) -> slice:
         """Return the rows of a word's senses, in the fields that have one row a sense."""
@@ -136,17 +121,24 @@ class SenseMemory(Columns):
             for row in range(self.sense_starts[word], self.sense_starts[word + 1])
         ]
 
+    def name_of(self, word: int, sense: int) -> str:
+        """Return the name of a word's sense, which is given as its number among them."""
+        return self.senses[self.sense_starts[word] + sense]
+
     def find(self, reading: Reading) -> tuple[Ints, Ints]:
-        """Return the content words whose lemma the memory knows, and that lemma's number."""
-        numbers = np.array([self.index.get(name, -1) for name in reading.lemmas.names], np.intp)
-        words = numbers[reading.lemmas.ids]
-        tokens = np.flatnonzero(reading.content & (words >= 0))
+        """Return the tokens whose lexeme the memory knows, and that lexeme's number."""
+        numbers = np.array([self.index.get(name, -1) for name in reading.lexemes.names], np.intp)
+        words = numbers[reading.lexemes.ids]
+        tokens = np.flatnonzero(reading.headwords & (words >= 0))
         return tokens, words[tokens]
 
-    def tag(self, reading: Reading, tokens: Ints, words: Ints) -> Tagged:
-        """Find the best sense of each token, taking it as an occurrence of its entry in `words`."""
-        sense, unit = np.zeros((2, len(tokens)), np.intp)
-        confidence = np.zeros(len(tokens), np.float32)
+    def read(self, reading: Reading, tokens: Ints, words: Ints) -> som.Prediction:
+        """Read each token's context on the map of its entry in `words`.
+
+        The probabilities are padded with zeros for the words that have fewer senses than others.
+        """
+        probabilities = np.zeros((len(tokens), self.shares.shape[1]), np.float32)
+        units = np.zeros(len(tokens), np.intp)
         by_word = np.argsort(words, kind="stable")
         for first in range(0, len(tokens), _BATCH):
             batch = by_word[first : first + _BATCH]
@@ -154,11 +146,9 @@ class SenseMemory(Columns):
             word_bounds = np.flatnonzero(np.diff(words[batch], prepend=-1, append=-1))
             for same_word in map(slice, word_bounds[:-1], word_bounds[1:]):
                 rows = batch[same_word]
-                word = words[rows[0]]
-                probabilities, unit[rows] = self._read_map(word, contexts[same_word])
-                sense[rows] = self.sense_starts[word] + probabilities.argmax(axis=1)
-                confidence[rows] = probabilities.max(axis=1)
-        return Tagged(sense, confidence, unit)
+                of_senses, units[rows] = self._read_map(words[rows[0]], contexts[same_word])
+                probabilities[rows, : of_senses.shape[1]] = of_senses
+        return som.Prediction(probabilities, units)
 
     def _read_map(self, word: int, contexts: Floats) -> som.Prediction:
         senses, units = self.rows_of(word), self.units[self.map_of(word)]
