@@ -11,11 +11,12 @@ from somagent.agents.base import Agent, Behaviour, Corpus, Settings, Situation
 from somagent.blackboard import topics
 from somagent.blackboard.board import View
 from somagent.blackboard.message import Post
+from somagent.corpus.doubts import Doubts
 from somagent.corpus.findings import Tags, Vectors
 from somagent.corpus.text import Labels, Side
 from somagent.corpus.trees import Parse, Trees
 from somagent.errors import ConfigError
-from somagent.methods.syntax import chunking, compounds, parallelism, parsing, pipelines
+from somagent.methods.syntax import chunking, compounds, correction, parallelism, parsing, pipelines
 from somagent.methods.syntax.compounds import WordCounts
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 _GIVEN = "CoNLL-U"  # A run's signature names this as the parser of a side that came with trees.
 _PARSER_KEYS = ("source parser", "target parser")
+_VECTORS = (topics.WORD_VECTORS, topics.TARGET_WORD_VECTORS)
 _WORTH_PROCESSES = 100_000  # This is in tokens: starting a worker costs as much as parsing 50,000.
 
 
@@ -39,6 +41,9 @@ class SyntacticSettings(Settings):
     role_finder: bool = Field(True, description="Mark the subject, verb and object of each clause.")
     compound_splitter: bool = Field(
         True, description="Split compounds, so that their parts are aligned."
+    )
+    doubts: bool = Field(
+        True, description="Ask what translates a word of unsure tag, and correct it by the answer."
     )
     fillers: tuple[str, ...] = Field(
         ("s", "es", "n", "en", "e"),
@@ -124,9 +129,7 @@ class Syntactic(Agent[SyntacticSettings, WordCounts]):
 
     def behaviours(self) -> Iterator[Behaviour]:
         parse, subagent = (topics.PARSE,), partial(Behaviour, lasting=True, subagent=True)
-        yield subagent(
-            self.tagger, (*parse, topics.WORD_VECTORS), reads=(topics.TREEBANK,), shareable=True
-        )
+        yield subagent(self.tagger, (*parse, *_VECTORS), reads=(topics.TREEBANK,), shareable=True)
         if self.settings.chunker:
             yield subagent(self.chunker, (topics.CHUNKS,), parse)
         if self.settings.role_finder:
@@ -136,32 +139,44 @@ class Syntactic(Agent[SyntacticSettings, WordCounts]):
         yield Behaviour(
             self.weigh, (topics.EVIDENCE,), (*parse, topics.DRAFT), answers=(topics.DISPUTES,)
         )
+        if self.settings.doubts:
+            yield Behaviour(
+                self.ask, (topics.DOUBTS,), parse, answers=(topics.LINKS,), closing=True
+            )
+            yield Behaviour(
+                self.correct,
+                posts=parse,
+                needs=(*parse, topics.DOUBTS),
+                answers=(topics.TRANSLATIONS,),
+                closing=True,
+            )
 
     def tagger(self, view: View) -> Iterator[Post]:
-        """Post both sides' trees, given or parsed, and the source's word vectors."""
+        """Post both sides' trees, given or parsed, and their word vectors."""
         given = view.get(topics.TREEBANK) or Parse(None, None)
-        source, vectors = self.parse(view.text.source, 0)
-        target, _ = self.parse(view.text.target, 1)
+        source, src_vectors = self.parse(view.text.source, 0)
+        target, tgt_vectors = self.parse(view.text.target, 1)
         parse = Parse(
             given.source if self._uses_given_trees(0) else source,
             given.target if self._uses_given_trees(1) else target,
         )
         if any(parse.sides):
             yield Post(topics.PARSE, parse)
-        if vectors:
-            yield Post(topics.WORD_VECTORS, vectors)
+        for topic, vectors in zip(_VECTORS, (src_vectors, tgt_vectors), strict=True):
+            if vectors:
+                yield Post(topic, vectors)
 
     def _uses_given_trees(self, side: int) -> bool:
         return self.resources.get(_PARSER_KEYS[side]) == _GIVEN
 
     def parse(self, side: Side, number: int) -> tuple[Trees | None, Vectors | None]:
-        """Parse with the source's pipeline (0), which also gives vectors, or the target's (1)."""
-        pipeline, with_vectors = self._pipelines[number], number == 0
+        """The trees and word vectors from the source's pipeline (0) or the target's (1)."""
+        pipeline = self._pipelines[number]
         if not pipeline:
             return None, None
         if self._pool:
-            return self._pool.submit(parsing.parse, side, pipeline, with_vectors).result()
-        return parsing.parse(side, pipeline, with_vectors)
+            return self._pool.submit(parsing.parse, side, pipeline, True).result()
+        return parsing.parse(side, pipeline, True)
 
     def chunker(self, view: View) -> Iterator[Post]:
         """Post each token's IOB chunk label."""
@@ -195,6 +210,19 @@ class Syntactic(Agent[SyntacticSettings, WordCounts]):
         parse, draft, disputes = view[topics.PARSE], view[topics.DRAFT], view[topics.DISPUTES]
         evidence = parallelism.weigh(view.text, parse, draft.around(disputes), disputes)
         yield Post(topics.EVIDENCE, evidence)
+
+    def ask(self, view: View) -> Iterator[Post]:
+        """Ask what translates the words that a pipeline was unsure of. Given trees have none."""
+        if trees := view[topics.PARSE].both:
+            doubts = Doubts(trees[0].rivals, trees[1].rivals)
+            if any(doubts.sides):
+                yield Post(topics.DOUBTS, doubts)
+
+    def correct(self, view: View) -> Iterator[Post]:
+        """Post the parse again, with the analyses that the translations favour."""
+        if trees := view[topics.PARSE].both:
+            doubts, translations = view[topics.DOUBTS], view[topics.TRANSLATIONS]
+            yield Post(topics.PARSE, correction.correct(view.text, trees, doubts, translations))
 
     def close(self) -> None:
         if self._pool:

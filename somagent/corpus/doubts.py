@@ -1,14 +1,17 @@
 """A question about tokens whose tag or lemma is unsure, and its answer."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 
 from somagent.corpus.columns import Columns, Floats
 from somagent.corpus.evidence import Verdict
 from somagent.corpus.links import Cells
+from somagent.corpus.telling import ToldPair
 from somagent.corpus.text import Bitext
-from somagent.corpus.trees import Analyses
+from somagent.corpus.trees import UPOS, Analyses
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +20,10 @@ class Translations(Columns):
 
     links: Cells
     confidence: Floats
+
+    def tell(self, told: ToldPair) -> Iterator[str]:
+        for row, cell in told.cells(self.links):
+            yield f"{told.cell(cell)} {self.confidence[row]:.2f}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,3 +45,16 @@ class Doubts(Columns):
             if analyses:
                 asked |= np.isin(tokens, analyses.tokens)
         return Translations(links.select(asked), confidence[asked])
+
+    def tell(self, told: ToldPair) -> Iterator[str]:
+        for number, (side, analyses) in enumerate(zip(told.text.sides, self.sides, strict=True)):
+            if not analyses:
+                continue
+            rows = range(*analyses.tokens.searchsorted(side.starts[told.pair : told.pair + 2]))
+            for token, rivals in groupby(rows, key=analyses.tokens.item):
+                choices = " or ".join(_analysis(analyses, row) for row in rivals)
+                yield f"{told.word(number, side.position[token])}: {choices}?"
+
+
+def _analysis(analyses: Analyses, row: int) -> str:
+    return f"{UPOS[analyses.upos[row]]} {analyses.lemma[row]} {analyses.probability[row]:.2f}"

@@ -76,7 +76,8 @@ def _misc_column(view: View, side: int, threshold: float | None) -> list[list[st
     partners: list[list[tuple[int, float]]] = [[] for _ in range(view.text.sides[side].size)]
     for token, id, confidence in zip(tokens, partner_ids, confidences.tolist(), strict=True):
         partners[token].append((id, confidence))
-    senses = view.get(topics.SENSES) if side == _SOURCE else None
+    tagged = view.get(topics.SENSES)
+    senses = tagged.sides[side] if tagged else None
     misc: list[list[str]] = [[] for _ in partners]
     for token, linked in enumerate(partners):
         if linked:

@@ -69,7 +69,7 @@ def weigh(text: Bitext, parse: Parse, draft: Verdict, cells: Cells) -> Evidence:
     dependents_linked = above.cells.values_at(surest_below, cells)
 
     same_tag = parse.source.upos[source] == parse.target.upos[target]
-    same_relation = _relation_keys(parse.source)[source] == _relation_keys(parse.target)[target]
+    same_relation = relation_keys(parse.source)[source] == relation_keys(parse.target)[target]
     likeness = _TAG_WEIGHT * same_tag + _RELATION_WEIGHT * same_relation
     neighbours = np.maximum(heads_linked, dependents_linked)
     values = {
@@ -125,7 +125,7 @@ def _reason(
     return f"{reason}, with linked dependents" if dependents_linked else reason
 
 
-def _relation_keys(trees: Trees) -> Array:
+def relation_keys(trees: Trees) -> Array:
     """A key for each token's relation without its subtype, so that `nsubj:pass` is `nsubj`."""
     relations = trees.relation
     return string_keys([name.partition(":")[0] for name in relations.names])[relations.ids]

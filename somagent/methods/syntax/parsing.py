@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -14,6 +15,7 @@ from somagent.corpus.text import Side
 from somagent.corpus.trees import CONTENT_TAGS, ROOT, Trees, Word
 from somagent.errors import ConfigError
 from somagent.methods.kernels.vectors import evened
+from somagent.methods.syntax.rivals import Rival, RivalFinder, as_analyses
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -42,6 +44,11 @@ def _load(pipeline: str) -> "Language":
     return nlp
 
 
+@cache
+def _rival_finder(pipeline: str) -> RivalFinder:
+    return RivalFinder(_load(pipeline))
+
+
 def parse(side: Side, pipeline: str, with_vectors: bool) -> tuple[Trees, Vectors | None]:
     """Parse one side of a shard, and look up its word vectors if they are wanted.
 
@@ -52,12 +59,17 @@ def parse(side: Side, pipeline: str, with_vectors: bool) -> tuple[Trees, Vectors
         labels = nlp.pipe_labels["parser"]
         sentences = _sentences(side)
         distinct = list(dict.fromkeys(sentences))
-        docs = nlp.pipe(_documents(nlp, distinct), batch_size=_BATCH_SIZE)
-        parsed = {
-            sentence: to_universal(_words(doc), labels)
-            for sentence, doc in zip(distinct, docs, strict=True)
-        }
-        trees = Trees.of([parsed[sentence] for sentence in sentences])
+        words: dict[_Sentence, list[Word]] = {}
+        rivals: dict[_Sentence, list[Rival]] = {}
+        for first in range(0, len(distinct), _BATCH_SIZE):
+            batch = distinct[first : first + _BATCH_SIZE]
+            docs = list(nlp.pipe(_documents(nlp, batch), batch_size=_BATCH_SIZE))
+            words.update(zip(batch, (to_universal(_words(d), labels) for d in docs), strict=True))
+            rivals.update(zip(batch, _rival_finder(pipeline).find(docs), strict=True))
+        trees = replace(
+            Trees.of([words[sentence] for sentence in sentences]),
+            rivals=as_analyses([rivals[sentence] for sentence in sentences], side.starts),
+        )
         vectors = _vectors(nlp, pipeline, side, trees) if with_vectors else None
         return trees, vectors
 
