@@ -38,6 +38,12 @@ class Situation:
     shard_size: int
     frozen: bool  # the memories come from a saved run, and nothing is learned
     resources: Mapping[str, str] | None = None  # those that the saved run was made with
+    learning: bool = False  # the memories come from a saved run, and this corpus is added to them
+
+    @property
+    def from_model(self) -> bool:
+        """Whether the memories come from a saved run."""
+        return self.frozen or self.learning
 
 
 class Corpus(Protocol):
@@ -94,10 +100,15 @@ class Agent(ABC, Generic[SettingsType, Memory]):
     evidence_kind: ClassVar[str | None] = None
     # The weight of its vote, unless the Arbiter's `votes` give another.
     vote: ClassVar[float] = 1.0
+    # Its `study` and `revise` add to `earlier`. Otherwise it keeps a saved model's memory as it is.
+    incremental: ClassVar[bool] = False
+    # A society with this agent holds at least so many lessons.
+    least_lessons: ClassVar[int] = 0
 
     def __init__(self, settings: SettingsType, situation: Situation) -> None:
         self.settings, self.situation = settings, situation
         self.memory: Memory | None = None
+        self.earlier: Memory | None = None  # the memory of the saved model that this run adds to
         self.notices: list[str] = []  # for the user
         self.resources: dict[str, str] = {}  # pipelines and models used, for the signature
 

@@ -82,8 +82,9 @@ def _side(view: View, number: int, pairs: slice) -> list[Record]:
     ):
         if (tags := view.get(topic)) and (labels := tags.sides[number]):
             arrays[name] = strings(labels)
-    if number == 0 and (senses := view.get(topics.SENSES)):
+    if (tagged := view.get(topics.SENSES)) and (senses := tagged.sides[number]):
         arrays["sense"] = strings(senses.labels)
+        arrays["sense_confidence"] = senses.token_confidence[tokens].astype(np.float64).round(3)
     lists: dict[str, Any] = {
         name: array.tolist() if array.dtype == object else np.ascontiguousarray(array)
         for name, array in arrays.items()
@@ -99,6 +100,8 @@ def _side(view: View, number: int, pairs: slice) -> list[Record]:
     }
     if fields:
         columns["annotations"] = list(_rows({**fields}))
+    if parse and trees and trees.projected:
+        columns["projected"] = [True] * (pairs.stop - pairs.start)
     if markup := side.markup:
         marks = map(markup.tags, range(pairs.start, pairs.stop))
         columns["markup"] = [[tag._asdict() for tag in tags] for tags in marks]

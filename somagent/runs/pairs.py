@@ -26,6 +26,7 @@ class Token:
     role: str | None = None
     parts: tuple[str, ...] | None = None
     sense: str | None = None
+    sense_confidence: float | None = None
     # The labels that other agents gave the token, by the name of their field.
     annotations: Mapping[str, str] = field(default_factory=dict, hash=False)
 
@@ -35,6 +36,7 @@ class Sentence:
     text: str
     tokens: tuple[Token, ...]
     markup: tuple[Tag, ...] = ()
+    projected: bool = False  # its tree was carried over from the other side, for lack of a parser
 
 
 @dataclass(frozen=True)
@@ -101,10 +103,12 @@ def _sentence(record: Record) -> Sentence:
     columns = {key: v.tolist() if hasattr(v, "tolist") else v for key, v in record.items()}
     columns["text"] = columns.pop("tokens")
     markup = tuple(Tag(**tag) for tag in columns.pop("markup", ()))
+    projected = columns.pop("projected", False)
     if fields := columns.pop("annotations", None):
         columns["annotations"] = [
             {name: label for name, label in zip(fields, labels, strict=True) if label}
             for labels in zip(*fields.values(), strict=True)
         ]
     rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
-    return Sentence(record["text"], tuple(Token(**with_tuples(row)) for row in rows), markup)
+    tokens = tuple(Token(**with_tuples(row)) for row in rows)
+    return Sentence(record["text"], tokens, markup, projected)

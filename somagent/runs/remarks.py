@@ -51,13 +51,19 @@ class Context(ToldPair):
 def remarks(messages: list[Message], pair: int, *, brief: bool = True) -> list[Remark]:
     """What each of a shard's messages says about a pair, which is counted from the shard's start.
 
-    In `brief`, evidence on whole pairs is cut to its likely cells, and a later draft to its
-    changes. Answers and objections are always told in full.
+    In `brief`, evidence on whole pairs is cut to its likely cells, and a later draft or analysis
+    to its changes. Answers and objections are always told in full.
     """
     text, found = View(messages).text, []
+    analysed: dict[str, tuple[str, ...]] = {}  # By topic, the items of the last analysis.
     for number, (envelope, handle) in enumerate(messages):
         context = Context(text, pair, brief, messages, number)
-        if envelope.round and (items := _tell(handle.get(), context)):
+        payload = handle.get()
+        items = _tell(payload, context) if envelope.round else ()
+        if brief and isinstance(payload, Parse | Tags | Senses):
+            known, analysed[envelope.topic] = analysed.get(envelope.topic, ()), items
+            items = tuple(item for item in items if item not in known)
+        if items:
             found.append(Remark(envelope, items))
     return found
 
@@ -71,6 +77,8 @@ def _tell(payload: Columns, context: Context) -> tuple[str, ...]:
 
 def _parse(parse: Parse, context: Context) -> Iterator[str]:
     for number, (side, trees) in enumerate(zip(context.text.sides, parse.sides, strict=True)):
+        if trees and trees.projected:
+            yield f"(the {('source', 'target')[number]}'s tree is projected)"
         for position, token in enumerate(side.tokens(context.pair)):
             if not trees or (context.brief and UPOS[trees.upos[token]] == "PUNCT"):
                 continue

@@ -79,10 +79,12 @@ class AgentConfig:
     code: Path | None = None  # the file that such a class was imported from
 
     def agent(self, situation: Situation, memory: Columns | None) -> AnyAgent:
-        """Create the agent. In a frozen situation it gets the `memory` of a saved run."""
+        """Create the agent. If the run starts from a saved model, it gets that model's `memory`."""
         agent = self.agent_class(self.settings, situation)
-        if situation.frozen:
+        if situation.frozen or (situation.learning and memory is not None):
             agent.memory = memory
+        if situation.learning:
+            agent.earlier = memory
         return agent
 
     def files(self) -> list[Path]:

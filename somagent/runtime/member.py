@@ -126,6 +126,8 @@ class Member:
         return Report(self.agent.notices, self.agent.resources, self._timings, self.agent.memory)
 
     def _learn(self, moment: Moment, learn: Callable[[Corpus], Columns | None]) -> None:
+        if self.agent.earlier is not None and not self.agent.incremental:
+            return
         with self._timed(moment, learn.__name__) as corpus:
             self.agent.memory = corpus.step(partial(learn, corpus))
 

@@ -77,9 +77,11 @@ class Society:
         runtime: Callable[[Setting], Runtime] = _mesa,
         checkpoint: Checkpoint | None = None,
         *,
+        learning: bool = False,
         links_only: bool = False,
     ) -> None:
-        """With a saved run's `memories` and `resources`, the agents learn nothing.
+        """With a saved run's `memories` and `resources`, the agents learn nothing, unless they are
+        `learning`: then they add this corpus to what they know.
 
         With `links_only`, the `closing` behaviours never act. The links and scores stay the same.
         """
@@ -88,7 +90,7 @@ class Society:
         self._signed = config.digest, sorted(config.agent_files.values())
         store = Store(MEMORY_BUDGET, checkpoint.scratch if checkpoint else None)
         corpus = self._read(shards, store, hashed=checkpoint is not None)
-        frozen = memories is not None
+        frozen = memories is not None and not learning
         self.situation = Situation(
             languages=languages,
             given_trees=corpus.given_trees,
@@ -98,6 +100,7 @@ class Society:
             shard_size=config.outline.shard_size,
             frozen=frozen,
             resources=resources,
+            learning=learning,
         )
         if corpus.postings and corpus.postings[-1].shard == 0:
             checkpoint = None  # One shard is soon done again.
@@ -112,7 +115,8 @@ class Society:
             raise
         self.corpus = [self._message(*numbered) for numbered in enumerate(corpus.postings)]
         self.trace = [message.envelope for message in self.corpus]
-        self._lessons = 0 if frozen else config.outline.lessons
+        needed = (agent.agent_class.least_lessons for agent in config.agents.values())
+        self._lessons = 0 if frozen else max(config.outline.lessons, *needed)
         self.conversation = self._open(1)
 
     def _read(self, shards: Iterable[Shard], store: Store, *, hashed: bool) -> _StoredCorpus:
@@ -219,12 +223,12 @@ def posted_topics(behaviours: Iterable[Behaviour]) -> set[Topic[Columns]]:
 def _useful_behaviours(
     declared: Mapping[str, Sequence[Behaviour]], society: str
 ) -> dict[str, list[Behaviour]]:
-    """Return each agent's behaviours, less those that only make requests which nobody reads."""
+    """Return each agent's behaviours, less those that only ask questions which nobody reads."""
     _check_needs(declared, society)
     read = {topic for behaviour in chain(*declared.values()) for topic in inputs(behaviour)}
 
     def is_useful(behaviour: Behaviour) -> bool:
-        return any(topic.performative != "request" or topic in read for topic in behaviour.posts)
+        return any(not topic.is_question or topic in read for topic in behaviour.posts)
 
     return {
         name: list(filter(is_useful, behaviours))

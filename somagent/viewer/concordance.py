@@ -26,7 +26,7 @@ def look_up(run: Run, word: str) -> dict[str, Any]:
             tokens = _occurrences(view, side, word)
             if not len(tokens):
                 continue
-            if side == _SOURCE and (tagged := view.get(topics.SENSES)):
+            if (posted := view.get(topics.SENSES)) and (tagged := posted.sides[side]):
                 senses.update(filter(None, (tagged.labels[token] for token in tokens.tolist())))
             for translation, token, partners in _translations(view, side, tokens):
                 translations[translation] += 1
