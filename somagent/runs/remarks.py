@@ -12,7 +12,7 @@ from somagent.blackboard.board import View
 from somagent.blackboard.message import Envelope, Message
 from somagent.corpus.columns import Columns
 from somagent.corpus.evidence import Disputes, Effects, Evidence, Verdict
-from somagent.corpus.findings import Groups, Selection, Tags
+from somagent.corpus.findings import Groups, Selection, Senses, Tags
 from somagent.corpus.links import Cells
 from somagent.corpus.telling import Tells, ToldPair
 from somagent.corpus.trees import UPOS, Parse
