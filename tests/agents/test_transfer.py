@@ -1,3 +1,12 @@
+import numpy as np
+from builders import trees
+
+from somagent.corpus.text import Labels
+from somagent.corpus.word_questions import Candidates
+from somagent.methods.transfer import selection
+from somagent.methods.transfer.valency import Valency
+
+
 def test_the_demo_finds_rules_with_arguments(demo):
     pair = demo[0]
     words = [
@@ -10,3 +19,14 @@ def test_the_demo_finds_rules_with_arguments(demo):
     ]
     assert ("spielt", "Gitarre", "toca", "guitarra") in words
     assert ("Buch", "libro") in words
+
+
+def test_an_argument_selects_the_translation_that_it_was_seen_with(demo):
+    sentence = trees(
+        "sie/PRON/2/nsubj spielen/VERB/0/root Gitarre/NOUN/2/obj",
+        "sie/PRON/2/nsubj spielen/VERB/0/root Zither/NOUN/2/obj",
+    )
+    asked = Candidates(np.array([1, 1, 4, 4]), Labels.of(["jugar", "tocar"] * 2))
+    answer = selection.select(Valency.of(sentence), asked, demo.learned["transfer"])
+    assert (answer.tokens.tolist(), answer.translation.tolist()) == ([1], ["tocar"])
+    assert answer.argument.tolist() == [2]

@@ -1,7 +1,5 @@
-from builders import parsed, trees, verdict
+from builders import trees
 
-from somagent.methods.kernels.tables import total
-from somagent.methods.transfer import rule_links
 from somagent.methods.transfer.predicates import ROLES, derive_graphs
 
 
@@ -23,23 +21,3 @@ def test_a_controlled_verb_gets_its_subject():
     assert ("bark", "ARG1", "dog") in edges("dog/NOUN/2/nsubj try/VERB/0/root bark/VERB/2/xcomp")
     told = "I/PRON/2/nsubj tell/VERB/0/root dog/NOUN/2/obj bark/VERB/2/xcomp"
     assert ("bark", "ARG1", "dog") in edges(told)
-
-
-def test_an_argument_rule_chooses_where_the_lexical_rules_cannot():
-    def clause(subject, verb):
-        return f"{subject}/NOUN/2/nsubj {verb}/VERB/0/root"
-
-    seen = [(clause("cat", "eat"), clause("Katze", "fressen"))] * 4
-    seen += [(clause("child", "eat"), clause("Kind", "essen"))] * 4
-    text, sides = parsed(*seen)
-    counted = rule_links.count_rules(
-        text, tuple(map(derive_graphs, sides)), verdict(*["0-0 1-1"] * 8)
-    )
-    text, sides = parsed((clause("cat", "eat"), clause("Katze", "fressen") + " essen/VERB/2/conj"))
-    draft = verdict("0-0 1-1 1-2", confidence=0.5)
-    evidence = rule_links.predict(
-        text, tuple(map(derive_graphs, sides)), draft, total([counted], 1)
-    )
-    rules = dict(zip(evidence.cells.links(0), evidence["argument"], strict=True))
-    assert rules[1, 1] > 0.8
-    assert rules[1, 2] == 0

@@ -54,7 +54,7 @@ def derive_graphs(trees: Trees) -> Graphs:
     edges = edges[np.argsort(heads[edges], kind="stable")]
 
     lemmas = token_keys(trees.lemma)
-    particle = _last_dependent(trees, trees.related(("compound:prt",)))
+    particle = last_dependent(trees, trees.related(("compound:prt",)))
     keys = combine(lemmas, np.where(particle >= 0, lemmas[particle], np.uint64(0)), trees.upos)
     return Graphs(is_predicate, keys, particle, heads[edges], dependents[edges], roles[edges])
 
@@ -75,8 +75,8 @@ def _shared_subjects(trees: Trees, is_subject: Flags) -> tuple[Ints, Ints]:
 
     That is the subject of the verb's head, or its object under control, as in "tell him to go".
     """
-    subject_of = _last_dependent(trees, is_subject)
-    object_of = _last_dependent(trees, trees.related(("obj",)))
+    subject_of = last_dependent(trees, is_subject)
+    object_of = last_dependent(trees, trees.related(("obj",)))
     is_controlled = trees.related(("xcomp",))
     may_share = (is_controlled | trees.related(("conj",))) & trees.tagged(("VERB",))
     verbs = np.flatnonzero(may_share & (subject_of < 0))
@@ -88,7 +88,7 @@ def _shared_subjects(trees: Trees, is_subject: Flags) -> tuple[Ints, Ints]:
     return verbs, subject_of[verbs]
 
 
-def _last_dependent(trees: Trees, wanted: Flags) -> Ints:
+def last_dependent(trees: Trees, wanted: Flags) -> Ints:
     """Return each token's last dependent among the `wanted` tokens, or -1."""
     last = np.full(len(trees.head), -1)
     tokens = np.flatnonzero(wanted & (trees.head != ROOT))

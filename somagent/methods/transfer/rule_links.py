@@ -1,18 +1,17 @@
-"""Transfer rules over aligned predicate graphs, counted by key, and the links that they predict.
+"""Transfer rules over aligned predicate graphs, counted by key.
 
 A lexical rule maps a predicate to a predicate. An argument rule maps a predicate with one of its
 arguments, so it can choose where the lexical rules cannot: eat(cat) is fressen, eat(child) essen.
 """
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from somagent.corpus.columns import Flags, Floats, Ints, Keys, gather_runs, starts_of
-from somagent.corpus.evidence import Evidence, Verdict
+from somagent.corpus.evidence import Verdict
 from somagent.corpus.findings import Groups
-from somagent.corpus.links import Cells, largest
+from somagent.corpus.links import Cells
 from somagent.corpus.text import Bitext, Labels
 from somagent.methods.kernels.keys import combine
 from somagent.methods.kernels.tables import Table, Tally
@@ -20,9 +19,6 @@ from somagent.methods.transfer.predicates import MOD, Graphs
 
 KINDS = ("lexical", "argument")
 _PREDICATE, _ARGUMENT = 0, 1  # the rows of a rule's tokens
-_LEAST_ANCHOR = 0.1  # Argument rules are tried around the links that are surer than this.
-_SAME_ROLE_WEIGHT = 0.6  # To have the same role under linked words says less than a rule does.
-_MOST_DOUBT = 0.7  # The agent abstains on the cells of which it is less sure.
 
 
 class _Instances(NamedTuple):
@@ -45,15 +41,6 @@ class _Instances(NamedTuple):
         return _Instances._make(column[..., keep] for column in self)
 
 
-class _Proposal(NamedTuple):
-    """One reason for some links, with its strength for each."""
-
-    channel: str
-    source: Ints
-    target: Ints
-    strength: Floats
-
-
 def count_rules(text: Bitext, graphs: tuple[Graphs, Graphs], verdict: Verdict) -> Table:
     """Count each rule, its input and its output, by the confidence of its weakest link."""
     tally = Tally()
@@ -62,46 +49,6 @@ def count_rules(text: Bitext, graphs: tuple[Graphs, Graphs], verdict: Verdict) -
         for keys in (instances.keys, instances.inputs, instances.outputs):
             tally.add(keys, weights)
     return tally.table()
-
-
-def predict(text: Bitext, graphs: tuple[Graphs, Graphs], draft: Verdict, counts: Table) -> Evidence:
-    """Back the links that the rules predict, taking the reasons for a link as independent.
-
-    `counts` is the sum of `count_rules` over the corpus, less one occurrence.
-    """
-    proposals = list(_proposals(text, graphs, draft, counts))
-    sources = np.concatenate([proposal.source for proposal in proposals])
-    targets = np.concatenate([proposal.target for proposal in proposals])
-    cells, rows = Cells.between(text, sources, targets)
-    bounds = starts_of([len(proposal.source) for proposal in proposals])[1:-1]
-    channels = {proposal.channel: np.zeros(len(cells), np.float32) for proposal in proposals}
-    for proposal, cell_rows in zip(proposals, np.split(rows, bounds), strict=True):
-        strength = largest(proposal.strength, cell_rows, len(cells))
-        channels[proposal.channel] = np.maximum(channels[proposal.channel], strength)
-    doubt = (1 - channels["lexical"]) * (1 - channels["argument"])
-    doubt = doubt * (1 - _SAME_ROLE_WEIGHT * channels["same_role"])
-    reported = doubt < _MOST_DOUBT
-    values = {name: row[reported] for name, row in {"support": 1 - doubt, **channels}.items()}
-    return Evidence.on(cells.select(reported), values, advocates=True)
-
-
-def _proposals(
-    text: Bitext, graphs: tuple[Graphs, Graphs], draft: Verdict, counts: Table
-) -> Iterator[_Proposal]:
-    """Weigh the drafted links between predicates, and then the cells one edge away from them."""
-    lexical = _lexical_instances(graphs, *draft.cells.tokens(text))
-    source, target = lexical.source[_PREDICATE], lexical.target[_PREDICATE]
-    yield _Proposal("lexical", source, target, lexical.probability(counts))
-    is_anchor = _confidences(text, draft, lexical)[_PREDICATE] > _LEAST_ANCHOR
-    anchors = source[is_anchor], target[is_anchor]
-    for anchor, predicted in ((_PREDICATE, _ARGUMENT), (_ARGUMENT, _PREDICATE)):
-        instances, same_role = _argument_instances(graphs, *anchors, anchor)
-        source, target = instances.source[predicted], instances.target[predicted]
-        probability = instances.probability(counts)
-        known = probability > 0
-        yield _Proposal("argument", source[known], target[known], probability[known])
-        confidence = _confidences(text, draft, instances)[anchor]
-        yield _Proposal("same_role", source[same_role], target[same_role], confidence[same_role])
 
 
 def matches(text: Bitext, graphs: tuple[Graphs, Graphs], verdict: Verdict, counts: Table) -> Groups:
