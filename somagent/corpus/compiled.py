@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import register_jitable
 
 from somagent.corpus.columns import Ints
 
@@ -21,6 +22,17 @@ _ROOT_USER = 0
 def inlined(function: Function) -> Function:
     """Compile a small helper of kernels. Inlining spares the reference counting of its arrays."""
     return cast(Function, numba.njit(inline="always")(function))
+
+
+def inner_step(function: Function) -> Function:
+    """Compile a step of a kernel that only borrows its arrays, so that calling it costs nothing.
+
+    The step counts no references, which are atomic operations, and LLVM inlines it. So it must not
+    make or return an array, nor call a kernel that does. It is cached as a part of its callers.
+    Called from Python, it runs as plain Python.
+    """
+    register = register_jitable(_nrt=False, forceinline=True, error_model="numpy")
+    return cast(Function, register(function))
 
 
 def kernel(function: Function) -> Function:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from somagent.corpus.columns import Array, Floats, Ints
-from somagent.corpus.compiled import inlined, kernel
+from somagent.corpus.compiled import inlined, inner_step, kernel
 from somagent.methods.phrases.phrase_pairs import extended
 from somagent.methods.phrases.phrase_scores import DISCONTINUOUS, MONOTONE, SWAP
 from somagent.translation.containers import number_for, pop, push
@@ -154,7 +154,7 @@ def _future_costs(problem: Problem) -> Floats:
     return costs
 
 
-@kernel
+@inner_step
 def _queue_expansions(
     problem: Problem,
     first_matches: Ints,
@@ -203,7 +203,7 @@ def _queue_expansions(
     return queued
 
 
-@kernel
+@inner_step
 def _expand_best(
     problem: Problem, cache: Array, forest: Forest, hypotheses: Array, queue: _Queue, queued: int
 ) -> None:
@@ -272,7 +272,7 @@ def _with_future(hypotheses: Array, weights: Floats) -> Floats:
     return totals
 
 
-@inlined
+@inner_step
 def _reachable(hypothesis: Record, width: int, length: int, distortion: int) -> tuple[int, int]:
     """Return the first and last word at which the next phrase may begin, given its width.
 
@@ -283,20 +283,20 @@ def _reachable(hypothesis: Record, width: int, length: int, distortion: int) -> 
     return max(hypothesis.first_gap, hypothesis.end - distortion), last
 
 
-@inlined
+@inner_step
 def _is_covered(first_gap: int, coverage: int, word: int) -> bool:
     """Tell whether a word at or after the first gap is translated."""
     return (coverage >> (word - first_gap)) & 1 != 0
 
 
-@inlined
+@inner_step
 def _overlaps(hypothesis: Record, begin: int, width: int) -> bool:
     """Tell whether the hypothesis has translated any word of a phrase."""
     phrase_bits = (1 << min(width, _WIDEST_SHIFT)) - 1
     return bool((hypothesis.coverage >> (begin - hypothesis.first_gap)) & phrase_bits)
 
 
-@inlined
+@inner_step
 def _orientation(hypothesis: Record, begin: int, end: int) -> int:
     """Tell how a phrase lies to the hypothesis's last one, in the source."""
     if begin == hypothesis.end:
@@ -304,7 +304,7 @@ def _orientation(hypothesis: Record, begin: int, end: int) -> int:
     return SWAP if end == hypothesis.begin else DISCONTINUOUS
 
 
-@inlined
+@inner_step
 def _jumps(hypothesis: Record, begin: int, end: int) -> int:
     """Count the words jumped to reach a phrase, and to return to a gap that it leaves behind."""
     jumped: int = abs(begin - hypothesis.end)
@@ -313,7 +313,7 @@ def _jumps(hypothesis: Record, begin: int, end: int) -> int:
     return jumped
 
 
-@inlined
+@inner_step
 def _rule_estimate(
     rule: int, orientation: int, estimates: Floats, orientations: Floats, weights: Floats
 ) -> float:
@@ -323,7 +323,7 @@ def _rule_estimate(
     return estimate
 
 
-@inlined
+@inner_step
 def _future_cost_after(hypothesis: Record, begin: int, end: int, costs: Floats) -> float:
     """Return the future cost once a phrase is cut out of the untranslated run that holds it."""
     first_gap, coverage = hypothesis.first_gap, hypothesis.coverage
@@ -340,7 +340,7 @@ def _future_cost_after(hypothesis: Record, begin: int, end: int, costs: Floats) 
     return cost
 
 
-@inlined
+@inner_step
 def _cover(hypothesis: Record, begin: int, end: int) -> tuple[int, int]:
     """Return the first gap and the coverage after a phrase is translated."""
     if begin == hypothesis.first_gap:
@@ -353,7 +353,7 @@ def _cover(hypothesis: Record, begin: int, end: int) -> tuple[int, int]:
     return first_gap, coverage
 
 
-@inlined
+@inner_step
 def _recombination_key(
     first_gap: int, coverage: int, begin: int, end: int, state: int, orientations: Floats, rule: int
 ) -> np.uint64:

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from somagent.corpus.columns import Array, Floats, Ints
-from somagent.corpus.compiled import inlined, kernel
+from somagent.corpus.compiled import inlined, inner_step, kernel
 from somagent.methods.phrases.phrase_pairs import extended
 from somagent.translation.arpa import MAX_ORDER
 from somagent.translation.containers import number_for, pop, push
@@ -37,7 +37,6 @@ from somagent.translation.forest import (
 from somagent.translation.language_model import advance, new_cache, start_state
 from somagent.translation.options import BEGIN, END, FIRST_GAP, GROUP, SECOND_GAP
 from somagent.translation.search import Problem, end_sentence, prune
-from somagent.translation.steps import inner_step
 
 _GLUED = 0  # the width under which the chart keeps the items that are glued from the first word on
 _POPS_DIVISOR = 4  # the cells that are not glued are many, so each gets only a part of the pops
@@ -137,7 +136,7 @@ def _new_queue(room: int) -> _Queue:
     return _Queue(np.empty(room, _CORNER), priorities, heap)
 
 
-@kernel
+@inner_step
 def _rule_corners(
     matches: Ints, chosen: Ints, group_starts: Ints, widest: int, corners: Array
 ) -> None:
@@ -152,7 +151,7 @@ def _rule_corners(
             corner.places[tail] = 0
 
 
-@kernel
+@inner_step
 def _glue_corners(end: int, widest: int, corners: Array) -> int:
     """Write a corner for each way to glue a last span onto all before it. Return their number."""
     count = min(widest, end)
@@ -165,7 +164,7 @@ def _glue_corners(end: int, widest: int, corners: Array) -> int:
     return count
 
 
-@kernel
+@inner_step
 def _fill_cell(
     problem: Problem,
     cache: Array,
@@ -275,14 +274,14 @@ def _add_neighbours(corners: Array, number: int, corner_count: int) -> int:
     return count
 
 
-@inlined
+@inner_step
 def _begin_item(item: Record, label: int, longest_prefix: int) -> None:
     """Make an item that has no words yet, and so no context for the language model."""
     item.label, item.state = label, 0
     item.prefix_score, item.prefix_length, item.prefix_is_full = 0, 0, longest_prefix == 0
 
 
-@inlined
+@inner_step
 def _append_word(
     item: Record, word: int, score: np.float32, state: int, longest_prefix: int
 ) -> None:
@@ -295,7 +294,7 @@ def _append_word(
         item.prefix_is_full = item.prefix_length == longest_prefix
 
 
-@inlined
+@inner_step
 def _recombination_key(item: Record) -> np.uint64:
     """Hash all that larger spans' scores depend on: the prefix, the state and the label."""
     key = np.uint64(0)

@@ -3,13 +3,12 @@
 import numpy as np
 
 from somagent.corpus.columns import Array, Floats, Ints, Keys
-from somagent.corpus.compiled import inlined, kernel
-from somagent.translation.steps import inner_step
+from somagent.corpus.compiled import inner_step, kernel
 
 _SMALLEST_TABLE = 16
 
 
-@inlined
+@inner_step
 def push(priorities: Floats, heap: Ints, size: int, priority: float | np.float32, item: int) -> int:
     """Add an item to a heap whose highest priority is at index 0, and return the new size."""
     at = size
@@ -21,7 +20,7 @@ def push(priorities: Floats, heap: Ints, size: int, priority: float | np.float32
     return size + 1
 
 
-@inlined
+@inner_step
 def pop(priorities: Floats, heap: Ints, size: int) -> int:
     """Remove the item at index 0 of a heap, and return the new size."""
     size -= 1

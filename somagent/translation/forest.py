@@ -9,12 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from somagent.corpus.columns import Array, Floats, Ints, Keys
-from somagent.corpus.compiled import inlined, kernel
+from somagent.corpus.compiled import inner_step, kernel
 from somagent.methods.phrases.phrase_pairs import extended
 from somagent.translation.containers import new_table, number_for, pop, push
 from somagent.translation.features import LANGUAGE_MODEL
 from somagent.translation.options import Options
-from somagent.translation.steps import inner_step
 
 Record = Any  # one element of a structured array, whose fields a kernel reads as attributes
 
@@ -64,7 +63,7 @@ def new_forest(most_edges: int, most_pops: int) -> Forest:
     return Forest(edges, best_edges, np.ones(2, np.int64), keys, nodes_by_key)
 
 
-@inlined
+@inner_step
 def set_boundary_edge(edge: Record, tail: int, score: float, lm_score: float | np.float32) -> None:
     """Fill in the edge of a sentence's start or end, which only the language model scores."""
     edge.score, edge.rule, edge.next_best = score, -1, -1
@@ -74,14 +73,14 @@ def set_boundary_edge(edge: Record, tail: int, score: float, lm_score: float | n
     edge.values[0] = lm_score
 
 
-@inlined
+@inner_step
 def add_feature(edge: Record, slot: int, feature: int, value: Any, weights: Floats) -> None:
     """Record a feature that depends on the context, and add it to the edge's score."""
     edge.features[slot], edge.values[slot] = feature, value
     edge.score += weights[feature] * edge.values[slot]
 
 
-@inlined
+@inner_step
 def add_edge(edges: Array, best_edges: Ints, node: int, edge: int) -> bool:
     """Link an edge into its node's list, which falls by score. Return whether it is the best."""
     better, worse = -1, best_edges[node]
@@ -162,7 +161,7 @@ def n_best(
     return Derivations(word_starts[: found + 1], used_words, values[:found].copy(), scores[:found])
 
 
-@inlined
+@inner_step
 def _set_deviation(deviation: Record, parent: int, place: int, edge: int) -> None:
     deviation.parent, deviation.place, deviation.edge = parent, place, edge
 

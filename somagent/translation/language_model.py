@@ -8,10 +8,9 @@ import numpy as np
 
 from somagent.corpus.aligned import Sentences
 from somagent.corpus.columns import Array, Columns, Flags, Floats, Ints, lengths_of
-from somagent.corpus.compiled import inlined, kernel
+from somagent.corpus.compiled import inner_step, kernel
 from somagent.methods.kernels.keys import combine, scramble
 from somagent.methods.phrases.phrase_scores import number
-from somagent.translation.steps import inner_step
 
 MARKS = ("<unk>", "<s>", "</s>")  # the first words of every vocabulary
 UNKNOWN, BEGIN, END = range(3)
@@ -164,7 +163,7 @@ def new_cache() -> Array:
     return np.zeros(1 << _CACHE_BITS, _ENTRY)
 
 
-@inlined
+@inner_step
 def start_state(model: Lookup) -> Any:
     """Return the state at the start of a sentence."""
     return model[0][BEGIN].state

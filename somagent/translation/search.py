@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from somagent.corpus.columns import Array, Floats, Ints
-from somagent.corpus.compiled import kernel
+from somagent.corpus.compiled import inner_step
 from somagent.translation import language_model
 from somagent.translation.containers import pop, push
 from somagent.translation.features import LANGUAGE_MODEL
@@ -33,7 +33,7 @@ class Problem(NamedTuple):
     limits: Limits
 
 
-@kernel
+@inner_step
 def prune(scores: Floats, first_node: int, kept: Ints, priorities: Floats, heap: Ints) -> int:
     """Fill a stack or cell, `kept`, with the best of some nodes, and return how many it holds.
 
@@ -49,7 +49,7 @@ def prune(scores: Floats, first_node: int, kept: Ints, priorities: Floats, heap:
     return count
 
 
-@kernel
+@inner_step
 def end_sentence(
     problem: Problem, cache: Array, forest: Forest, nodes: Array, complete: Ints
 ) -> int:

@@ -1,21 +1,27 @@
-"""Where kernels are cached when neither the installation nor the home can be written to."""
+"""How steps are compiled, and where kernels are cached if the usual places are read-only."""
 
 import os
 import subprocess
 import sys
 import tempfile
 
+import numba
+import numpy as np
 import pytest
 from conftest import ROOT
 
-from somagent.corpus.compiled import private_cache_folder
+from somagent.corpus.compiled import inner_step, private_cache_folder
 
 KERNEL = """
-from somagent.corpus.compiled import kernel
+from somagent.corpus.compiled import inner_step, kernel
+
+@inner_step
+def add(left, right):
+    return left + right
 
 @kernel
 def double(number):
-    return 2 * number
+    return add(number, number)
 
 print(double(21), len(double.stats.cache_hits))
 """
@@ -40,6 +46,22 @@ def run_read_only(write, temporary):
         return subprocess.check_output(command, env=variables, text=True)
 
     return run
+
+
+def test_an_inner_step_borrows_arrays_and_cannot_make_one():
+    """The refusal shows that numba leaves out its runtime, which is what counts references."""
+
+    @inner_step
+    def total(numbers):
+        return numbers[0] + numbers[1]
+
+    @inner_step
+    def count_zeros(size):
+        return len(np.zeros(size))
+
+    assert numba.njit(lambda: total(np.ones(2)))() == 2
+    with pytest.raises(numba.TypingError, match=r"NRT required|Only accept returning"):
+        numba.njit(lambda: count_zeros(2))()
 
 
 def test_a_read_only_install_caches_in_a_private_folder(run_read_only, temporary):

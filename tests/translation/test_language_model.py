@@ -4,6 +4,7 @@ import shutil
 import subprocess
 from collections import Counter
 
+import numba
 import numpy as np
 import pytest
 from hypothesis import given
@@ -86,10 +87,9 @@ def spanish(pairs):
 def test_every_context_sums_to_one(spanish):
     _, names, model = spanish
     cache = language_model.new_cache()
+    score = numba.njit(lambda *arguments: advance(*arguments)[0])
     for state in range(0, model.ends[2], 37):
-        shares = [
-            math.exp(advance(model.lookup, cache, state, word)[0]) for word in range(len(names))
-        ]
+        shares = [math.exp(score(model.lookup, cache, state, word)) for word in range(len(names))]
         assert sum(shares) == pytest.approx(1, abs=1e-4)
 
 
