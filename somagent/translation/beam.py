@@ -208,10 +208,8 @@ def _expand_best(
     problem: Problem, cache: Array, forest: Forest, hypotheses: Array, queue: _Queue, queued: int
 ) -> None:
     """Score the best expansions in full, and make or improve a hypothesis with each."""
-    matches, weights, model = problem.matches, problem.weights, problem.model
-    group_starts, orientations = problem.options.group_starts, problem.options.orientations
-    word_starts, words = problem.options.word_starts, problem.options.words
-    rule_scores, estimates, order = problem.ranked
+    matches, weights, orientations = problem.matches, problem.weights, problem.options.orientations
+    order, estimates = problem.ranked.order, problem.ranked.estimates
     edges, best_edges, sizes, keys, nodes_by_key = forest
     expansions, priorities, heap = queue
     first_new = sizes[NODES]
@@ -224,29 +222,17 @@ def _expand_best(
         expansion = expansions[best]
         rule, orientation = order[expansion.rank], expansion.orientation
         expansion.rank += 1
-        if expansion.rank < group_starts[matches[expansion.match, GROUP] + 1]:
+        if expansion.rank < problem.options.group_starts[matches[expansion.match, GROUP] + 1]:
             next_rule = order[expansion.rank]
             gain = _rule_estimate(next_rule, orientation, estimates, orientations, weights)
             queued = push(priorities, heap, queued, expansion.estimate + gain, best)
 
-        # Score the rule in its context.
-        previous = hypotheses[expansion.hypothesis]
+        previous, edge = hypotheses[expansion.hypothesis], edges[sizes[EDGES]]
         begin, end = matches[expansion.match, BEGIN], matches[expansion.match, END]
-        lm_score, state = np.float32(0), previous.state
-        for at in range(word_starts[rule], word_starts[rule + 1]):
-            word_score, state = advance(model, cache, state, words[at])
-            lm_score += word_score
-        after = _AFTER + orientation
-        after_score = orientations[previous.rule, after] if previous.rule >= 0 else np.float32(0)
-        edge = edges[sizes[EDGES]]
         edge.rule, edge.tails[0], edge.tails[1] = rule, expansion.hypothesis, -1
-        edge.score = previous.score + rule_scores[rule]
-        add_feature(edge, 0, LANGUAGE_MODEL, lm_score, weights)
-        add_feature(edge, 1, DISTORTION, abs(begin - previous.end), weights)
-        add_feature(edge, 2, ORIENTATION + orientation, orientations[rule, orientation], weights)
-        add_feature(edge, 3, ORIENTATION + after, after_score, weights)
+        state = _score_edge(problem, cache, edge, previous, begin, orientation)
 
-        # Recombine it with a hypothesis of this stack that has the same key, or make a new one.
+        # Give the edge to the hypothesis of this stack that has the same key, or to a new one.
         first_gap, coverage = _cover(previous, begin, end)
         key = _recombination_key(first_gap, coverage, begin, end, state, orientations, rule)
         node = number_for(keys, nodes_by_key, key, first_new, sizes[NODES])
@@ -259,6 +245,27 @@ def _expand_best(
         if add_edge(edges, best_edges, node, sizes[EDGES]):
             hypothesis.score, hypothesis.rule, hypothesis.begin = edge.score, rule, begin
         sizes[EDGES] += 1
+
+
+@inner_step
+def _score_edge(
+    problem: Problem, cache: Array, edge: Record, previous: Record, begin: int, orientation: int
+) -> int:
+    """Score an edge's rule after the `previous` hypothesis. Return the language model's state."""
+    rule, options, weights = edge.rule, problem.options, problem.weights
+    lm_score = np.float32(0)
+    state: int = previous.state
+    for at in range(options.word_starts[rule], options.word_starts[rule + 1]):
+        word_score, state = advance(problem.model, cache, state, options.words[at])
+        lm_score += word_score
+    orientations, after = options.orientations, _AFTER + orientation
+    after_score = orientations[previous.rule, after] if previous.rule >= 0 else np.float32(0)
+    edge.score = previous.score + problem.ranked.scores[rule]
+    add_feature(edge, 0, LANGUAGE_MODEL, lm_score, weights)
+    add_feature(edge, 1, DISTORTION, abs(begin - previous.end), weights)
+    add_feature(edge, 2, ORIENTATION + orientation, orientations[rule, orientation], weights)
+    add_feature(edge, 3, ORIENTATION + after, after_score, weights)
+    return state
 
 
 @kernel

@@ -34,8 +34,8 @@ from somagent.translation.forest import (
     n_best,
     new_forest,
 )
-from somagent.translation.language_model import advance, new_cache, start_state
-from somagent.translation.options import BEGIN, END, FIRST_GAP, GROUP, SECOND_GAP
+from somagent.translation.language_model import Lookup, advance, new_cache, start_state
+from somagent.translation.options import BEGIN, END, FIRST_GAP, GROUP, SECOND_GAP, Ranked
 from somagent.translation.search import Problem, end_sentence, prune
 
 _GLUED = 0  # the width under which the chart keeps the items that are glued from the first word on
@@ -176,25 +176,14 @@ def _fill_cell(
     pops: int,
 ) -> None:
     """Fill a cell by cube pruning, starting from the first `corner_count` corners of the queue."""
-    weights, model, longest_prefix = problem.weights, problem.model, problem.model_order - 1
-    word_starts, words = problem.options.word_starts, problem.options.words
-    labels = problem.options.labels
-    rule_scores, estimates, order = problem.ranked
     edges, best_edges, sizes, keys, nodes_by_key = forest
-    items, members, cell_sizes = chart
     corners, priorities, heap = queue
     first_new, queued, first_unqueued = sizes[NODES], 0, 0
     for _ in range(pops):
-        # Queue the new corners whose items exist, by the sum of their parts' scores.
+        # Queue the new corners, take the best of all, and reach its neighbours.
         for number in range(first_unqueued, corner_count):
-            corner, exists = corners[number], True
-            estimate = estimates[order[corner.rank]] if corner.rank >= 0 else np.float32(0)
-            for tail in range(2):
-                if corner.cells[tail] >= 0:
-                    exists &= corner.places[tail] < cell_sizes[corner.cells[tail]]
-                    if exists:
-                        estimate += items[members[corner.cells[tail], corner.places[tail]]].score
-            if exists:
+            if _has_items(corners[number], chart):
+                estimate = _estimate(corners[number], chart, problem.ranked)
                 queued = push(priorities, heap, queued, estimate, number)
         if not queued:
             break
@@ -202,52 +191,92 @@ def _fill_cell(
         queued = pop(priorities, heap, queued)
         corner_count = _add_neighbours(corners, best, corner_count)
 
-        # Make an edge of the best corner's rule and items.
-        corner, edge = corners[best], edges[sizes[EDGES]]
-        is_glue = corner.rank < 0
-        rule = -1 if is_glue else order[corner.rank]
-        edge.rule, edge.score, mismatches = rule, 0 if is_glue else rule_scores[rule], 0
-        for tail in range(2):
-            edge.tails[tail] = -1
-            if corner.cells[tail] >= 0:
-                edge.tails[tail] = members[corner.cells[tail], corner.places[tail]]
-                edge.score += items[edge.tails[tail]].score
-                if not is_glue and items[edge.tails[tail]].label != labels[rule, 1 + tail]:
-                    mismatches += 1
+        edge, item = edges[sizes[EDGES]], chart.items[sizes[NODES]]
+        _apply_rule(problem, cache, chart, corners[best], edge, item)
 
-        # Score its target side, in which -1 and -2 are the tails. Glue is just those two.
-        item, lm_score = items[sizes[NODES]], np.float32(0)
-        _begin_item(item, 0 if is_glue else labels[rule, 0], longest_prefix)
-        for n in range(2 if is_glue else word_starts[rule + 1] - word_starts[rule]):
-            symbol = -1 - n if is_glue else words[word_starts[rule] + n]
-            if symbol >= 0:
-                word_score, state = advance(model, cache, item.state, symbol)
-                _append_word(item, symbol, word_score, state, longest_prefix)
-                lm_score += word_score
-                continue
-            inner = items[edge.tails[-1 - symbol]]
-            for place in range(inner.prefix_length):  # only these words score anew in context
-                word_score, state = advance(model, cache, item.state, inner.prefix[place])
-                _append_word(item, inner.prefix[place], word_score, state, longest_prefix)
-                lm_score += word_score
-            lm_score -= inner.prefix_score
-            if inner.prefix_is_full:
-                item.state, item.prefix_is_full = inner.state, True
-        add_feature(edge, 0, LANGUAGE_MODEL, lm_score, weights)
-        add_feature(edge, 1, MISMATCH, mismatches, weights)
-        add_feature(edge, 2, GLUE, is_glue, weights)
-        add_feature(edge, 3, GLUE, 0, weights)  # this decoder has no use for the last slot
-
-        # Recombine it with an item of this cell that has the same key, or keep it as a new one.
+        # Recombine the item with one of this cell that has the same key, or keep it as a new one.
         node = number_for(keys, nodes_by_key, _recombination_key(item), first_new, sizes[NODES])
         if node == sizes[NODES]:
             best_edges[node] = -1
             sizes[NODES] += 1
         if add_edge(edges, best_edges, node, sizes[EDGES]):
-            items[node].score = edge.score
+            chart.items[node].score = edge.score
         sizes[EDGES] += 1
-    scores = items[first_new : sizes[NODES]]["score"]
-    cell_sizes[cell] = prune(scores, first_new, members[cell], priorities, heap)
+    scores = chart.items[first_new : sizes[NODES]]["score"]
+    chart.sizes[cell] = prune(scores, first_new, chart.members[cell], priorities, heap)
+
+
+@inner_step
+def _has_items(corner: Record, chart: _Chart) -> bool:
+    """Tell whether the cells of a corner's tails hold the items that it chooses."""
+    for tail in range(2):
+        if corner.cells[tail] >= 0 and corner.places[tail] >= chart.sizes[corner.cells[tail]]:
+            return False
+    return True
+
+
+@inner_step
+def _estimate(corner: Record, chart: _Chart, ranked: Ranked) -> np.float32:
+    """Sum the scores of a corner's rule and items, without asking the language model."""
+    estimate = np.float32(0) if corner.rank < 0 else ranked.estimates[ranked.order[corner.rank]]
+    for tail in range(2):
+        if corner.cells[tail] >= 0:
+            estimate += chart.items[chart.members[corner.cells[tail], corner.places[tail]]].score
+    return estimate
+
+
+@inner_step
+def _apply_rule(
+    problem: Problem, cache: Array, chart: _Chart, corner: Record, edge: Record, item: Record
+) -> None:
+    """Fill in the edge and the item that a corner's rule makes of the corner's items."""
+    weights, labels, is_glue = problem.weights, problem.options.labels, corner.rank < 0
+    if is_glue:
+        edge.rule, edge.score, item.label = -1, 0, 0
+    else:
+        edge.rule = problem.ranked.order[corner.rank]
+        edge.score, item.label = problem.ranked.scores[edge.rule], labels[edge.rule, 0]
+    mismatches = 0
+    for tail in range(2):
+        edge.tails[tail] = -1
+        if corner.cells[tail] >= 0:
+            edge.tails[tail] = chart.members[corner.cells[tail], corner.places[tail]]
+            inner = chart.items[edge.tails[tail]]
+            edge.score += inner.score
+            if not is_glue and inner.label != labels[edge.rule, 1 + tail]:
+                mismatches += 1
+    lm_score = _score_target_side(problem, cache, chart.items, edge, item)
+    add_feature(edge, 0, LANGUAGE_MODEL, lm_score, weights)
+    add_feature(edge, 1, MISMATCH, mismatches, weights)
+    add_feature(edge, 2, GLUE, is_glue, weights)
+    add_feature(edge, 3, GLUE, 0, weights)  # this decoder has no use for the last slot
+
+
+@inner_step
+def _score_target_side(
+    problem: Problem, cache: Array, items: Array, edge: Record, item: Record
+) -> np.float32:
+    """Give `item` the edge's words, and return what they add to its tails' language model scores.
+
+    Among a rule's symbols, -1 and -2 are the tails. Glue is just those two.
+    """
+    word_starts, words = problem.options.word_starts, problem.options.words
+    rule, is_glue, longest_prefix = edge.rule, edge.rule < 0, problem.model_order - 1
+    _begin_item(item, longest_prefix)
+    lm_score = np.float32(0)
+    for n in range(2 if is_glue else word_starts[rule + 1] - word_starts[rule]):
+        symbol = -1 - n if is_glue else words[word_starts[rule] + n]
+        if symbol >= 0:
+            lm_score += _append_word(problem.model, cache, item, symbol, longest_prefix)
+            continue
+        inner = items[edge.tails[-1 - symbol]]
+        for place in range(inner.prefix_length):  # only these words score anew in context
+            word = inner.prefix[place]
+            lm_score += _append_word(problem.model, cache, item, word, longest_prefix)
+        lm_score -= inner.prefix_score
+        if inner.prefix_is_full:
+            item.state, item.prefix_is_full = inner.state, True
+    return lm_score
 
 
 @inner_step
@@ -275,23 +304,24 @@ def _add_neighbours(corners: Array, number: int, corner_count: int) -> int:
 
 
 @inner_step
-def _begin_item(item: Record, label: int, longest_prefix: int) -> None:
+def _begin_item(item: Record, longest_prefix: int) -> None:
     """Make an item that has no words yet, and so no context for the language model."""
-    item.label, item.state = label, 0
+    item.state = 0
     item.prefix_score, item.prefix_length, item.prefix_is_full = 0, 0, longest_prefix == 0
 
 
 @inner_step
 def _append_word(
-    item: Record, word: int, score: np.float32, state: int, longest_prefix: int
-) -> None:
-    """Add a word that the language model has scored to the end of an item."""
-    item.state = state
+    model: Lookup, cache: Array, item: Record, word: int, longest_prefix: int
+) -> np.float32:
+    """Add a word to the end of an item, and return the language model's score for it there."""
+    score, item.state = advance(model, cache, item.state, word)
     if not item.prefix_is_full:
         item.prefix[item.prefix_length] = word
         item.prefix_score += score
         item.prefix_length += 1
         item.prefix_is_full = item.prefix_length == longest_prefix
+    return score
 
 
 @inner_step
