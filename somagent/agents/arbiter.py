@@ -110,6 +110,7 @@ class Arbiter(Agent[ArbiterSettings, ArbiterMemory]):
             reads=debate,
             recalls=True,
             closing=True,
+            deferred=True,
         )
 
     def decide(self, view: View) -> Iterator[Post]:

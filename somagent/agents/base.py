@@ -21,9 +21,10 @@ class Settings(BaseModel):
 
 
 SettingsType = TypeVar("SettingsType", bound=Settings)
-Memory = TypeVar("Memory", bound=Columns)
+Memory = TypeVar("Memory")  # A `Columns` record, or a plain Python value such as a dict.
 Result = TypeVar("Result")
 Topics = tuple[Topic[Columns], ...]
+TOPIC_FIELDS = ("posts", "needs", "reads", "after", "answers")  # These are fields of `Behaviour`.
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class Corpus(Protocol):
     def map(self, work: Callable[[View], Result], most: int | None = None) -> Iterator[Result]:
         """Do `work` on all shards, or on enough for `most` pairs. Results keep their order."""
 
-    def step(self, learn: Callable[[], Memory]) -> Memory:
+    def step(self, learn: Callable[[], Result]) -> Result:
         """The result of one long step of a lesson, which a resumed run need not repeat."""
 
 
@@ -86,6 +87,18 @@ class Behaviour:
     closing: bool = False
     # It speaks under its own name, as `agent.behaviour`.
     subagent: bool = False
+    # It posts exactly one message, which nobody answers, so it need not act until that is read.
+    deferred: bool = False
+
+    def __post_init__(self) -> None:
+        if not (callable(self.act) and hasattr(self.act, "__name__")):
+            raise TypeError("a behaviour takes a method, as in Behaviour(self.look_up, …).")
+        for key in TOPIC_FIELDS:
+            given = getattr(self, key)
+            named = (given,) if isinstance(given, Topic | str) else tuple(given)
+            if not all(isinstance(topic, Topic) for topic in named):
+                raise TypeError(f"`{key}` takes topics, as in {key}=(PRIORS,), and not {given!r}.")
+            object.__setattr__(self, key, named)
 
     @property
     def name(self) -> str:
@@ -96,7 +109,8 @@ class Agent(ABC, Generic[SettingsType, Memory]):
     """A member of a society. All that it learns is in `memory`, which is saved with the run."""
 
     settings_type: ClassVar[type[Settings]] = Settings
-    # The Arbiter's weights know its evidence by this name. The default is its name in the society.
+    # The Arbiter's weights know its evidence by this name, and commands find the agent by it.
+    # The default is its name in the society.
     evidence_kind: ClassVar[str | None] = None
     # The weight of its vote, unless the Arbiter's `votes` give another.
     vote: ClassVar[float] = 1.0

@@ -2,18 +2,19 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from somagent.blackboard.store import Handle
 from somagent.blackboard.topics import Topic
 from somagent.corpus.columns import Columns
+from somagent.errors import UnknownKindError
 
 
 class Post(NamedTuple):
     """What an agent hands to the board."""
 
     topic: Topic[Columns]
-    payload: Columns
+    payload: Any  # Of the topic's type. For a topic of plain values, a list with a value a pair.
 
 
 @dataclass(frozen=True)
@@ -38,5 +39,16 @@ class Message(NamedTuple):
 
 
 def loaded(messages: Iterable[Message]) -> list[Message]:
-    """The same messages with their payloads in memory, for reading more than once."""
-    return [Message(envelope, Handle(handle.get())) for envelope, handle in messages]
+    """The same messages with their payloads in memory, for reading more than once.
+
+    A payload whose class only a user's agent defines is read as an empty record, unless that
+    agent has been imported.
+    """
+    return [Message(envelope, Handle(_readable(handle))) for envelope, handle in messages]
+
+
+def _readable(handle: Handle) -> Columns:
+    try:
+        return handle.get()
+    except UnknownKindError:
+        return Columns()

@@ -4,6 +4,7 @@ import itertools
 import tempfile
 import threading
 import weakref
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,9 +13,25 @@ from somagent.corpus.columns import Columns
 from somagent.errors import RunError
 
 
+class Deferred:
+    """A payload that is computed when it is first read, by whichever thread comes first."""
+
+    def __init__(self, compute: Callable[[], "Handle"]) -> None:
+        self._result: Callable[[], Handle] | Handle = compute
+        self._lock = threading.Lock()
+
+    def get(self) -> Columns:
+        with self._lock:
+            if not isinstance(self._result, Handle):
+                self._result = self._result()
+        return self._result.get()
+
+
 @dataclass(frozen=True, eq=False)
 class Handle:
-    held: Columns | Path
+    """A payload, wherever it is."""
+
+    held: Columns | Path | Deferred
     copy: Path | None = None  # on disk, of a payload that is held in memory
 
     def __reduce__(self) -> tuple[type["Handle"], tuple[Columns]]:
@@ -22,6 +39,8 @@ class Handle:
         return Handle, (self.get(),)
 
     def get(self) -> Columns:
+        if isinstance(self.held, Deferred):
+            return self.held.get()
         return columns.load(self.held) if isinstance(self.held, Path) else self.held
 
 

@@ -8,6 +8,7 @@ from somagent.corpus.columns import Columns
 from somagent.corpus.doubts import Doubts, Translations
 from somagent.corpus.evidence import Disputes, Effects, Evidence, Verdict
 from somagent.corpus.findings import Groups, Selection, Senses, Tags, Vectors
+from somagent.corpus.plain import PerPair
 from somagent.corpus.text import Bitext
 from somagent.corpus.trees import Parse
 from somagent.corpus.word_questions import AskedWords, Candidates, Expressions, SelectedRules
@@ -17,11 +18,21 @@ Payload = TypeVar("Payload", bound=Columns, covariant=True)
 
 @dataclass(frozen=True)
 class Topic(Generic[Payload]):
-    """A subject of messages. Its performative is FIPA's word for what such a message does."""
+    """A subject of messages. Its performative is FIPA's word for what such a message does.
+
+    Without a `payload` type, a message holds one plain Python value for each pair of its shard.
+    """
 
     name: str
-    payload: type[Payload]
+    payload: type[Payload] = PerPair  # type: ignore[assignment]
     performative: str = "inform"
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.payload, type) and issubclass(self.payload, Columns)):
+            raise TypeError(
+                "a topic's payload type is a subclass of Columns. For plain Python values, leave "
+                f'it out: Topic("{self.name}").'
+            )
 
     @property
     def is_question(self) -> bool:

@@ -26,7 +26,7 @@ def write_payload(folder: Path, message: Message) -> None:
     """Write a message's payload. One that is on disk already is linked, not copied."""
     path, held = payload_path(folder, message.envelope), message.handle.copy or message.handle.held
     if not isinstance(held, Path):
-        columns.save(held, path)
+        columns.save(message.handle.get(), path)
         return
     try:
         path.hardlink_to(held)

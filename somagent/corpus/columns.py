@@ -3,7 +3,7 @@
 import hashlib
 import io
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import IO, Any, ClassVar, TypeAlias
@@ -13,6 +13,7 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
+from somagent.corpus import plain_json
 from somagent.errors import RunError, UnknownKindError
 
 Ints: TypeAlias = NDArray[np.integer[Any]]
@@ -27,15 +28,23 @@ _SIGNS_OF_DAMAGE = (
     *(EOFError, BadZipFile, zlib.error, NotImplementedError),
 )
 _STRING_BYTES = 100  # A rough size for each string of a tuple, with the overhead of its object.
+USER_MODULES = "somagent_user_"  # A user's file is imported under this prefix and its own name.
+_SCALARS = (str, int, float, type(None))
+
+
+def is_shipped(kind: type) -> bool:
+    """Whether a class is SOMAgent's own, and not the user's."""
+    return kind.__module__.startswith("somagent.")
 
 
 @dataclass(frozen=True, eq=False)
 class Columns:
     """Base of every payload and memory.
 
-    A field holds an array, a scalar, None, another `Columns`, or a tuple of one of these. Files
-    name each record's class and fields, so one that is renamed keeps its first name with
-    `stored_as`: a keyword of the class, or the metadata of the field.
+    A field holds an array, another `Columns`, a tuple of one of these, or a plain Python value.
+    Files name each record's class and fields, so one that is renamed keeps its first name with
+    `stored_as`: a keyword of the class, or the metadata of the field. The name of a user's class
+    includes its module, so that it cannot displace another.
     """
 
     kinds: ClassVar[dict[str, type["Columns"]]] = {}  # Every subclass, by its stored name.
@@ -43,6 +52,8 @@ class Columns:
 
     def __init_subclass__(cls, stored_as: str | None = None) -> None:
         cls.stored_name = stored_as or cls.__name__
+        if not is_shipped(cls):
+            cls.stored_name = f"{cls.__module__.removeprefix(USER_MODULES)}:{cls.stored_name}"
         Columns.kinds[cls.stored_name] = cls
 
     def __post_init__(self) -> None:
@@ -113,12 +124,18 @@ def _layout(value: Any, name: str, arrays: dict[str, Any]) -> Any:
             for key, attribute in _stored_names(type(value)).items()
         }
         return {"kind": value.stored_name, "fields": inner}
-    if isinstance(value, np.ndarray):
+    if isinstance(value, np.ndarray) and not value.dtype.hasobject:
         arrays[name] = value
         return {"array": name}
     if _is_nested(value):
         return [_layout(item, f"{name}.{n}", arrays) for n, item in enumerate(value)]
-    return value
+    return value if _is_flat(value) else {"plain": plain_json.dumps(value)}
+
+
+def _is_flat(value: object) -> bool:
+    """Whether JSON gives a value back as it is: a scalar, or a tuple of scalars."""
+    kinds = set(map(type, value)) if isinstance(value, tuple) else {type(value)}
+    return all(issubclass(kind, _SCALARS) and not issubclass(kind, np.number) for kind in kinds)
 
 
 def to_bytes(record: Columns) -> bytes:
@@ -154,11 +171,20 @@ def _build(node: Any, arrays: Any) -> Any:
         return node
     if "array" in node:
         return arrays[node["array"]]
-    if node["kind"] not in Columns.kinds:
-        raise UnknownKindError(node["kind"])
-    kind = Columns.kinds[node["kind"]]
+    if "plain" in node:
+        return plain_json.loads(node["plain"])
+    kind = Columns.kinds.get(node["kind"]) or _users_kind(node["kind"], node["fields"])
     attributes = _stored_names(kind)
     return kind(**{attributes[key]: _build(value, arrays) for key, value in node["fields"].items()})
+
+
+def _users_kind(stored_name: str, field_names: Iterable[str]) -> type[Columns]:
+    """Find a user's class whose file has been renamed, or that format 1 stored without a module."""
+    ending = f":{stored_name.rpartition(':')[2]}"
+    for name, kind in reversed(Columns.kinds.items()):
+        if name.endswith(ending) and _stored_names(kind).keys() == set(field_names):
+            return kind
+    raise UnknownKindError(stored_name)
 
 
 def with_tuples(record: dict[str, Any]) -> dict[str, Any]:

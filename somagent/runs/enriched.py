@@ -1,7 +1,7 @@
 """The enriched alignments: everything that the board holds about each pair, as plain records.
 docs/formats.md gives their schema. Lists of integers stay arrays, which orjson writes directly."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, pairwise
 from typing import Any
 
@@ -38,7 +38,7 @@ def records(view: View, first: int = 0, end: int | None = None) -> Iterator[Reco
     return _rows(columns)
 
 
-def _rows(columns: dict[str, Sequence[Any]]) -> Iterator[Record]:
+def _rows(columns: Mapping[str, Sequence[Any]]) -> Iterator[Record]:
     return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
 
 
@@ -92,20 +92,27 @@ def _side(view: View, number: int, pairs: slice) -> list[Record]:
     if "parts" in lists:
         lists["parts"] = [parts.split(PART_SEPARATOR) if parts else [] for parts in lists["parts"]]
     columns = {name: _by_pair(values, side.starts, pairs) for name, values in lists.items()}
-    fields = {
-        name: _by_pair(strings(labels).tolist(), side.starts, pairs)
-        for annotations in view.all(topics.ANNOTATIONS).values()
-        for name, tags in annotations.named_fields.items()
-        if (labels := tags.sides[number])
-    }
-    if fields:
-        columns["annotations"] = list(_rows({**fields}))
+    if fields := _annotated_fields(view, number, tokens):
+        by_pair = {name: _by_pair(labels, side.starts, pairs) for name, labels in fields.items()}
+        columns["annotations"] = list(_rows(by_pair))
     if parse and trees and trees.projected:
         columns["projected"] = [True] * (pairs.stop - pairs.start)
     if markup := side.markup:
         marks = map(markup.tags, range(pairs.start, pairs.stop))
         columns["markup"] = [[tag._asdict() for tag in tags] for tags in marks]
     return list(_rows({"text": side.text[pairs], **columns}))
+
+
+def _annotated_fields(view: View, side: int, tokens: slice) -> dict[str, list[str]]:
+    """The tokens' labels by field. Where two posts fill one field, the later label stands."""
+    fields: dict[str, list[str]] = {}
+    for annotations in view.all(topics.ANNOTATIONS).values():
+        for name, tags in annotations.named_fields.items():
+            if labels := tags.sides[side]:
+                later = labels.at(tokens).tolist()
+                both = zip(later, fields.get(name, later), strict=True)
+                fields[name] = [new or old for new, old in both]
+    return fields
 
 
 def _links(view: View, pairs: slice) -> list[list[Record]]:

@@ -33,7 +33,7 @@ class Lesson(Columns):
 
 
 @dataclass(frozen=True)
-class Steps:
+class StepStore:
     """A folder of finished steps. A step counts as finished once its last file has its name."""
 
     folder: Path
@@ -77,7 +77,7 @@ class Checkpoint:
 
     def __init__(self, out: Path) -> None:
         self._out, self.folder = out, _place_for(output.real_path(out))
-        self.steps, self.scratch = Steps(self.folder / "steps"), self.folder / "scratch"
+        self.steps, self.scratch = StepStore(self.folder / "steps"), self.folder / "scratch"
         self._key_file = self.folder / _KEY_FILE
         self.finished = False
 

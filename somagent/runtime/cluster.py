@@ -11,8 +11,8 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
+from somagent.corpus.columns import USER_MODULES
 from somagent.errors import AgentError, ConfigError
-from somagent.runtime.config import USER_MODULES
 from somagent.runtime.workers import Item, Progress, Result, Workers
 from somagent.version import __version__
 
@@ -48,6 +48,8 @@ class Cluster(Workers):
 
     A local thread waits for each task, so results keep their order and few are held at a time.
     """
+
+    is_local = False
 
     def __init__(self, address: str, progress: Progress | None = None) -> None:
         self._address = address

@@ -2,10 +2,9 @@
 
 import hashlib
 import importlib
-import importlib.util
 import re
-import sys
 from collections.abc import Collection, Iterable
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -16,19 +15,24 @@ import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from somagent.agents.base import Agent, AnyAgent, Behaviour, Settings, Situation
+from somagent.blackboard.topics import ESCALATIONS
 from somagent.corpus.columns import Columns
+from somagent.corpus.plain import as_memory
 from somagent.errors import ConfigError, suggest
 from somagent.output import real_path
-from somagent.runtime import yaml_file
+from somagent.runtime import contract, yaml_file
+from somagent.runtime.conversation import inputs
+from somagent.runtime.mistakes import ContractError, blaming, user_defines
 from somagent.runtime.named_files import content_hash, paths_by_setting, with_hashes
-from somagent.runtime.yaml_file import Document, KeyPath
+from somagent.runtime.user_classes import Importer
+from somagent.runtime.yaml_file import Document
 
 BUILTIN = Path(__file__).with_name("builtin")
 SHIPPED_AGENTS = (
     *("syntactic", "cognate", "lexical", "semantic"),
     *("catena", "transfer", "contextual", "arbiter"),
 )
-USER_MODULES = "somagent_user_"  # A class from a file gets a module of this name, plus its agent's.
+_ARBITER, _ENCODER = "arbiter", "contextual"  # These are kinds of agent, under whatever names.
 DIGEST_LENGTH = 10  # hexadecimal digits in a signature
 _MOST_AGENTS = 32  # A link records its votes in 32 bits.
 _UNSIGNED = ("name", "description", "seed", "xmpp")  # These are signed apart, or change no link.
@@ -73,19 +77,49 @@ class Outline(BaseModel):
 class AgentConfig:
     """One agent of a society: its class and its settings."""
 
+    name: str
     agent_class: type[AnyAgent]
     settings: Settings
-    reference: str | None  # `file.py:Class` or `module:Class`, if the class is the user's
+    reference: str | None  # `file.py:Class` or `module:Class`, if the society names the class
     code: Path | None = None  # the file that such a class was imported from
+
+    @property
+    def kind(self) -> str:
+        """What the agent is, whatever the society calls it."""
+        return self.agent_class.evidence_kind or _shipped_name(self.reference or "") or self.name
+
+    @property
+    def is_users(self) -> bool:
+        """Whether its class is the user's own, which runs from a stored society only on trust."""
+        return bool(self.reference) and not _shipped_name(self.reference or "")
 
     def agent(self, situation: Situation, memory: Columns | None) -> AnyAgent:
         """Create the agent. If the run starts from a saved model, it gets that model's `memory`."""
-        agent = self.agent_class(self.settings, situation)
-        if situation.frozen or (situation.learning and memory is not None):
-            agent.memory = memory
+        with blaming(self.name, self.agent_class, self.agent_class.__init__):
+            agent = self.agent_class(self.settings, situation)
+            if not hasattr(agent, "situation") or not hasattr(agent, "notices"):
+                raise ContractError("it must call `super().__init__(settings, situation)`.")
+        if memory is not None and situation.from_model:
+            agent.memory = as_memory(memory)
+        elif situation.frozen:
+            agent.memory = None
         if situation.learning:
-            agent.earlier = memory
+            agent.earlier = as_memory(memory)
         return agent
+
+    def declared_behaviours(self) -> list[Behaviour]:
+        """Start the agent on no text, to see which topics it needs and posts."""
+        situation = Situation(
+            languages=(None, None),
+            given_trees=(False, False),
+            tokens=0,
+            seed=0,
+            workers=1,
+            shard_size=1,
+            frozen=False,
+        )
+        with closing(self.agent(situation, None)) as agent:
+            return contract.declared_behaviours(self.name, agent)
 
     def files(self) -> list[Path]:
         """List the files and folders that the settings name, and that of the user's class."""
@@ -101,6 +135,10 @@ class SocietyConfig:
     agents: dict[str, AgentConfig]
     sources: tuple[Path, ...] = ()  # the YAML files that it was read from
     stored_digest: str | None = None  # the digest that a saved model was made with
+
+    def name_of(self, kind: str) -> str | None:
+        """Return the name of the first agent of a kind, such as `lexical`, if there is one."""
+        return next((name for name, agent in self.agents.items() if agent.kind == kind), None)
 
     def resolved(self) -> dict[str, Any]:
         """Return the society with every default spelled out, in the shape of a society file."""
@@ -133,7 +171,7 @@ class SocietyConfig:
     @cached_property
     def agent_files(self) -> dict[str, str]:
         """The hash of each file of the user's own agents, which even a saved model may read."""
-        users_agents = (agent for agent in self.agents.values() if agent.reference)
+        users_agents = (agent for agent in self.agents.values() if agent.is_users)
         return _hashes(path for agent in users_agents for path in agent.files())
 
     def inputs(self) -> list[Path]:
@@ -167,6 +205,12 @@ def shipped_class(name: str) -> type[AnyAgent]:
     return agent_class
 
 
+def _shipped_name(reference: str) -> str | None:
+    """Return the usual name of the shipped agent whose class a `module:Class` names, if any."""
+    by_reference = {f"somagent.agents.{name}:{name.title()}": name for name in SHIPPED_AGENTS}
+    return by_reference.get(reference)
+
+
 def load_society(society: str | Path, overrides: dict[str, Any] | None = None) -> SocietyConfig:
     """Read a shipped society or a YAML file, and lay `overrides` in a file's shape over it."""
     document = _read(_find(str(society), Path()), ())
@@ -194,17 +238,23 @@ def _resolve(document: Document, importing: Collection[str] | None = None) -> So
         ca_file = document.path(("xmpp", "ca_file"), outline.xmpp.ca_file)
         xmpp = outline.xmpp.model_copy(update={"ca_file": ca_file})
         outline = outline.model_copy(update={"xmpp": xmpp})
-    agents = {
-        name: _agent_config(document, name, may_import=importing is None or name in importing)
+    importer = Importer(document)
+    listed = [
+        _agent_config(document, name, importer if importing is None or name in importing else None)
         for name in _agent_names(document, outline)
-    }
-    if "arbiter" in agents:
-        _check_arbiter(document, agents)
+    ]
+    agents = {agent.name: agent for agent in sorted(listed, key=_place_in_order)}
+    for agent in listed:
+        if agent.kind == _ARBITER and importing is None:
+            _check_arbiter(document, agent, agents)
+    has_new_lesson = any(user_defines(agent.agent_class, "revise") for agent in listed)
+    if has_new_lesson and "lessons" not in outline.model_fields_set:
+        outline = outline.model_copy(update={"lessons": 1})
     return SocietyConfig(outline, agents, document.files)
 
 
 def _agent_names(document: Document, outline: Outline) -> list[str]:
-    """List the agents that are not switched off. The user's own come just before the Arbiter."""
+    """List the agents that are not switched off."""
     present = [name for name, settings in outline.agents.items() if settings is not False]
     if len(present) > _MOST_AGENTS:
         raise document.error(("agents",), f"more than {_MOST_AGENTS} agents.")
@@ -212,22 +262,35 @@ def _agent_names(document: Document, outline: Outline) -> list[str]:
         if ("agents", name, "class") not in document.places:
             advice = suggest(name, SHIPPED_AGENTS)
             raise document.error(("agents", name), f"no such agent. {advice}")
-    users_agents = [name for name in present if name not in SHIPPED_AGENTS]
-    *others, arbiter = SHIPPED_AGENTS
-    return [name for name in (*others, *users_agents, arbiter) if name in present]
+    return present
 
 
-def _check_arbiter(document: Document, agents: dict[str, AgentConfig]) -> None:
+def _place_in_order(agent: AgentConfig) -> tuple[float, bool]:
+    """Agents act in the order of the shipped kinds. New kinds come just before the Arbiter."""
+    if agent.kind in SHIPPED_AGENTS:
+        return SHIPPED_AGENTS.index(agent.kind), agent.name != agent.kind
+    return SHIPPED_AGENTS.index(_ARBITER) - 0.5, False
+
+
+def _check_arbiter(
+    document: Document, arbiter: AgentConfig, agents: dict[str, AgentConfig]
+) -> None:
     """Refuse settings of the Arbiter that are about agents which the society lacks."""
-    settings = agents["arbiter"].settings.model_dump()
-    for name in settings.get("votes", {}).keys() - {*agents, *SHIPPED_AGENTS}:
+    keys, settings = ("agents", arbiter.name), arbiter.settings.model_dump()
+    kinds = {agent.kind for agent in agents.values()}
+    for name in settings.get("votes", {}).keys() - {*agents, *kinds, *SHIPPED_AGENTS}:
+        raise document.error((*keys, "votes", name), f"no such agent. {suggest(name, agents)}")
+    if settings.get("budget", 1) < 1 and not any(map(_answers_escalations, agents.values())):
         raise document.error(
-            ("agents", "arbiter", "votes", name), f"no such agent. {suggest(name, agents)}"
+            (*keys, "budget"),
+            f"there is no `{_ENCODER}` agent to spend it on, nor another that reads escalations.",
         )
-    if settings.get("budget", 1) < 1 and set(agents) <= set(SHIPPED_AGENTS) - {"contextual"}:
-        raise document.error(
-            ("agents", "arbiter", "budget"), "there is no `contextual` agent to spend it on."
-        )
+
+
+def _answers_escalations(agent: AgentConfig) -> bool:
+    if not agent.is_users:  # Starting a shipped agent only to ask it could load an encoder.
+        return agent.kind == _ENCODER
+    return any(ESCALATIONS in inputs(behaviour) for behaviour in agent.declared_behaviours())
 
 
 def _find(society: str, folder: Path) -> Path:
@@ -260,7 +323,8 @@ def _read(path: Path, extenders: tuple[Path, ...]) -> Document:
     return document.over(_read(found, (*extenders, path.resolve())))
 
 
-def _agent_config(document: Document, name: str, *, may_import: bool) -> AgentConfig:
+def _agent_config(document: Document, name: str, importer: Importer | None) -> AgentConfig:
+    """Describe one agent. Without an `importer`, a user's class gets a stand-in."""
     keys, given = ("agents", name), document.values["agents"][name]
     if not isinstance(given, dict) and given not in (None, True):
         raise document.error(keys, "expected settings, nothing, or `false` to remove the agent.")
@@ -270,10 +334,12 @@ def _agent_config(document: Document, name: str, *, may_import: bool) -> AgentCo
         )
     values = dict(given) if isinstance(given, dict) else {}
     reference, code = values.pop("class", None), None
-    if reference and not may_import:
+    if reference and (shipped_name := _shipped_name(str(reference))):
+        agent_class = shipped_class(shipped_name)
+    elif reference and importer:
+        agent_class, reference, code = importer.agent_class((*keys, "class"), str(reference))
+    elif reference:
         return _stand_in(name, values, str(reference))
-    if reference:
-        agent_class, reference, code = _users_class(document, (*keys, "class"), str(reference))
     elif name in SHIPPED_AGENTS:
         agent_class = shipped_class(name)
     else:
@@ -281,7 +347,7 @@ def _agent_config(document: Document, name: str, *, may_import: bool) -> AgentCo
         raise document.error(keys, f"no such agent. {suggest(name, SHIPPED_AGENTS)} {advice}")
     settings = document.validate(agent_class.settings_type, values, keys)
     paths = {key: document.path((*keys, key), v) for key, v in settings if isinstance(v, Path)}
-    return AgentConfig(agent_class, settings.model_copy(update=paths), reference, code)
+    return AgentConfig(name, agent_class, settings.model_copy(update=paths), reference, code)
 
 
 def _stand_in(name: str, values: dict[str, Any], reference: str) -> AgentConfig:
@@ -289,31 +355,6 @@ def _stand_in(name: str, values: dict[str, Any], reference: str) -> AgentConfig:
     settings_type = shipped_class(name).settings_type if name in SHIPPED_AGENTS else Settings
     known = {key: value for key, value in values.items() if key in settings_type.model_fields}
     try:
-        return AgentConfig(_NotImported, settings_type(**known), reference)
+        return AgentConfig(name, _NotImported, settings_type(**known), reference)
     except ValidationError:  # The user's class gives these names another meaning.
-        return AgentConfig(_NotImported, settings_type(), reference)
-
-
-def _users_class(
-    document: Document, keys: KeyPath, reference: str
-) -> tuple[type[AnyAgent], str, Path | None]:
-    """Import a class, and return it with its absolute reference and the file of its module."""
-    origin, _, name = reference.rpartition(":")
-    if not origin:
-        raise document.error(keys, "expected `file.py:ClassName` or `package.module:ClassName`.")
-    try:
-        if origin.endswith(".py"):
-            origin = str(document.path(keys, origin))
-            spec = importlib.util.spec_from_file_location(USER_MODULES + keys[1], origin)
-            assert spec is not None and spec.loader is not None  # Any .py path has both.
-            module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-            spec.loader.exec_module(module)
-        else:
-            module = importlib.import_module(origin)
-    except Exception as error:  # The user's code may raise anything.
-        raise document.error(keys, f"cannot import {origin}: {error!r}") from error
-    found = getattr(module, name, None)
-    if not (isinstance(found, type) and issubclass(found, Agent)):
-        raise document.error(keys, f"{origin} has no subclass of Agent named '{name}'.")
-    file = getattr(module, "__file__", None)
-    return found, f"{origin}:{name}", Path(file) if file else None
+        return AgentConfig(name, _NotImported, settings_type(), reference)

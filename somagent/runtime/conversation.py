@@ -29,16 +29,16 @@ class Turn(NamedTuple):
         return View(self.messages, inputs(self.behaviour), last_round=self.last_round)
 
 
-class Moment(NamedTuple):
-    """Where a run stands."""
+class RoundState(NamedTuple):
+    """The round that a run has reached, with its board."""
 
     conversation: int
     round: int
     board: Board
 
 
-class Speech(NamedTuple):
-    """What was posted in a turn."""
+class FinishedTurn(NamedTuple):
+    """A turn, with what was posted in it."""
 
     turn: Turn
     posts: Sequence[tuple[Topic[Columns], Handle]]
@@ -105,7 +105,7 @@ class Conversation:
         trace: list[Envelope],
     ) -> None:
         self.number, self.round, self.board = number, 0, Board(corpus)
-        self._behaviours, self._round_limit, self._trace = behaviours, round_limit, trace
+        self._round_limit, self._trace = round_limit, trace
         self._listeners = [
             _Listener(agent, behaviour)
             for agent, of_agent in behaviours.items()
@@ -113,8 +113,8 @@ class Conversation:
         ]
 
     @property
-    def moment(self) -> Moment:
-        return Moment(self.number, self.round, self.board)
+    def state(self) -> RoundState:
+        return RoundState(self.number, self.round, self.board)
 
     def next_round(self) -> list[Turn]:
         """The turns of the next round. There are none once the conversation is over."""
@@ -150,12 +150,16 @@ class Conversation:
                 raise ConfigError(
                     f"With `rounds: {self._round_limit}`, the Arbiter would have to decide before "
                     f"the agent '{listener.agent}' has spoken. Allow more rounds; for one "
-                    "decision only, set agents.arbiter.hearings."
+                    "decision only, set the Arbiter's `hearings`."
                 )
 
-    def deliver(self, speeches: Iterable[Speech]) -> None:
+    def _readers(self, topic: Topic[Columns]) -> tuple[str, ...]:
+        reading = (listener.agent for listener in self._listeners if topic.name in listener.reads)
+        return tuple(dict.fromkeys(reading))
+
+    def deliver(self, finished: Iterable[FinishedTurn]) -> None:
         """Put what was said in a round on the board, and into the trace."""
-        for turn, posts in speeches:
+        for turn, posts in finished:
             behaviour = turn.behaviour
             sender = f"{turn.agent}.{behaviour.name}" if behaviour.subagent else turn.agent
             for topic, handle in posts:
@@ -165,7 +169,7 @@ class Conversation:
                     round=self.round,
                     sender=sender,
                     behaviour=behaviour.name,
-                    receivers=readers(self._behaviours, topic),
+                    receivers=self._readers(topic),
                     performative=topic.performative,
                     topic=topic.name,
                     in_reply_to=_prompt(turn).id,

@@ -7,7 +7,7 @@ from typing import Protocol
 from somagent.agents.base import Behaviour, Situation
 from somagent.blackboard.store import Store
 from somagent.corpus.columns import Columns
-from somagent.runtime.checkpoint import Steps
+from somagent.runtime.checkpoint import StepStore
 from somagent.runtime.config import SocietyConfig
 from somagent.runtime.conversation import Conversation
 from somagent.runtime.member import Report
@@ -15,7 +15,7 @@ from somagent.runtime.workers import Workers
 
 
 @dataclass(frozen=True)
-class Setting:
+class RuntimeSetup:
     """All that a runtime starts from."""
 
     config: SocietyConfig
@@ -23,15 +23,16 @@ class Setting:
     workers: Workers
     store: Store
     memories: Mapping[str, Columns | None]  # from a saved run
-    steps: Steps | None = None  # where finished steps are kept
+    steps: StepStore | None = None  # where finished steps are kept
 
 
 class Runtime(Protocol):
     @property
-    def cast(self) -> Mapping[str, Sequence[Behaviour]]: ...
+    def behaviours(self) -> Mapping[str, Sequence[Behaviour]]:
+        """The behaviours that each agent has declared."""
 
     def play_round(self, conversation: Conversation) -> bool:
-        """False if nobody had a turn."""
+        """Have the agents take the next round's turns. Return False if there were none."""
 
     def revise(self, conversation: Conversation) -> None: ...
 

@@ -4,29 +4,28 @@ import itertools
 import math
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from somagent.agents.base import AnyAgent, Behaviour, Corpus, Result
 from somagent.blackboard.board import Board, View
 from somagent.blackboard.message import Post
-from somagent.blackboard.store import Handle, Store
+from somagent.blackboard.store import Deferred, Handle, Store
 from somagent.blackboard.topics import Topic
 from somagent.corpus import columns
-from somagent.corpus.annotations import Annotations
 from somagent.corpus.columns import Columns
-from somagent.corpus.evidence import Evidence
-from somagent.errors import ConfigError
-from somagent.runtime.checkpoint import Learned, Steps
-from somagent.runtime.conversation import Moment, Speech, Turn
+from somagent.corpus.plain import as_memory, as_record
+from somagent.runtime import contract
+from somagent.runtime.checkpoint import StepStore
+from somagent.runtime.conversation import FinishedTurn, RoundState, Turn
+from somagent.runtime.mistakes import blaming
 from somagent.runtime.workers import Workers
 
-_Occasion = tuple[str, bool, tuple[Handle, ...]]  # a behaviour, and all that it saw
+_TurnInputs = tuple[str, bool, tuple[Handle, ...]]  # a behaviour, and all that it saw
 Shared = dict[object, list[Post]]  # the work that several runs on one corpus have in common
 _Act = Callable[[View], list[Post]]
-_Said = Sequence[tuple[Topic[Columns], Handle]]
+_Posted = Sequence[tuple[Topic[Columns], Handle]]
 
 
 class Timing(NamedTuple):
@@ -47,8 +46,8 @@ class Shards:
     workers: Workers
     label: str  # for the progress bar
     shard_size: int
-    steps: Steps | None
-    occasion: str  # names the step among all those of a run
+    steps: StepStore | None
+    step_id: str  # names the lesson among all the steps of a run
     _numbers: Iterator[int] = field(default_factory=itertools.count)
 
     def map(self, work: Callable[[View], Result], most: int | None = None) -> Iterator[Result]:
@@ -58,10 +57,17 @@ class Shards:
         do = self.workers.anywhere(work)
         return self.workers.map(self.label, lambda shard: do(self.board.view(shard)), chosen)
 
-    def step(self, learn: Callable[[], Learned]) -> Learned:
-        if not self.steps:
-            return learn()
-        return self.steps.learned(f"{self.occasion}.{next(self._numbers)}", learn)
+    def step(self, learn: Callable[[], Result]) -> Result:
+        def learn_record() -> Columns | None:
+            return as_record(learn())
+
+        # Even without a checkpoint a plain value is read back, to be just as a saved run has it.
+        if self.steps:
+            record = self.steps.learned(f"{self.step_id}.{next(self._numbers)}", learn_record)
+        else:
+            record = learn_record()
+        learned: Result = as_memory(record)
+        return learned
 
 
 class Report(NamedTuple):
@@ -87,60 +93,101 @@ class Member:
         agent: AnyAgent,
         workers: Workers,
         store: Store,
-        steps: Steps | None = None,
+        steps: StepStore | None = None,
         shared: Shared | None = None,
+        *,
+        may_defer: bool = False,
     ) -> None:
-        self.name, self.agent, self.behaviours = name, agent, list(agent.behaviours())
+        """With `may_defer`, a `deferred` behaviour acts only when its post is first read."""
+        self.name, self.agent = name, agent
+        self.behaviours = contract.declared_behaviours(name, agent)
+        self.timings: list[Timing] = []
         self._workers, self._store, self._steps, self._shared = workers, store, steps, shared
-        self._timings: list[Timing] = []
+        self._defers = may_defer and not steps and workers.is_local
         self._studied, self._conversation = agent.situation.frozen, 0
-        # What lasting behaviours said in this conversation and the one before, to be reused.
-        self._said: dict[_Occasion, _Said] = {}
-        self._said_before = dict(self._said)
+        # What lasting behaviours posted in this conversation and the one before, to be reused.
+        self._posted: dict[_TurnInputs, _Posted] = {}
+        self._posted_before: dict[_TurnInputs, _Posted] = {}
 
-    def take_turns(self, turns: Sequence[Turn], moment: Moment) -> Iterator[Speech]:
-        if moment.conversation != self._conversation:
-            self._conversation, self._said_before, self._said = moment.conversation, self._said, {}
+    def take_turns(self, turns: Sequence[Turn], state: RoundState) -> Iterator[FinishedTurn]:
+        """Take those of a round's turns that are this agent's."""
+        if state.conversation != self._conversation:
+            self._conversation = state.conversation
+            self._posted_before, self._posted = self._posted, {}
         for behaviour in self.behaviours:
             if not (due := [turn for turn in turns if turn.behaviour is behaviour]):
                 continue
             if behaviour.studies and not self._studied:
-                self._learn(moment, self.agent.study)
+                self._learn(state, "study", self.agent.study)
                 self._studied = True
-            new = [turn for turn in due if _occasion(turn) not in self._said_before]
-            with self._timed(moment, behaviour.name) as corpus:
-                act = self._workers.anywhere(partial(_act, self.name, type(self.agent), behaviour))
-                work = partial(self._act_or_resume, act, corpus.occasion)
-                posts = self._workers.map(corpus.label, work, new)
-                for turn in due:
-                    said = self._said_before.get(occasion := _occasion(turn))
-                    said = next(posts) if said is None else said
-                    if behaviour.lasting:
-                        self._said[occasion] = said
-                    yield Speech(turn, said)
+            act = partial(contract.posts_of, self.name, type(self.agent), behaviour)
+            if behaviour.deferred and self._defers:
+                yield from (self._deferred(act, turn) for turn in due)
+            else:
+                yield from self._act_on_shards(behaviour, act, due, state)
 
-    def revise(self, moment: Moment) -> None:
-        self._learn(moment, self.agent.revise)
+    def revise(self, state: RoundState) -> None:
+        self._learn(state, "revise", self.agent.revise)
 
     def report(self) -> Report:
-        return Report(self.agent.notices, self.agent.resources, self._timings, self.agent.memory)
+        agent = self.agent
+        with blaming(self.name, type(agent), type(agent).__init__):
+            memory = contract.storable_memory(agent, agent.memory)
+        return Report(agent.notices, agent.resources, self.timings, memory)
 
-    def _learn(self, moment: Moment, learn: Callable[[Corpus], Columns | None]) -> None:
-        if self.agent.earlier is not None and not self.agent.incremental:
+    def close(self) -> None:
+        with blaming(self.name, type(self.agent), self.agent.close):
+            self.agent.close()
+
+    def _learn(self, state: RoundState, step: str, learn: Callable[[Corpus], Any]) -> None:
+        agent, began = self.agent, time.perf_counter()
+        if agent.earlier is not None and not agent.incremental:
             return
-        with self._timed(moment, learn.__name__) as corpus:
-            self.agent.memory = corpus.step(partial(learn, corpus))
+        corpus = Shards(
+            board=state.board,
+            workers=self._workers,
+            label=f"{self.name}: {step}",
+            shard_size=agent.situation.shard_size,
+            steps=self._steps,
+            step_id=self._step_id(state, step),
+        )
+        with blaming(self.name, type(agent), learn):
+            agent.memory = corpus.step(lambda: contract.storable_memory(agent, learn(corpus)))
+        self._note_time(state, step, began)
 
-    def _act_or_resume(self, act: _Act, occasion: str, turn: Turn) -> _Said:
+    def _act_on_shards(
+        self, behaviour: Behaviour, act: _Act, due: Sequence[Turn], state: RoundState
+    ) -> Iterator[FinishedTurn]:
+        began, step = time.perf_counter(), behaviour.name
+        new = [turn for turn in due if _inputs_of(turn) not in self._posted_before]
+        work = partial(self._act_or_resume, self._workers.anywhere(act), self._step_id(state, step))
+        newly_posted = self._workers.map(f"{self.name}: {step}", work, new)
+        for turn in due:
+            inputs = _inputs_of(turn)
+            if (posted := self._posted_before.get(inputs)) is None:
+                posted = next(newly_posted)
+            if behaviour.lasting:
+                self._posted[inputs] = posted
+            yield FinishedTurn(turn, posted)
+        self._note_time(state, step, began)
+
+    def _deferred(self, act: _Act, turn: Turn) -> FinishedTurn:
+        store, [topic] = self._store, turn.behaviour.posts
+
+        def act_now() -> Handle:
+            [post] = act(turn.view())
+            return store.put(post.payload)
+
+        return FinishedTurn(turn, [(topic, Handle(Deferred(act_now)))])
+
+    def _act_or_resume(self, act: _Act, step_id: str, turn: Turn) -> _Posted:
         if not self._steps:
-            return [
-                (post.topic, self._store.put(post.payload))
-                for post in self._act_or_share(act, turn)
-            ]
-        if (recalled := self._steps.recall(step := f"{occasion}.{turn.shard}")) is not None:
+            posts = self._act_or_share(act, turn)
+            return [(topic, self._store.put(payload)) for topic, payload in posts]
+        if (recalled := self._steps.recall(turn_id := f"{step_id}.{turn.shard}")) is not None:
             topics = {topic.name: topic for topic in turn.behaviour.posts}
             return [(topics[name], Handle(path)) for name, path in recalled]
-        paths = self._steps.record(step, posts := act(turn.view()))
+        paths = self._steps.record(turn_id, posts := act(turn.view()))
         saved = zip(posts, paths, strict=True)
         return [(topic, self._store.put(payload, path)) for (topic, payload), path in saved]
 
@@ -153,31 +200,14 @@ class Member:
             self._shared[key] = act(turn.view())
         return self._shared[key]
 
-    @contextmanager
-    def _timed(self, moment: Moment, step: str) -> Iterator[Shards]:
-        began, occasion = time.perf_counter(), (moment.conversation, moment.round, self.name, step)
-        size, name = self.agent.situation.shard_size, "{}.{}.{}.{}".format(*occasion)
-        yield Shards(moment.board, self._workers, f"{self.name}: {step}", size, self._steps, name)
-        self._timings.append(Timing(*occasion, round(time.perf_counter() - began, 4)))
+    def _step_id(self, state: RoundState, step: str) -> str:
+        """The name by which a checkpoint knows a step."""
+        return f"{state.conversation}.{state.round}.{self.name}.{step}"
+
+    def _note_time(self, state: RoundState, step: str, began: float) -> None:
+        seconds = round(time.perf_counter() - began, 4)
+        self.timings.append(Timing(state.conversation, state.round, self.name, step, seconds))
 
 
-def _act(name: str, agent_class: type[AnyAgent], behaviour: Behaviour, view: View) -> list[Post]:
-    """A behaviour's posts, checked against what it has declared."""
-    who, posts = f"The agent '{name}' ({behaviour.name})", []
-    for topic, payload in behaviour.act(view):
-        if topic not in behaviour.posts:
-            raise ConfigError(f"{who} posted on '{topic.name}', which is not among its `posts`.")
-        if not isinstance(payload, topic.payload):
-            raise ConfigError(f"{who} must post {topic.payload.__name__} on '{topic.name}'.")
-        if isinstance(payload, Evidence):
-            if fault := payload.fault(view.text):
-                raise ConfigError(f"{who} posted evidence with {fault}.")
-            payload = replace(payload, kind=agent_class.evidence_kind, vote=agent_class.vote)
-        if isinstance(payload, Annotations) and (fault := payload.fault(view.text)):
-            raise ConfigError(f"{who} posted annotations with {fault}.")
-        posts.append(Post(topic, payload))
-    return posts
-
-
-def _occasion(turn: Turn) -> _Occasion:
+def _inputs_of(turn: Turn) -> _TurnInputs:
     return turn.behaviour.name, turn.last_round, tuple(m.handle for m in turn.messages)

@@ -1,74 +1,71 @@
-"""The Mesa runtime: one process, one model step a round."""
+"""The Mesa runtime: every agent is a Mesa agent, and agent sets activate them, in one process."""
 
 from collections.abc import Sequence
 
 import mesa
 
-from somagent.runtime.conversation import Conversation, Speech, Turn
-from somagent.runtime.interface import Setting
+from somagent.runtime.conversation import Conversation, FinishedTurn, RoundState, Turn
+from somagent.runtime.interface import RuntimeSetup
 from somagent.runtime.member import Member, Report, Shared
 
 
 class MemberAgent(mesa.Agent):  # type: ignore[misc]
-    def __init__(self, model: "SocietyModel", member: Member) -> None:
+    """One of the society's agents, as Mesa sees it."""
+
+    def __init__(self, model: mesa.Model, member: Member) -> None:
         super().__init__(model)
-        self.member = member
+        self.member, self.name = member, member.name
 
-    def step(self, conversation: Conversation, turns: Sequence[Turn], said: list[Speech]) -> None:
-        said.extend(self.member.take_turns(turns, conversation.moment))
+    def step(self, turns: Sequence[Turn], state: RoundState, finished: list[FinishedTurn]) -> None:
+        """Take this agent's turns of a round, and add them to those that are `finished`."""
+        finished.extend(self.member.take_turns(turns, state))
 
-    def revise(self, conversation: Conversation) -> None:
-        self.member.revise(conversation.moment)
-
-
-class SocietyModel(mesa.Model):  # type: ignore[misc]
-    conversation: Conversation  # not an argument of `step`, which takes none from Mesa 3.5 on
-
-    def step(self) -> None:
-        """Agents act on the board as it stood when the round began; then their posts go up."""
-        conversation = self.conversation
-        turns, said = conversation.next_round(), list[Speech]()
-        self.agents.do("step", conversation, turns, said)
-        conversation.deliver(said)
-        self.running = bool(turns)
+    def revise(self, state: RoundState) -> None:
+        self.member.revise(state)
 
 
 class MesaRuntime:
-    def __init__(self, setting: Setting, shared: Shared | None = None) -> None:
-        self._model = SocietyModel(rng=setting.situation.seed)
+    """Runs a society's agents in a Mesa model: the given one, or else a bare one of its own."""
+
+    def __init__(
+        self, setup: RuntimeSetup, shared: Shared | None = None, model: mesa.Model | None = None
+    ) -> None:
         self.members = {
             name: Member(
                 name,
-                agent_config.agent(setting.situation, setting.memories.get(name)),
-                setting.workers,
-                setting.store,
-                setting.steps,
+                agent_config.agent(setup.situation, setup.memories.get(name)),
+                setup.workers,
+                setup.store,
+                setup.steps,
                 shared,
+                may_defer=True,
             )
-            for name, agent_config in setting.config.agents.items()
+            for name, agent_config in setup.config.agents.items()
         }
-        self.cast = {name: member.behaviours for name, member in self.members.items()}
-
-    def _seated(self) -> SocietyModel:
-        for member in () if self._model.agents else self.members.values():
-            MemberAgent(self._model, member)
-        return self._model
+        self.behaviours = {name: member.behaviours for name, member in self.members.items()}
+        self._model = model or mesa.Model(rng=setup.situation.seed)
+        # An agent set holds its agents only weakly.
+        self._agents = [MemberAgent(self._model, member) for member in self.members.values()]
+        self._agent_set = self._model.agents.select(agent_type=MemberAgent)
 
     def play_round(self, conversation: Conversation) -> bool:
-        self._seated().conversation = conversation
-        self._model.step()
-        del self._model.conversation  # a model is part of a cycle, and would keep the board alive
-        return self._model.running
+        """The agents that have a turn act on the board as it stood; then their posts go up."""
+        turns, finished = conversation.next_round(), list[FinishedTurn]()
+        due = {turn.agent for turn in turns}
+        active = self._agent_set.select(lambda agent: agent.name in due)
+        active.do("step", turns, conversation.state, finished)
+        conversation.deliver(finished)
+        return bool(turns)
 
     def revise(self, conversation: Conversation) -> None:
-        self._seated().agents.do("revise", conversation)
+        self._agent_set.do("revise", conversation.state)
 
     def reports(self) -> dict[str, Report]:
         return {name: member.report() for name, member in self.members.items()}
 
     def close(self) -> None:
-        """Mesa 3.3 keeps every model in a table of ids, which a stream of pairs would fill."""
-        self._model.remove_all_agents()
+        self._agent_set.do("remove")
+        # Mesa 3.3 keeps every model in a table of ids, which a stream of pairs would fill.
         getattr(mesa.Agent, "_ids", {}).pop(self._model, None)
         for member in self.members.values():
-            member.agent.close()
+            member.close()

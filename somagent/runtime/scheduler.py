@@ -1,13 +1,12 @@
 """A society at work on a corpus."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain
 from typing import NamedTuple, Self
 
-from somagent.agents.base import Behaviour, Situation
+from somagent.agents.base import Situation
 from somagent.blackboard import topics
 from somagent.blackboard.board import Board
 from somagent.blackboard.message import Envelope, Message
@@ -20,22 +19,23 @@ from somagent.corpus.reading import Shard
 from somagent.errors import ConfigError
 from somagent.runtime.checkpoint import Checkpoint
 from somagent.runtime.config import SocietyConfig
-from somagent.runtime.conversation import Conversation, inputs, readers
-from somagent.runtime.interface import Runtime, Setting
+from somagent.runtime.conversation import Conversation, readers
+from somagent.runtime.interface import Runtime, RuntimeSetup
 from somagent.runtime.member import Report, resources_of
+from somagent.runtime.wiring import useful_behaviours
 from somagent.runtime.workers import Workers
 from somagent.version import __version__
 
 MEMORY_BUDGET = 1 << 30  # bytes of messages held in memory; the rest spill to disk
 
 
-def _mesa(setup: Setting) -> Runtime:
+def _mesa(setup: RuntimeSetup) -> Runtime:
     from somagent.runtime.mesa_runtime import MesaRuntime  # Mesa is slow to import.
 
     return MesaRuntime(setup)
 
 
-def _spade(setup: Setting) -> Runtime:
+def _spade(setup: RuntimeSetup) -> Runtime:
     from somagent.runtime.xmpp.spade_runtime import SpadeRuntime
 
     return SpadeRuntime(setup)
@@ -74,7 +74,7 @@ class Society:
         workers: Workers | None = None,
         memories: Mapping[str, Columns | None] | None = None,
         resources: Mapping[str, str] | None = None,
-        runtime: Callable[[Setting], Runtime] = _mesa,
+        runtime: Callable[[RuntimeSetup], Runtime] = _mesa,
         checkpoint: Checkpoint | None = None,
         *,
         learning: bool = False,
@@ -105,10 +105,10 @@ class Society:
         if corpus.postings and corpus.postings[-1].shard == 0:
             checkpoint = None  # One shard is soon done again.
         steps = checkpoint.steps if checkpoint else None
-        setup = Setting(config, self.situation, self.workers, store, memories or {}, steps)
+        setup = RuntimeSetup(config, self.situation, self.workers, store, memories or {}, steps)
         self.runtime = runtime(setup)
         try:
-            self._behaviours = _useful_behaviours(self.runtime.cast, config.outline.name)
+            self._behaviours = useful_behaviours(self.runtime.behaviours, config.outline.name)
             self.resumed = bool(checkpoint and checkpoint.claim(self._key(setup, corpus.digest)))
         except BaseException:
             self.runtime.close()
@@ -154,7 +154,7 @@ class Society:
         """What the agents say of themselves before their first turn."""
         return self.runtime.reports()
 
-    def _key(self, setup: Setting, corpus_digest: bytes) -> str:
+    def _key(self, setup: RuntimeSetup, corpus_digest: bytes) -> str:
         """Hash everything that the steps of a run depend on."""
         situation, resources = replace(self.situation, workers=0), resources_of(self._first_reports)
         facts = __version__, self._signed, situation, resources, corpus_digest, self._links_only
@@ -192,11 +192,10 @@ class Society:
             pass
 
     def converse_again(self, shards: int) -> None:
-        """Hold the last conversation anew, about the first shards only."""
+        """Hold the last conversation anew, about the first shards only, before closing."""
         self.corpus = [message for message in self.corpus if message.envelope.shard < shards]
         self.conversation = self._open(self.conversation.number + 1)
-        with self:
-            self.run()
+        self.run()
 
     def _open(self, number: int) -> Conversation:
         enriches = number > self._lessons and not self._links_only
@@ -213,45 +212,3 @@ class Society:
 
     def __exit__(self, *_: object) -> None:
         self.runtime.close()
-
-
-def posted_topics(behaviours: Iterable[Behaviour]) -> set[Topic[Columns]]:
-    """Return the topics that can appear on the board of a society with these behaviours."""
-    return {topics.TEXT, topics.TREEBANK}.union(*(behaviour.posts for behaviour in behaviours))
-
-
-def _useful_behaviours(
-    declared: Mapping[str, Sequence[Behaviour]], society: str
-) -> dict[str, list[Behaviour]]:
-    """Return each agent's behaviours, less those that only ask questions which nobody reads."""
-    _check_needs(declared, society)
-    read = {topic for behaviour in chain(*declared.values()) for topic in inputs(behaviour)}
-
-    def is_useful(behaviour: Behaviour) -> bool:
-        return any(not topic.is_question or topic in read for topic in behaviour.posts)
-
-    return {
-        name: list(filter(is_useful, behaviours))
-        for name, behaviours in declared.items()
-        if behaviours
-    }
-
-
-def _check_needs(declared: Mapping[str, Sequence[Behaviour]], society: str) -> None:
-    """Refuse a society in which a topic is needed that nobody posts."""
-    posted = posted_topics(chain(*declared.values()))
-    needs = [
-        (f"its agent '{name}'", topic)
-        for name, behaviours in declared.items()
-        for behaviour in behaviours
-        for topic in behaviour.needs
-    ]
-    for who, topic in [*needs, ("a run", topics.LINKS)]:
-        if topic not in posted:
-            known = {topics.PARSE: "syntactic", topics.SENSES: "semantic"}.get(topic, "arbiter")
-            raise ConfigError(
-                f"In the society '{society}', {who} needs the topic '{topic.name}', which no agent "
-                f"posts. Add an agent that does, such as `{known}`."
-            )
-    if posted.isdisjoint(topics.OPINIONS):
-        raise ConfigError(f"In the society '{society}', no agent proposes links. Add `lexical`.")

@@ -84,7 +84,7 @@ class StoredSociety:
         for name, agent in self.described.agents.items():
             if name not in agents:
                 continue
-            if agent.reference:
+            if agent.is_users:
                 yield f"the agent class {agent.reference}"
             settings = agent.settings.model_dump()
             if "pipelines" in settings:

@@ -26,6 +26,8 @@ class Workers:
     Threads suffice, since kernels and numpy release the GIL and parsers have their own processes.
     """
 
+    is_local = True  # All work is done in this process.
+
     def __init__(self, count: int | None = None, progress: Progress | None = None) -> None:
         self.count = count or cores()
         self.progress = progress or (lambda step, done, total: None)

@@ -95,7 +95,7 @@ def test_a_users_agent_is_imported_only_where_needed_and_trusted(write, tmp_path
     run, mark = tmp_path / "run", tmp_path / "imported"
     trained = somagent.align(pairs, society=society, out=run, notify=print)
     mark.unlink()
-    del Columns.kinds["Remark"]  # Now it is as in a new process.
+    del Columns.kinds["mine:Remark"]  # Now it is as in a new process.
     assert "Peter–Peter" in somagent.load(run).explain(1)
     assert somagent.align_sentences(*pairs[0], model=run)[0][:2] == pairs[0]
     assert list(somagent.SenseTagger(run).export(["Peter spielt Gitarre"]))

@@ -43,4 +43,4 @@ def _spoiled(behaviour: Behaviour, noise: float | None, seed: int) -> Behaviour:
                 )
             yield Post(topic, payload)
 
-    return replace(behaviour, act=act, shareable=False)
+    return replace(behaviour, act=act, shareable=False, deferred=False)

@@ -1,7 +1,6 @@
 """A sweep file, and the trials that it stands for."""
 
 from collections.abc import Iterator
-from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import chain, product
 from pathlib import Path
@@ -9,12 +8,13 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from somagent.agents.base import Behaviour, Situation
+from somagent.agents.base import Behaviour
+from somagent.blackboard import topics
 from somagent.errors import ConfigError, suggest
 from somagent.experiments.sweeps.faults import faulty
 from somagent.runtime import yaml_file
 from somagent.runtime.config import SocietyConfig, load_society, shipped
-from somagent.runtime.scheduler import posted_topics
+from somagent.runtime.wiring import posted_topics, posts_any
 
 MOST_TRIALS = 10_000
 _LISTS = ("text", "societies", "sizes", "seeds", "silent")  # Each also takes a lone value.
@@ -38,7 +38,9 @@ class Sweep(BaseModel):
     sizes: tuple[int, ...] = Field(
         (), description="Pairs in the corpus, gold included. Default: all."
     )
-    seeds: tuple[int, ...] = Field((0,), min_length=1, description="Each trial runs with each.")
+    seeds: tuple[int, ...] = Field(
+        (0,), min_length=1, description="Every trial is run with each seed."
+    )
     ablation: bool = Field(False, description="Also leave each agent out in turn.")
     noisy: dict[str, tuple[Annotated[float, Field(gt=0, le=1)], ...]] = Field(
         {}, description="By agent, shares of its evidence to replace by random numbers."
@@ -127,10 +129,12 @@ class Plan:
     def _variants(self, whole: SocietyConfig) -> Iterator[tuple[str, SocietyConfig]]:
         """Give the whole society, and then each way of removing or spoiling one agent."""
         yield "whole", whole
-        behaviours = _declared_behaviours(whole) if self.sweep.ablation else {}
+        if not (self.sweep.ablation or self.sweep.noisy or self.sweep.silent):
+            return
+        behaviours = {name: agent.declared_behaviours() for name, agent in whole.agents.items()}
         for name, agent in whole.agents.items():
-            if name == "arbiter":
-                continue
+            if posts_any(behaviours[name], (topics.LINKS,)):
+                continue  # Without the agent that decides, there is nothing to measure.
             if self.sweep.ablation:
                 staying = {other: whole.agents[other] for other in _able_without(name, behaviours)}
                 yield f"without {name}", replace(whole, agents=staying)
@@ -145,24 +149,6 @@ class Plan:
 def _agent_of(setting: str) -> str | None:
     """Return the agent that a dotted setting belongs to, if it is not of the top level."""
     return setting.split(".")[1] if setting.startswith("agents.") else None
-
-
-def _declared_behaviours(config: SocietyConfig) -> dict[str, list[Behaviour]]:
-    """Start each agent on no text, to see which topics it needs and posts."""
-    situation = Situation(
-        languages=(None, None),
-        given_trees=(False, False),
-        tokens=0,
-        seed=config.outline.seed,
-        workers=1,
-        shard_size=config.outline.shard_size,
-        frozen=False,
-    )
-    declared = {}
-    for name, agent_config in config.agents.items():
-        with closing(agent_config.agent(situation, None)) as agent:
-            declared[name] = list(agent.behaviours())
-    return declared
 
 
 def _able_without(absent: str, behaviours: dict[str, list[Behaviour]]) -> list[str]:

@@ -20,9 +20,9 @@ from somagent.blackboard.message import Envelope, Message
 from somagent.blackboard.store import Handle, Store
 from somagent.corpus.columns import Columns, with_tuples
 from somagent.errors import AgentError, ConfigError, SomagentError, suggest
-from somagent.runtime.checkpoint import Steps
+from somagent.runtime.checkpoint import StepStore
 from somagent.runtime.config import AgentConfig, SocietyConfig, parse_society
-from somagent.runtime.conversation import Moment, Turn
+from somagent.runtime.conversation import RoundState, Turn
 from somagent.runtime.member import Member
 from somagent.runtime.workers import Workers
 from somagent.runtime.xmpp import protocol
@@ -55,12 +55,12 @@ class _Session:
         agent_config: AgentConfig,
         send: Callable[..., None],
         carrier: protocol.Carrier,
-        steps: Steps | None,
+        steps: StepStore | None,
     ) -> None:
         self._name, self._agent_config, self._steps = name, agent_config, steps
         self._send, self._carrier = send, carrier
         self._store = Store(_MEMORY_BUDGET)
-        self._moment = Moment(0, 0, Board())
+        self._state = RoundState(0, 0, Board())
         self._handles: dict[str, Handle] = {}  # by the key that the payload has on the wire
         self._fetches: dict[str, Future[Handle]] = {}  # by the same key
         self._fetch_lock = threading.Lock()
@@ -99,7 +99,7 @@ class _Session:
                 cause = str(error) if isinstance(error, SomagentError) else repr(error)
                 self._send("failure", {"do": "failed", "why": cause})
         if hasattr(self, "_member"):
-            self._member.agent.close()
+            self._member.close()
 
     def _fetch(self, key: str) -> Handle:
         """Wait for a payload. It is asked for once, however many threads want it."""
@@ -139,15 +139,15 @@ class _Session:
 
     def _update_board(self, header: dict[str, Any]) -> None:
         """Post the request's news on this process's copy of the board."""
-        board = self._moment.board
-        if header["conversation"] != self._moment.conversation:
+        board = self._state.board
+        if header["conversation"] != self._state.conversation:
             self._forget_payloads_except({message.handle for message in board.messages})
             board = Board()
         for envelope, key in header["news"]:
             if key not in self._handles:
                 self._handles[key] = _RemoteHandle(Path(key), fetch=partial(self._fetch, key))
             board.post(Message(Envelope(**envelope), self._handles[key]))
-        self._moment = Moment(header["conversation"], header["round"], board)
+        self._state = RoundState(header["conversation"], header["round"], board)
 
     def _forget_payloads_except(self, kept: set[Handle]) -> None:
         """Free older payloads. A conversation can only repeat those of the one before it."""
@@ -158,17 +158,17 @@ class _Session:
         """Take the turns of a round. New payloads are sent at once; the answer lists them."""
         self._update_board(request.header)
         keys = {handle: key for key, handle in self._handles.items()}
-        speeches = []
-        for turn, posts in self._member.take_turns(self._turns(request), self._moment):
+        finished = []
+        for turn, posts in self._member.take_turns(self._turns(request), self._state):
             for topic, handle in posts:
                 if handle not in keys:
                     keys[handle] = self._post(topic.performative, handle)
             posted = [(topic.name, keys[handle]) for topic, handle in posts]
-            speeches.append((turn.behaviour.name, turn.shard, posted))
-        return Content({"speeches": speeches})
+            finished.append((turn.behaviour.name, turn.shard, posted))
+        return Content({"finished": finished})
 
     def _turns(self, request: Packet) -> list[Turn]:
-        messages = {message.envelope.id: message for message in self._moment.board.messages}
+        messages = {message.envelope.id: message for message in self._state.board.messages}
         behaviours = {behaviour.name: behaviour for behaviour in self._member.behaviours}
         turns = []
         for behaviour, shard, message_ids, last_round in request.header["turns"]:
@@ -185,7 +185,7 @@ class _Session:
 
     def _revise(self, request: Packet) -> Content:
         self._update_board(request.header)
-        self._member.revise(self._moment)
+        self._member.revise(self._state)
         return Content({})
 
     def _report(self, request: Packet) -> Content:
@@ -209,7 +209,7 @@ def host(
     wire: Wire,
     blackboard: str,
     folder: Path | None = None,
-    steps: Steps | None = None,
+    steps: StepStore | None = None,
 ) -> None:
     """Work for one run after another, until the connection is lost.
 
@@ -270,7 +270,7 @@ def _main() -> None:
     arguments = receive_arguments()
     name, blackboard = arguments["name"], arguments["blackboard"]
     folder = Path(arguments["folder"]) if arguments["folder"] else None
-    steps = Steps(Path(arguments["steps"])) if arguments["steps"] else None
+    steps = StepStore(Path(arguments["steps"])) if arguments["steps"] else None
     try:
         agent_config = parse_society(arguments["society"], Path("society.yaml")).agents[name]
         wire = Wire(Account(**arguments["account"]), {blackboard}, arguments["run"])

@@ -19,11 +19,11 @@ import io
 import os
 import secrets
 from collections.abc import Iterable
-from dataclasses import fields, replace
+from dataclasses import fields
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from somagent.agents.base import Behaviour, Settings
+from somagent.agents.base import TOPIC_FIELDS, Behaviour, Settings
 from somagent.blackboard.board import View
 from somagent.blackboard.message import Post
 from somagent.blackboard.store import Handle
@@ -37,7 +37,6 @@ from somagent.runtime.xmpp.wire import Account
 BLACKBOARD = "blackboard"
 HEARTBEAT = 2.0  # seconds between the signs of life that each end sends
 _PASSWORD_BYTES = 24
-_TOPIC_FIELDS = ("posts", "needs", "reads", "after", "answers")
 
 
 class Content(NamedTuple):
@@ -77,7 +76,7 @@ def portable(settings: Settings) -> dict[str, Any]:
 def describe(behaviour: Behaviour) -> dict[str, Any]:
     """Return a behaviour as JSON values, from which `remote_behaviour` rebuilds it."""
     described = {field.name: getattr(behaviour, field.name) for field in fields(behaviour)}
-    for key in _TOPIC_FIELDS:
+    for key in TOPIC_FIELDS:
         described[key] = [
             (topic.name, topic.payload.stored_name, topic.performative) for topic in described[key]
         ]
@@ -96,9 +95,9 @@ def remote_behaviour(described: dict[str, Any]) -> Behaviour:
             Topic(name, Columns.kinds[kind], performative)
             for name, kind, performative in described[key]
         )
-        for key in _TOPIC_FIELDS
+        for key in TOPIC_FIELDS
     }
-    return replace(Behaviour(**described | topics), act=elsewhere)
+    return Behaviour(**described | topics | {"act": elsewhere})
 
 
 class Carrier:

@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 from somagent.blackboard.store import Handle
 from somagent.errors import AgentError, ConfigError, suggest
 from somagent.runtime.config import Xmpp
-from somagent.runtime.conversation import Conversation, Speech, Turn
-from somagent.runtime.interface import Setting
+from somagent.runtime.conversation import Conversation, FinishedTurn, Turn
+from somagent.runtime.interface import RuntimeSetup
 from somagent.runtime.member import Report, Timing
 from somagent.runtime.xmpp import private_server, protocol
 from somagent.runtime.xmpp.child import Child
@@ -38,21 +38,21 @@ class _Position(NamedTuple):
 class SpadeRuntime:
     """Runs each agent in a process of its own, on this machine or on another."""
 
-    def __init__(self, setting: Setting) -> None:
-        self._setting = setting
+    def __init__(self, setup: RuntimeSetup) -> None:
+        self._setup = setup
         self._run = secrets.token_urlsafe(_RUN_NAME_BYTES)
         self._children: dict[str, Child] = {}  # by what an error message calls them
         self._handles: dict[str, Handle] = {}  # by the key that the payload has on the wire
         self._keys: dict[Handle, str] = {}
         self._key_numbers = itertools.count()
-        self._positions = dict.fromkeys(setting.config.agents, _Position())
-        self._memories = dict(setting.memories)  # as each agent was last known to have it
+        self._positions = dict.fromkeys(setup.config.agents, _Position())
+        self._memories = dict(setup.memories)  # as each agent was last known to have it
         self._last_heartbeat = 0.0
         with ExitStack() as stack:
-            self._connect(setting.config.outline.xmpp or Xmpp(), stack)
+            self._connect(setup.config.outline.xmpp or Xmpp(), stack)
             self._greet()
             requests = {name: self._start_request(name) for name in self._addresses}
-            self.cast = {
+            self.behaviours = {
                 name: list(map(protocol.remote_behaviour, answer.header["behaviours"]))
                 for name, answer in self._ask("start", requests).items()
             }
@@ -60,7 +60,7 @@ class SpadeRuntime:
 
     def _connect(self, xmpp: Xmpp, stack: ExitStack) -> None:
         """Log in to the server, and start the agents that are not hosted elsewhere."""
-        agents, self._remote = self._setting.config.agents, xmpp.remote
+        agents, self._remote = self._setup.config.agents, xmpp.remote
         for name in self._remote:
             if name not in agents or not xmpp.domain:
                 advice = suggest(name, agents) if xmpp.domain else "Name `xmpp.domain` too."
@@ -92,12 +92,12 @@ class SpadeRuntime:
     def _start_agent(self, name: str, account: Account, blackboard: str, stack: ExitStack) -> None:
         child = self._children[f"The agent '{name}'"] = Child("somagent.runtime.xmpp.host")
         stack.callback(child.kill)
-        folder, steps = self._carrier.folder, self._setting.steps
+        folder, steps = self._carrier.folder, self._setup.steps
         child.send_arguments(
             {
                 "name": name,
                 "account": asdict(account),
-                "society": self._setting.config.yaml,
+                "society": self._setup.config.yaml,
                 "blackboard": blackboard,
                 "run": self._run,
                 "folder": str(folder) if folder else None,
@@ -125,13 +125,13 @@ class SpadeRuntime:
         return [name for name, address in self._addresses.items() if address not in heard]
 
     def _start_request(self, name: str) -> Content:
-        setting = self._setting
+        setup = self._setup
         memory_key, body = self._carrier.pack_memory(f"memory.{name}", self._memories.get(name))
         header = {
-            "settings": protocol.portable(setting.config.agents[name].settings),
-            "situation": asdict(setting.situation),
+            "settings": protocol.portable(setup.config.agents[name].settings),
+            "situation": asdict(setup.situation),
             "memory": memory_key,
-            "workers": None if name in self._remote else setting.workers.count,
+            "workers": None if name in self._remote else setup.workers.count,
         }
         return Content(header, body)
 
@@ -168,7 +168,7 @@ class SpadeRuntime:
         while len(answers) < len(requests):
             self._check_health(joined=self._addresses)
             awaited = ", ".join(name for name in requests if name not in answers)
-            self._setting.workers.progress(f"{awaited}: {action}", len(answers), len(requests))
+            self._setup.workers.progress(f"{awaited}: {action}", len(answers), len(requests))
             if packet := self._wire.poll():
                 if packet.header["do"] == "done":
                     answers[names[packet.sender]] = packet
@@ -180,12 +180,13 @@ class SpadeRuntime:
         """Deal with what an agent sends while it works on a request."""
         action, key = packet.header["do"], packet.header.get("key", "")
         if action == "failed":
-            raise AgentError(f"The agent '{name}' failed: {packet.header['why']}")
+            failed, why = f"The agent '{name}' failed", packet.header["why"]
+            raise AgentError(why if why.startswith(failed) else f"{failed}: {why}")
         if action == "fetch":
             body = self._carrier.pack(key, self._handles[key])
             self._send(name, "inform", {"do": "payload", "key": key}, body)
         elif action == "post":
-            self._register(key, self._setting.store.put(self._carrier.unpack(key, packet.body)))
+            self._register(key, self._setup.store.put(self._carrier.unpack(key, packet.body)))
 
     def _register(self, key: str, handle: Handle) -> None:
         self._handles[key], self._keys[handle] = handle, key
@@ -224,11 +225,11 @@ class SpadeRuntime:
                 requests[name] = Content(self._news(name, conversation) | {"turns": described})
         turn_of = {(turn.agent, turn.behaviour.name, turn.shard): turn for turn in turns}
         for name, answer in self._ask("act", requests).items():
-            for behaviour, shard, posted in answer.header["speeches"]:
+            for behaviour, shard, posted in answer.header["finished"]:
                 turn = turn_of[name, behaviour, shard]
                 topics = {topic.name: topic for topic in turn.behaviour.posts}
                 posts = [(topics[topic_name], self._handles[key]) for topic_name, key in posted]
-                conversation.deliver([Speech(turn, posts)])
+                conversation.deliver([FinishedTurn(turn, posts)])
         return bool(turns)
 
     def revise(self, conversation: Conversation) -> None:
