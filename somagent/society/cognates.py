@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 
 from somagent.corpus.columns import Floats, Ints
+from somagent.corpus.lines import UTF_8
 from somagent.corpus.text import Labels
 from somagent.errors import ConfigError, InputError, suggest
 from somagent.methods.cognates import candidates, cognate_features, cognate_ranking, edit_model
@@ -74,7 +75,7 @@ class CognateList:
         return zip(sources, targets, self.scores.tolist(), strict=True)
 
     def unknown(
-        self, text: Counts, known: Counts | None, least_score: float, encoding: str = "utf-8-sig"
+        self, text: Counts, known: Counts | None, least_score: float, encoding: str = UTF_8
     ) -> UnknownWords:
         """Count the word types of a `text` that are not `known`, or by default not seeds, and those
         of them that have no candidate of `least_score` or more either."""
@@ -99,7 +100,7 @@ def find_cognates(
     model: Model = "full",
     ranker: Ranker | None = None,
     vectors: VectorFiles | None = None,
-    encoding: str = "utf-8-sig",
+    encoding: str = UTF_8,
 ) -> CognateList:
     """Find the `top` likeliest cognates of each source word among the target words.
 

@@ -1,23 +1,31 @@
 """What a run's links say about words: cognates, sound correspondences and false friends."""
 
-from collections import Counter
+from collections import defaultdict
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from somagent.methods.cognates import edit_model
-from somagent.methods.cognates.spelling import similarity
-from somagent.runs.lexicon import best_translations, by_source, lexicon
+from somagent.corpus.columns import Flags
+from somagent.corpus.trees import UPOS
+from somagent.methods.cognates import edit_model, kinship
+from somagent.runs import lexicon
+from somagent.runs.lexicon import NO_TAG, Dictionary, Words
 from somagent.runs.run import Run
-from somagent.society.cognates import Cognate, find_cognates
+from somagent.society.cognates import Cognate
 
-_SHORTEST = 4  # Shorter words resemble each other by chance.
-_RELATED = 0.6  # Linked words that are this similar are taken for cognates.
-_CONFUSABLE = 0.8  # Words that are this similar could be mistaken for each other.
-_LEAST_LINKS = 5  # It takes this many links to show how a word is used.
-_WRONG_LINKS = 0.02  # This share of a word's links may be mistakes.
-_LOOK_ALIKES = 3  # So many of a word's look-alikes are tried as its false friends.
-_FREQUENCY_POWER = 0.2  # False friends are ranked by similarity, and only a little by frequency.
+_COPY_LIKENESS = 0.8  # Identical words count as only this alike, as one may be left untranslated.
+_LEAST_LINKS = 2  # It takes this many links to show how a word is used.
+_USUAL_SHARE = 0.25  # A word's meaning is plain if one translation has this share of its links.
+_RELATED = 0.7  # A translation that is this similar to a word may be of its family.
+_WRONG_LINKS = 0.05  # This share of a word's links may be mistakes.
+# Words that are not identical are confused only within one of these classes.
+_WORD_CLASSES = {
+    UPOS.index("NOUN"): "noun",
+    UPOS.index("VERB"): "verb",
+    UPOS.index("ADJ"): "modifier",
+    UPOS.index("ADV"): "modifier",
+}
 
 
 class FalseFriend(NamedTuple):
@@ -31,56 +39,98 @@ class FalseFriend(NamedTuple):
 
 def correspondences(run: Run) -> list[edit_model.Correspondence]:
     """The regular differences in spelling between the run's words and their translations."""
-    return edit_model.correspondences(edit_model.count_pieces(best_translations(run)))
+    return edit_model.correspondences(edit_model.count_pieces(lexicon.best_translations(run)))
 
 
 def cognates(run: Run) -> list[Cognate]:
-    """Linked words that are spelled alike, best first.
+    """Linked words that are forms of one word, best first. Names are left out.
 
-    A pair's score is its similarity times its smoothed share of the source word's links.
+    A pair's score is its likeness, which regular endings do not lower, times n / (n + 1) for its n
+    links.
     """
-    found = []
-    for source, translations in by_source(lexicon(run, lemmas=True)).items():
-        if len(source) < _SHORTEST:
-            continue
-        for target, links in translations.items():
-            if (alike := similarity(source, target)) >= _RELATED:
-                found.append(Cognate(source, target, alike * links / (translations.total() + 1)))
+    if not run.board.shards:
+        return []
+    linked = _linked_cognates(lexicon.dictionary(run))
+    endings, found = kinship.regular_endings(linked), []
+    for (source, target), links in linked.items():
+        if source == target:
+            likeness = _COPY_LIKENESS
+        elif kinship.plain_spelling(target) in kinship.respellings(source, endings):
+            likeness = 1.0
+        else:
+            likeness = kinship.likeness(source, target)
+        found.append(Cognate(source, target, likeness * links / (links + 1)))
     return sorted(found, key=lambda cognate: -cognate.score)
 
 
+def _linked_cognates(dictionary: Dictionary) -> dict[tuple[str, str], int]:
+    """Give the links of each pair of cognates."""
+    source, target = dictionary.source, dictionary.target
+    common = ~source.is_name[dictionary.i] & ~target.is_name[dictionary.j]
+    columns = (column[common].tolist() for column in (dictionary.i, dictionary.j, dictionary.links))
+    return {
+        (source.names[i], target.names[j]): links
+        for i, j, links in zip(*columns, strict=True)
+        if kinship.is_cognate(source.names[i], target.names[j])
+    }
+
+
 def false_friends(run: Run) -> list[FalseFriend]:
-    """Frequent words that are spelled alike, although neither is translated by anything like it."""
-    links = lexicon(run, lemmas=True)
-    reversed_links = Counter({(target, source): count for (source, target), count in links.items()})
-    translations = by_source(links)
-    source_counts = _without_cognates(translations)
-    target_counts = _without_cognates(by_source(reversed_links))
-    if not source_counts or not target_counts:
+    """Words that look like regular cognates but are used differently, the most alike first."""
+    if not run.board.shards:
         return []
-
-    found = []
-    for word, look_alike, _ in find_cognates(source_counts, target_counts, top=_LOOK_ALIKES):
-        if (alike := similarity(word, look_alike)) >= _CONFUSABLE:
-            usual_translation = translations[word].most_common(1)[0][0]
-            found.append(FalseFriend(word, look_alike, alike, usual_translation))
-
-    def importance(friend: FalseFriend) -> float:
-        rarer_count = min(source_counts[friend.source], target_counts[friend.look_alike])
-        return float(friend.similarity * np.log(rarer_count) ** _FREQUENCY_POWER)
-
-    return sorted(found, key=importance, reverse=True)
-
-
-def _without_cognates(translations: dict[str, Counter[str]]) -> dict[str, int]:
-    """The link counts of the frequent words that are hardly ever translated by a similar word."""
-    counts = {}
-    for word, links in translations.items():
-        if len(word) < _SHORTEST or links.total() < _LEAST_LINKS:
+    dictionary, found = lexicon.dictionary(run), []
+    for i, j in _look_alikes(dictionary):
+        word, look_alike = dictionary.source.names[i], dictionary.target.names[j]
+        translations, back_translations = dictionary.of_source(i), dictionary.of_target(j)
+        if _has_relative(translations, look_alike) or _has_relative(back_translations, word):
             continue
-        similar = sum(
-            count for other, count in links.items() if similarity(word, other) >= _RELATED
+        usual, links = next(iter(translations.items()))
+        is_plain = links >= max(_LEAST_LINKS, _USUAL_SHARE * dictionary.source.links[i])
+        # If the two mean the same, their usual translations also translate each other.
+        are_synonyms = _has_often(
+            dictionary.of_target(dictionary.target.names.index(usual)),
+            next(iter(back_translations)),
         )
-        if similar <= _WRONG_LINKS * links.total():
-            counts[word] = links.total()
-    return counts
+        if is_plain and not are_synonyms:
+            found.append(FalseFriend(word, look_alike, kinship.likeness(word, look_alike), usual))
+    return sorted(found, key=lambda friend: (-friend.similarity, friend.source, friend.look_alike))
+
+
+def _look_alikes(dictionary: Dictionary) -> Iterator[tuple[int, int]]:
+    """Give the common words that are spelled the same, or differ only in a regular ending."""
+    source, target = dictionary.source, dictionary.target
+    endings = kinship.regular_endings(_linked_cognates(dictionary))
+    by_spelling: defaultdict[str, list[int]] = defaultdict(list)
+    for j in np.flatnonzero(_is_attested(target)).tolist():
+        by_spelling[kinship.plain_spelling(target.names[j])].append(j)
+    for i in np.flatnonzero(_is_attested(source)).tolist():
+        word = source.names[i]
+        for spelling in set(kinship.respellings(word, endings)):
+            for j in by_spelling.get(spelling, ()):
+                other = target.names[j]
+                comparable = word == other or _are_of_one_class(source.upos[i], target.upos[j])
+                if comparable and kinship.is_confusable(word, other):
+                    yield i, j
+
+
+def _is_attested(words: Words) -> Flags:
+    return (words.links >= _LEAST_LINKS) & ~words.is_name
+
+
+def _are_of_one_class(source_tag: int, target_tag: int) -> bool:
+    """A word without a tag may be of any class of content words."""
+    classes = {_WORD_CLASSES.get(tag) for tag in (source_tag, target_tag) if tag != NO_TAG}
+    return len(classes) <= 1 and None not in classes
+
+
+def _has_often(translations: dict[str, int], word: str) -> bool:
+    return translations.get(word, 0) > _WRONG_LINKS * sum(translations.values())
+
+
+def _has_relative(translations: dict[str, int], word: str) -> bool:
+    """Tell whether more of the links go to words like this one than mistakes would explain."""
+    related = sum(
+        links for other, links in translations.items() if kinship.likeness(word, other) >= _RELATED
+    )
+    return related > _WRONG_LINKS * sum(translations.values())

@@ -17,7 +17,11 @@ _SVM_LANDMARKS = 64  # Its RBF kernel is approximated on this many rows.
 
 
 def by_measure(lists: Shortlists, measure: str) -> Floats:
-    """Score each row by L-R, or else by L: L-C differs from L only in its search."""
+    """Score each row by one of Rios and Sharoff's measures of spelling.
+
+    L is the Levenshtein similarity of two words, and L-R weighs that of their roots above that of
+    their endings. L-C scores as L does, but its search has kept only words with the same prefix.
+    """
     if measure != "L-R":
         return lists.measure(measures.levenshtein)
     source_roots, source_endings = measures.roots_and_endings(lists.source.compared)

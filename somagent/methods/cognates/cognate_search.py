@@ -26,9 +26,9 @@ from somagent.methods.kernels.simd import count_bits
 
 _COMPARED = 1200  # About this many target words are compared letter by letter with a source word.
 _SAMPLE_STEP = 16  # The estimate that so many words reach is found from one word in this many.
-_SHARED_GAIN = (
-    3  # An estimate gains this for each shared bit, and loses 1 for each of the target's.
-)
+# Two words' similarity is estimated from their signatures. Each bit that the target's signature has
+# costs one point, and each that both have earns this many.
+_SHARED_GAIN = 3
 _BASE_ESTIMATE = 40  # Estimates start here, so that they are positive even for long target words.
 _TOP_ESTIMATE = 127  # Estimates fit a byte. Zero is kept for the words of another block.
 _SKIP_HASH = np.uint64(0xD6E8FEB86659FD93)  # Any odd number with well-mixed bits would do.
