@@ -8,7 +8,8 @@ import numpy as np
 
 from somagent import output
 from somagent.corpus.aligned import Sentences
-from somagent.corpus.formats import moses
+from somagent.corpus.columns import Floats
+from somagent.corpus.formats import joshua, moses
 from somagent.corpus.lines import UTF_8
 from somagent.corpus.text import Labels
 from somagent.errors import ConfigError
@@ -18,8 +19,18 @@ from somagent.runs.run import Run
 from somagent.society.options import PathLike
 from somagent.translation import arpa, features, language_model
 from somagent.translation.building import monolingual_text, with_marks
+from somagent.translation.decoding import Batch
 from somagent.translation.labels import name_of
 from somagent.translation.material import Material
+from somagent.translation.options import (
+    BEGIN,
+    END,
+    FIRST_GAP,
+    GROUP,
+    SECOND_GAP,
+    SENTENCE,
+    Vocabulary,
+)
 from somagent.translation.system import CHUNK, System
 
 _TABLES = output.Kind(("lex.f2e", "lex.e2f", "phrase-table", "reordering-table", "lm.arpa"))
@@ -68,39 +79,49 @@ def grammar_for(system: System, lines: Iterable[str]) -> Iterator[str]:
     """Give the rules that apply to some text, as the system rewrites it, and the glue rules."""
     if not system.model.grammar:
         raise ConfigError("That system is phrase-based. Train one with --system samt.")
-    numbered, written, labels = enumerate(lines, 1), set[str](), {"X"}
-    while part := list(islice(numbered, CHUNK)):
+    numbered, written = enumerate(lines, 1), set[joshua.Rule]()
+    while chunk := list(islice(numbered, CHUNK)):
         vocabulary = system.model.vocabulary()
-        batch = system.model.prepare(system.read(part).analysis, vocabulary)
-        options, words = batch.options, batch.text.words
-        sentences = Sentences(
-            batch.text.starts, Labels(tuple(moses.escaped(words.names)), words.ids)
-        ).tolist()
-        firsts = np.unique(options.matches[:, -1], return_index=True)[1]
-        for sentence, begin, end, a, b, c, d, group in options.matches[firsts].tolist():
-            for rule in range(options.group_starts[group], options.group_starts[group + 1]):
-                label, *inner = map(name_of, options.labels[rule].tolist())
-                source, gaps = (
-                    sentences[sentence][:end],
-                    [f"[{name},{n}]" for n, name in enumerate(inner, 1)],
-                )
-                for gap, left, right in ((gaps[1], c, d), (gaps[0], a, b)):
-                    source[left:right] = [gap] * bool(right)
-                symbols = options.words[
-                    options.word_starts[rule] : options.word_starts[rule + 1]
-                ].tolist()
-                target = (
-                    gaps[-1 - n] if n < 0 else moses.escaped(vocabulary.spell([n]))[0]
-                    for n in symbols
-                )
-                sides = f"[{label}] ||| {' '.join(source[begin:])} ||| {' '.join(target)}"
-                if sides not in written:
-                    written.add(sides)
-                    labels.add(label)
-                    values = zip(features.NAMES, options.values[rule].tolist(), strict=True)
-                    named = " ".join(f"{name}={value:.4g}" for name, value in values if value)
-                    yield f"{sides} ||| {named}\n"
-    yield "[GOAL] ||| <s> ||| <s> ||| glue=0\n"
-    for label in sorted(labels):
-        yield f"[GOAL] ||| [GOAL,1] [{label},2] ||| [GOAL,1] [{label},2] ||| glue=1\n"
-    yield "[GOAL] ||| [GOAL,1] </s> ||| [GOAL,1] </s> ||| glue=0\n"
+        batch = system.model.prepare(system.read(chunk).analysis, vocabulary)
+        for rule, values in _matched_rules(batch, vocabulary):
+            if rule not in written:
+                written.add(rule)
+                named = zip(features.NAMES, values.tolist(), strict=True)
+                yield joshua.line(rule, {name: value for name, value in named if value})
+    yield from joshua.glue_lines({"X"} | {rule.label for rule in written})
+
+
+def _matched_rules(batch: Batch, vocabulary: Vocabulary) -> Iterator[tuple[joshua.Rule, Floats]]:
+    """Spell each rule of a batch, and give the values of its features."""
+    options, words = batch.options, batch.text.words
+    escaped_words = Labels(tuple(moses.escaped(words.names)), words.ids)
+    sentences = Sentences(batch.text.starts, escaped_words).tolist()
+    _, one_for_each_group = np.unique(options.matches[:, GROUP], return_index=True)
+    for match in options.matches[one_for_each_group].tolist():
+        group, sentence = match[GROUP], sentences[match[SENTENCE]]
+        for rule in range(options.group_starts[group], options.group_starts[group + 1]):
+            label, *gap_labels = map(name_of, options.labels[rule].tolist())
+            gaps = [joshua.gap(name, number) for number, name in enumerate(gap_labels, 1)]
+            source = _source_side(sentence, match, gaps)
+            symbols = options.words[options.word_starts[rule] : options.word_starts[rule + 1]]
+            target = _target_side(symbols.tolist(), vocabulary, gaps)
+            yield joshua.Rule(label, source, target), options.values[rule]
+
+
+def _source_side(sentence: list[str], match: list[int], gaps: list[str]) -> tuple[str, ...]:
+    """Return the words that a match spans, with a symbol in place of the words of each gap."""
+    symbols, position = list[str](), match[BEGIN]
+    for gap, column in zip(gaps, (FIRST_GAP, SECOND_GAP), strict=True):
+        gap_begin, gap_end = match[column : column + 2]
+        if gap_end:
+            symbols += [*sentence[position:gap_begin], gap]
+            position = gap_end
+    return (*symbols, *sentence[position : match[END]])
+
+
+def _target_side(symbols: list[int], vocabulary: Vocabulary, gaps: list[str]) -> tuple[str, ...]:
+    """Spell a rule's word ids, among which -1 and -2 are its gaps."""
+    return tuple(
+        gaps[-1 - symbol] if symbol < 0 else moses.escaped(vocabulary.spell([symbol]))[0]
+        for symbol in symbols
+    )

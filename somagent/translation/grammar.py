@@ -6,12 +6,13 @@ a rule is a row of three phrase pairs: the whole, and its gaps. An absent second
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from somagent.corpus.aligned import Aligned, Runs, Sentences
 from somagent.corpus.columns import Columns, Floats, Ints, Keys
-from somagent.corpus.compiled import kernel
+from somagent.corpus.compiled import inner_step, kernel
 from somagent.corpus.trees import Trees
 from somagent.methods.kernels.keys import string_keys
 from somagent.methods.phrases import phrase_scores
@@ -23,13 +24,14 @@ from somagent.methods.phrases.phrase_pairs import (
     extended,
 )
 from somagent.translation.labels import label_spans
-from somagent.translation.options import GROUP, Options
+from somagent.translation.options import BEGIN, END, FIRST_GAP, GROUP, SECOND_GAP, SENTENCE, Options
 from somagent.translation.tables import RuleTable, best_rows
 
 _WIDEST_SPAN, _MOST_SYMBOLS = 10, 5
 _LEAST_SEEN = 2  # nearly all rules occur once, and those add nothing to the phrase pairs
 _SMALL_CORPUS = 2000  # up to this many sentence pairs, rules that occur once are kept too
 _RULES_PER_PHRASE = 40  # a first guess at the room that they need
+_SPARE_RULES = 4096  # more than one phrase pair can give, so doubling the room once is enough
 _GAP_KEY = np.uint64(0x5851F42D4C957F2D)  # arbitrary; a target side's second gap has the next one
 _LABEL_SHIFTS, _LABEL_MASK = np.array([32, 16, 0]), 0xFFFF  # a rule's three labels in one number
 
@@ -55,7 +57,7 @@ def learn(corpus: Aligned, trees: Trees, limit: int) -> Grammar:
     target_starts, target = corpus.target.starts, corpus.target.words.ids
     source = string_keys(corpus.source.words.names)[corpus.source.words.ids]
     spans = consistent(
-        corpus.source.starts, target_starts, corpus.links.arrays, _WIDEST_SPAN, False
+        corpus.source.starts, target_starts, corpus.links.arrays, _WIDEST_SPAN, loose=False
     )
     rules = _extract(spans, corpus.link_starts)
     source_keys = _side_keys(rules, spans, source, SRC_BEGIN)
@@ -103,7 +105,7 @@ def _usual_labels(
 @kernel
 def _extract(spans: Ints, link_starts: Ints) -> Ints:
     """List every occurrence of a rule. `spans` ascend by their source's begin and end."""
-    rules, size = np.empty((_RULES_PER_PHRASE * len(spans) + 4096, 3), np.int32), 0
+    rules, size = np.empty((_RULES_PER_PHRASE * len(spans) + _SPARE_RULES, 3), np.int32), 0
     inner, first_candidate = np.empty(_WIDEST_SPAN**2, np.int32), 0
     for whole in range(len(spans)):
         # Collect the phrase pairs that lie inside this one.
@@ -193,44 +195,95 @@ def _target_sides(rules: Ints, spans: Ints, words: Ints) -> Runs:
     return starts, sides[: starts[-1]].copy()
 
 
+class _DottedRule(NamedTuple):
+    """A prefix of some source side that matches the words of a sentence from `begin` to `dot`."""
+
+    key: np.uint64
+    sentence: int
+    begin: int
+    dot: int
+    first_gap_begin: int  # a gap's begin and end are both 0 until the rule has that gap
+    first_gap_end: int
+    second_gap_begin: int
+    second_gap_end: int
+
+
 @kernel
 def _match(prefixes: Keys, starts: Ints, words: Keys) -> tuple[Ints, Keys]:
     """Find the dotted rules of each sentence that have a gap and a word, and their keys.
 
-    A dotted rule is a prefix of some source side, matched up to the dot. It grows by the next word,
-    or by a gap of any width. The result has the columns of a match, except for the group.
+    A dotted rule grows by the next word, or by a gap of any width. The result has the columns of a
+    match, except for the group.
     """
-    # Numba infers the types of these empty lists from their examples.
-    matches, keys = [(0, 0, 0, 0, 0, 0, 0)][:0], [np.uint64(0)][:0]
+    found = [_empty_rule(0, 0)][:0]  # Numba infers an empty list's type from an example.
     for sentence in range(len(starts) - 1):
         first_token, length = starts[sentence], starts[sentence + 1] - starts[sentence]
         for begin in range(length):
-            dotted, last_dot = (
-                [(np.uint64(0), begin, 0, 0, 0, 0)],
-                min(begin + _WIDEST_SPAN, length),
-            )
-            while dotted:
-                key, dot, begin_1, end_1, begin_2, end_2 = dotted.pop()  # with its two gaps
-                if end_1 and dot - begin > end_1 - begin_1:
-                    matches.append((sentence, begin, dot, begin_1, end_1, begin_2, end_2))
-                    keys.append(key)
-                if dot == last_dot:
+            growing, last_dot = [_empty_rule(sentence, begin)], min(begin + _WIDEST_SPAN, length)
+            while growing:
+                rule = growing.pop()
+                first_gap_width = rule.first_gap_end - rule.first_gap_begin
+                if 0 < first_gap_width < rule.dot - begin:
+                    found.append(rule)
+                if rule.dot == last_dot:
                     continue
-                with_word = extended(key, words[first_token + dot])
-                if _contains(prefixes, with_word):
-                    dotted.append((with_word, dot + 1, begin_1, end_1, begin_2, end_2))
-                with_gap, gap_may_follow = extended(key, _GAP_KEY), not end_1 or end_1 < dot
-                if not end_2 and gap_may_follow and _contains(prefixes, with_gap):
-                    for end in range(dot + 1, last_dot + 1):
-                        if end_1:
-                            dotted.append((with_gap, end, begin_1, end_1, dot, end))
-                        else:
-                            dotted.append((with_gap, end, dot, end, 0, 0))
-    spans = np.empty((len(matches), GROUP), np.int32)
-    for row, match in enumerate(matches):
-        for column in range(GROUP):
-            spans[row, column] = match[column]
-    return spans, np.array(keys, np.uint64)
+                key = extended(rule.key, words[first_token + rule.dot])
+                if _contains(prefixes, key):
+                    growing.append(_after_word(rule, key))
+                key = extended(rule.key, _GAP_KEY)
+                if _gap_may_follow(rule) and _contains(prefixes, key):
+                    for gap_end in range(rule.dot + 1, last_dot + 1):
+                        growing.append(_after_gap(rule, key, gap_end))
+    return _as_matches(found)
+
+
+@inner_step
+def _empty_rule(sentence: int, begin: int) -> _DottedRule:
+    """Make the dotted rule that has matched nothing yet."""
+    return _DottedRule(np.uint64(0), sentence, begin, begin, 0, 0, 0, 0)
+
+
+@inner_step
+def _after_word(rule: _DottedRule, key: np.uint64) -> _DottedRule:
+    """Move the dot over one word. `key` is that of the longer prefix."""
+    return _DottedRule(
+        key,
+        rule.sentence,
+        rule.begin,
+        rule.dot + 1,
+        rule.first_gap_begin,
+        rule.first_gap_end,
+        rule.second_gap_begin,
+        rule.second_gap_end,
+    )
+
+
+@inner_step
+def _after_gap(rule: _DottedRule, key: np.uint64, gap_end: int) -> _DottedRule:
+    """Move the dot over a new gap. `key` is that of the longer prefix."""
+    if rule.first_gap_end:
+        gaps = rule.first_gap_begin, rule.first_gap_end, rule.dot, gap_end
+    else:
+        gaps = rule.dot, gap_end, 0, 0
+    return _DottedRule(key, rule.sentence, rule.begin, gap_end, *gaps)
+
+
+@inner_step
+def _gap_may_follow(rule: _DottedRule) -> bool:
+    """Tell whether a new gap would be at most the second, and not beside the first."""
+    return rule.second_gap_end == 0 and (rule.first_gap_end == 0 or rule.first_gap_end < rule.dot)
+
+
+@kernel
+def _as_matches(rules: list[_DottedRule]) -> tuple[Ints, Keys]:
+    """Turn dotted rules into the rows of matches without a group, and their keys."""
+    rows, keys = np.empty((len(rules), GROUP), np.int32), np.empty(len(rules), np.uint64)
+    for n, rule in enumerate(rules):
+        keys[n] = rule.key
+        rows[n, SENTENCE], rows[n, BEGIN], rows[n, END] = rule.sentence, rule.begin, rule.dot
+        rows[n, FIRST_GAP], rows[n, FIRST_GAP + 1] = rule.first_gap_begin, rule.first_gap_end
+        rows[n, SECOND_GAP], rows[n, SECOND_GAP + 1] = rule.second_gap_begin, rule.second_gap_end
+    return rows, keys
 
 
 @kernel
