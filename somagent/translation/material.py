@@ -30,8 +30,10 @@ class Material:
         if not run.summary.links:
             raise InputError("That run has no links to learn from. Align some parallel text first.")
         self.run, self.corpus = run, run.corpus()
-        parses = [view.get(topics.PARSE) or Parse(None, None) for view in run.views()]
-        senses = [tagged.labels for view in run.views() if (tagged := view.get(topics.SENSES))]
+        # New text has no links, so a system learns from no tree or sense that needed them.
+        parses = [(view.get(topics.PARSE) or Parse(None, None)).unprojected for view in run.views()]
+        tagged_shards = [view.get(topics.SENSES) for view in run.views()]
+        senses = [tagged.from_source_alone for tagged in tagged_shards if tagged]
         all_senses = Labels.join(senses) if len(senses) == len(parses) else None
         self.source = Analysis(self.corpus.source, _joined_trees(parses, 0), all_senses)
         self.target = Analysis(self.corpus.target, _joined_trees(parses, 1))
