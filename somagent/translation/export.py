@@ -96,16 +96,20 @@ def _matched_rules(batch: Batch, vocabulary: Vocabulary) -> Iterator[tuple[joshu
     options, words = batch.options, batch.text.words
     escaped_words = Labels(tuple(moses.escaped(words.names)), words.ids)
     sentences = Sentences(batch.text.starts, escaped_words).tolist()
+    word_ids = np.unique(options.words[options.words >= 0]).tolist()
+    target_words = dict(zip(word_ids, moses.escaped(vocabulary.spell(word_ids)), strict=True))
+    label_names = {label: name_of(label) for label in np.unique(options.labels).tolist()}
     _, one_for_each_group = np.unique(options.matches[:, GROUP], return_index=True)
     for match in options.matches[one_for_each_group].tolist():
         group, sentence = match[GROUP], sentences[match[SENTENCE]]
         for rule in range(options.group_starts[group], options.group_starts[group + 1]):
-            label, *gap_labels = map(name_of, options.labels[rule].tolist())
-            gaps = [joshua.gap(name, number) for number, name in enumerate(gap_labels, 1)]
-            source = _source_side(sentence, match, gaps)
+            label, first, second = [label_names[n] for n in options.labels[rule].tolist()]
+            gaps = [joshua.gap(first, 1), joshua.gap(second, 2)]
+            # Among a rule's word ids, -1 and -2 are its gaps.
             symbols = options.words[options.word_starts[rule] : options.word_starts[rule + 1]]
-            target = _target_side(symbols.tolist(), vocabulary, gaps)
-            yield joshua.Rule(label, source, target), options.values[rule]
+            target = [target_words[n] if n >= 0 else gaps[-1 - n] for n in symbols.tolist()]
+            source = _source_side(sentence, match, gaps)
+            yield joshua.Rule(label, source, tuple(target)), options.values[rule]
 
 
 def _source_side(sentence: list[str], match: list[int], gaps: list[str]) -> tuple[str, ...]:
@@ -117,11 +121,3 @@ def _source_side(sentence: list[str], match: list[int], gaps: list[str]) -> tupl
             symbols += [*sentence[position:gap_begin], gap]
             position = gap_end
     return (*symbols, *sentence[position : match[END]])
-
-
-def _target_side(symbols: list[int], vocabulary: Vocabulary, gaps: list[str]) -> tuple[str, ...]:
-    """Spell a rule's word ids, among which -1 and -2 are its gaps."""
-    return tuple(
-        gaps[-1 - symbol] if symbol < 0 else moses.escaped(vocabulary.spell([symbol]))[0]
-        for symbol in symbols
-    )
