@@ -15,15 +15,14 @@ from somagent.blackboard.board import View
 from somagent.corpus.aligned import Pairs
 from somagent.corpus.findings import Groups
 from somagent.corpus.formats import fields, moses
-from somagent.corpus.links import Link
 from somagent.corpus.text import Side, fold
 from somagent.corpus.trees import ROOT, UPOS, Trees
 from somagent.errors import InputError
-from somagent.methods.catenae import shifts
+from somagent.methods.catenae import constructions
 from somagent.methods.catenae.catena_pairs import aligned_catenae
-from somagent.methods.catenae.shifts import Catena, Member
+from somagent.methods.catenae.constructions import Catena, Member
+from somagent.methods.catenae.shifts import SHIFTS, find_shifts
 from somagent.methods.phrases import phrase_scores
-from somagent.methods.transfer.predicates import passives
 from somagent.runs import lexicon
 from somagent.runs.run import Run
 
@@ -42,7 +41,7 @@ class Occurrence(NamedTuple):
 
     source: Catena
     target: Catena
-    links: tuple[Link, ...]  # within the catenae
+    shifts: tuple[str, ...]
     phrases: tuple[str, str]  # with an ellipsis for each gap
     confidence: float
     minimal: bool
@@ -84,24 +83,22 @@ def occurrences(run: Run) -> Iterator[Occurrence]:
 
 def _occurrences(view: View, trees: tuple[Trees, Trees], groups: Groups) -> Iterator[Occurrence]:
     source, target = map(_words, view.text.sides, trees)
-    links = view[topics.LINKS].links
+    shifts = find_shifts(view.text, trees, view[topics.LINKS], groups)
     confidence, kinds = groups.confidence.tolist(), groups.kind.tolist()
     for pair, (first, end) in enumerate(pairwise(groups.starts.tolist())):
-        linked = links.links(pair)
         for row in range(first, end):
             sources, targets = groups.members(row)
             if len(sources) + len(targets) == 2:  # This is a word link.
                 continue
-            inside = tuple((sources.index(i), targets.index(j)) for i, j in linked if i in sources)
             sides = _catena(source[pair], sources), _catena(target[pair], targets)
             phrases = _phrase(sides[0], sources), _phrase(sides[1], targets)
             yield Occurrence(
                 *sides,
-                inside,
+                shifts[row],
                 phrases,
                 confidence[row],
                 kinds[row] == "minimal",
-                (view.text.first_pair + pair, sources[shifts.top(sides[0])]),
+                (view.text.first_pair + pair, sources[constructions.top(sides[0])]),
             )
 
 
@@ -114,7 +111,6 @@ def _words(side: Side, trees: Trees) -> list[Sequence[Member]]:
         lemmas,
         tags,
         trees.relation.tolist(),
-        passives(trees).tolist(),
         heads,
     )
     return side.split(list(map(Member, *columns)))
@@ -135,14 +131,19 @@ def _phrase(catena: Catena, positions: list[int]) -> str:
 def _pair(seen: Sequence[Occurrence], kind: str, score: float) -> CatenaPair:
     """Describe a group of occurrences by its commonest wording."""
     phrases = Counter(one.phrases for one in seen).most_common(1)[0][0]
-    usual = next(one for one in seen if one.phrases == phrases)
-    found = shifts.shifts(usual.source, usual.target, usual.links)
-    return CatenaPair(*phrases, len(seen), score, kind, found)
+    worded_so = [one for one in seen if one.phrases == phrases]
+    shifts = _usual_shifts([shift for one in worded_so for shift in one.shifts], len(worded_so))
+    return CatenaPair(*phrases, len(seen), score, kind, shifts)
+
+
+def _usual_shifts(seen: Sequence[str], occurrences: int) -> tuple[str, ...]:
+    """Keep the shifts that were `seen` in at least half of a pair's occurrences."""
+    return tuple(shift for shift in SHIFTS if 2 * seen.count(shift) >= occurrences) if seen else ()
 
 
 @dataclass(slots=True)
 class _Tally:
-    shifts: tuple[str, ...]
+    shifts: tuple[str, ...] = ()  # of all occurrences
     count: int = 0
     confidence: float = 0.0  # the sum
     minimal: bool = False
@@ -153,14 +154,16 @@ def catena_pairs(run: Run) -> Iterator[CatenaPair]:
     tallies: dict[tuple[str, str], _Tally] = {}
     for one in occurrences(run):
         if one.phrases not in tallies:
-            tallies[one.phrases] = _Tally(shifts.shifts(one.source, one.target, one.links))
+            tallies[one.phrases] = _Tally()
         tally = tallies[one.phrases]
+        tally.shifts += one.shifts
         tally.count += 1
         tally.confidence += one.confidence
         tally.minimal |= one.minimal
     for phrases, tally in sorted(tallies.items(), key=lambda entry: -entry[1].confidence):
         kind = "minimal" if tally.minimal else "composed"
-        yield CatenaPair(*phrases, tally.count, tally.confidence / tally.count, kind, tally.shifts)
+        shifts = _usual_shifts(tally.shifts, tally.count)
+        yield CatenaPair(*phrases, tally.count, tally.confidence / tally.count, kind, shifts)
 
 
 def non_literal_catenae(run: Run, least_count: int = 2) -> list[CatenaPair]:
@@ -182,17 +185,26 @@ def non_literal_catenae(run: Run, least_count: int = 2) -> list[CatenaPair]:
             continue
         rarer_side = min(side_counts[n, side] for n, side in enumerate(lemmas) if len(side) > 1)
         regularity = count / (rarer_side + _UNSEEN)
-        literal = min(
-            _literalness(side, word, lemmas[1 - side], count, link_counts, word_totals)
+        literalness = {
+            (side, word): _literalness(
+                side, word, lemmas[1 - side], count, link_counts, word_totals
+            )
             for side in (0, 1)
             for word in lemmas[side]
-        )
+        }
+        if any(one.minimal for one in seen):
+            literal = min(literalness.values())
+        else:  # These are two verbs with their objects, and it is the verbs that must be unusual.
+            verbs = (side[constructions.top(side)].lemma for side in seen[0][:2])
+            literal = max(literalness[verb] for verb in enumerate(verbs))
         if len(lemmas[0]) != len(lemmas[1]):
             literal = min(literal, _UNEQUAL_LITERALNESS)
         idiomatic = max(1 - _LITERAL_PENALTY * literal, 0)
         score = regularity * idiomatic * sum(one.confidence for one in seen) / count
         if score > 0:
-            scored.append(_pair(seen, shifts.construction(seen[0].source, seen[0].target), score))
+            scored.append(
+                _pair(seen, constructions.construction(seen[0].source, seen[0].target), score)
+            )
     return sorted(scored, key=lambda pair: -pair.confidence)
 
 
@@ -210,10 +222,11 @@ def _expressions(run: Run) -> dict[tuple[tuple[str, ...], ...], list[Occurrence]
 
 
 def _is_tight(one: Occurrence) -> bool:
-    """Tell whether a pair is minimal, or has two content words a side and nothing optional."""
-    bound = ("case", "expl", "fixed", "mark")
-    sides = [[w.is_content for w in side if not w.relation.startswith(bound)] for side in one[:2]]
-    return one.minimal or all(side == [True, True] for side in sides)
+    """Tell whether a pair is minimal, or is a verb with its object on both sides.
+
+    Other pairs that the links divide are nearly all literal, however rare their words' links.
+    """
+    return one.minimal or all(map(constructions.is_verb_with_object, (one.source, one.target)))
 
 
 def _is_copied(one: Occurrence) -> bool:

@@ -1,6 +1,5 @@
 from itertools import combinations
 
-import pytest
 from builders import head_lists, is_catena, parsed, verdict
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,7 +8,6 @@ from somagent.corpus.trees import Parse
 from somagent.methods import catenae as one_tree
 from somagent.methods.catenae import catena_links
 from somagent.methods.catenae.catena_pairs import aligned_catenae
-from somagent.methods.catenae.shifts import Member, shifts
 from somagent.methods.kernels.tables import Tally
 
 REJECTS = (
@@ -55,28 +53,3 @@ def test_a_particle_is_proposed_for_its_verbs_partner():
     text, trees = parsed(REJECTS)
     evidence = catena_links.propose(text, Parse(*trees), verdict("0-0 1-1 2-2"), Tally().table())
     assert evidence.cells.select(evidence.support > 0.5).links(0) == [(3, 1)]
-
-
-@pytest.mark.parametrize(
-    ("source", "target", "links", "expected"),
-    [
-        ("NOUN", "VERB", [(0, 0)], ("category",)),
-        (
-            "VERB ADV",
-            "VERB VERB",
-            [(0, 1), (1, 0)],
-            ("head switch",),
-        ),  # schwimmt gern, likes swimming
-        ("VERB!", "VERB", [(0, 0)], ("voice",)),
-        ("NOUN", "NOUN ADJ", [(0, 0), (0, 1)], ("one to many",)),
-        ("NOUN DET", "PROPN", [(0, 0), (1, 0)], ()),
-    ],
-)
-def test_shifts(source, target, links, expected):
-    def catena(tags):  # the first word is the top; ! marks a passive
-        return [
-            Member("", "", t.strip("!"), "dep", "!" in t, 0 if n else None)
-            for n, t in enumerate(tags.split())
-        ]
-
-    assert shifts(catena(source), catena(target), links) == expected

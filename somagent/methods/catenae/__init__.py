@@ -1,8 +1,8 @@
 """The catenae of one tree: the sets of words that are connected by dependencies.
 
 Trees are given as each word's head, counted from 0, with -1 for a root. In this package,
-`catena_pairs` pairs the catenae of two trees, `shifts` describes how the two of a pair differ, and
-`catena_links` proposes links from them.
+`catena_pairs` pairs the catenae of two trees, `shifts` describes how the two of a pair differ,
+`constructions` names kinds of expression, and `catena_links` proposes links from catenae.
 """
 
 from collections import deque
