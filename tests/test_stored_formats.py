@@ -54,6 +54,20 @@ def test_a_stored_run_opens_whole(stored, name):
     assert "Peter–Peter" in run.explain(1)
 
 
+def test_a_stored_model_still_cuts_chinese_into_characters_and_a_new_one_into_words(stored):
+    pairs, quiet = [("总统今天工作", "el presidente trabaja hoy")], {"notify": lambda _: None}
+    old = somagent.align(pairs, model=stored / "fast-run", **quiet)
+    assert [token.text for token in old[0].source.tokens] == list("总统今天工作")
+    assert somagent.align(pairs, model=old, **quiet)[0].source == old[0].source
+    assert "segmenter" not in old.summary.signature
+
+    trained = somagent.align([("Haus", "casa")], society="fast", out=stored / "new", **quiet)
+    assert "segmenter" not in trained.summary.signature
+    new = somagent.align(pairs, model=stored / "new", **quiet)
+    assert [token.text for token in new[0].source.tokens] == ["总统", "今天", "工作"]
+    assert "|segmenter:ICU==" in new.summary.signature
+
+
 @pytest.mark.parametrize("name", ["fast-run", "default-run"])
 def test_a_stored_model_keeps_aligning(stored, command, name):
     printed = command("align", "new.txt", "--model", name).stdout

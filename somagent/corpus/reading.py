@@ -10,6 +10,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
+from somagent.corpus import segmentation
 from somagent.corpus.formats import conllu
 from somagent.corpus.identification import LanguageSample, is_swapped, model_notices
 from somagent.corpus.language_choice import LanguageChoice
@@ -18,7 +19,7 @@ from somagent.corpus.lines import MAX_LINE, STDIN, UNREADABLE, UTF_8, name_of, o
 from somagent.corpus.segments import Marked, Unit
 from somagent.corpus.sources import Lines, Source, holds_both_sides
 from somagent.corpus.text import MAX_TOKENS, Bitext, Side
-from somagent.corpus.tokenise import tokenise, tokenise_marked
+from somagent.corpus.tokenise import has_segmented_words, tokenise, tokenise_marked
 from somagent.corpus.trees import Parse, Trees
 from somagent.errors import InputError
 
@@ -41,6 +42,7 @@ class Reader:
     """
 
     tokenized: bool = False
+    segment_words: bool = True  # If not, scripts without spaces are cut into characters.
     skip_bad: bool = False
     encoding: str = UTF_8
     languages: Languages = (None, None)  # those wanted; once a pair is read, with the file's own
@@ -49,6 +51,7 @@ class Reader:
     live: bool = False  # the writer waits for answers, so nothing may be read ahead
     model_languages: Languages = (None, None)  # of the saved model that will align the text
     skipped: list[int] = field(default_factory=list)  # line numbers
+    resources: dict[str, str] = field(default_factory=dict)  # the segmenter, once it has been used
     # How messages begin that are about a source and about a target; a number follows.
     _places: tuple[str, str] = ("source of pair", "target of pair")
     _sample: LanguageSample = field(default_factory=LanguageSample)
@@ -205,9 +208,14 @@ class Reader:
     def _side(self, segments: Sequence[Segment]) -> tuple[Side, Trees | None]:
         if isinstance(segments[0], conllu.Sentence):
             return conllu.to_columns(cast(Sequence[conllu.Sentence], segments))
+        options = {"tokenized": self.tokenized, "segment_words": self.segment_words}
         if isinstance(segments[0], Marked):
-            return tokenise_marked(cast(Sequence[Marked], segments), tokenized=self.tokenized), None
-        return tokenise(cast(Sequence[str], segments), tokenized=self.tokenized), None
+            side = tokenise_marked(cast(Sequence[Marked], segments), **options)
+        else:
+            side = tokenise(cast(Sequence[str], segments), **options)
+        if self.segment_words and not self.tokenized and has_segmented_words(side):
+            self.resources |= segmentation.signature()
+        return side, None
 
 
 def is_conllu(path: Path) -> bool:

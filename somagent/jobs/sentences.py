@@ -1,6 +1,7 @@
 """`somagent sentences`: two translated documents as sentence pairs."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple, cast
 
@@ -45,10 +46,12 @@ def align_sentences(
     A `model` of `fast` lends its lexicon, which helps short documents.
     """
     sources, targets = _sentences_of(source, "source"), _sentences_of(target, "target")
-    sides = tokenise(sources), tokenise(targets)
+    run = None if model is None else opened(model)
+    split = partial(tokenise, segment_words=run is None or run.summary.segment_words)
+    sides = split(sources), split(targets)
     path = by_length(*sides)
-    if model is not None:
-        lexicon, stem_length = _lexicon_of(opened(model))
+    if run is not None:
+        lexicon, stem_length = _lexicon_of(run)
         path = by_words(*sides, path, lexicon.first, stem_length)
     else:
         for number in range(_PASSES):

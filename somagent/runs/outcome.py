@@ -29,11 +29,13 @@ def as_run(society: Society, reader: Reader, notices: list[str]) -> Run:
     if scores:
         notices += _slip_notices(np.concatenate(scores), np.concatenate(lengths), reader.unit)
     *shard_starts, pairs = np.cumsum([0, *map(len, link_counts)]).tolist()
+    resources = resources_of(reports) | reader.resources
     summary = replace(
-        summarise(config, society.situation.languages, resources_of(reports), notices),
+        summarise(config, society.situation.languages, resources, notices),
         regions=(in_full(reader.languages[0]), in_full(reader.languages[1])),
         identified=reader.identified,
         tokenized=reader.tokenized,
+        segment_words=reader.segment_words,
         pairs=pairs,
         links=sum(int(counts.sum()) for counts in link_counts),
         unaligned=sum(int((counts == 0).sum()) for counts in link_counts),

@@ -17,6 +17,8 @@ from somagent.corpus.columns import Columns
 from somagent.corpus.formats import pharaoh
 from somagent.corpus.languages import Languages
 from somagent.corpus.links import Cells, Link
+from somagent.corpus.text import Side
+from somagent.corpus.tokenise import tokenise
 from somagent.errors import InputError, UnknownKindError
 from somagent.runs import enriched, explain
 from somagent.runs.pairs import AlignedPair
@@ -38,9 +40,10 @@ class Summary:
     configuration: str  # a hash of the settings, and of the files that they name
     seed: int
     languages: Languages
-    resources: dict[str, str]  # pipelines and encoder
+    resources: dict[str, str]  # pipelines, encoder and segmenter
     notices: tuple[str, ...]
     tokenized: bool = False
+    segment_words: bool = False  # Release 0.1.0 cut scripts without spaces into characters.
     pairs: int = 0
     links: int = 0  # between fine tokens
     unaligned: int = 0  # pairs without a link
@@ -61,6 +64,10 @@ class Summary:
         fields = {"somagent": self.version, "society": self.society, "config": self.configuration}
         fields |= {"seed": str(self.seed), **self.resources}
         return "|".join(f"{key}:{value}" for key, value in fields.items())
+
+    def tokenise(self, segments: Sequence[str]) -> Side:
+        """Split new text as the run's own was split."""
+        return tokenise(segments, tokenized=self.tokenized, segment_words=self.segment_words)
 
     def stored_society(self, yaml: str, folder: Path | None, trust_code: bool) -> "StoredSociety":
         """Pair this summary with the society that is stored beside it."""
@@ -84,6 +91,7 @@ def summarise(
         languages=languages,
         resources=resources,
         notices=tuple(notices),
+        segment_words=True,
         agent_files=config.agent_files,
     )
 

@@ -63,6 +63,7 @@ class Options:
         identified = (None, None) if model is None else model.summary.identified
         return Reader(
             tokenized=self.tokenized or (model is not None and model.summary.tokenized),
+            segment_words=model is None or model.summary.segment_words,
             skip_bad=self.skip_bad,
             encoding=self.encoding,
             languages=(self.src_lang or known[0], self.tgt_lang or known[1]),

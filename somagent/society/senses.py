@@ -184,7 +184,7 @@ class SenseTagger:
             yield from _tagged_lines(reading.side, self._analyser.senses(reading).labels, separator)
 
     def _tokenise(self, sentences: Sequence[str]) -> Side:
-        return tokenise(sentences, tokenized=self.run.summary.tokenized)
+        return self.run.summary.tokenise(sentences)
 
 
 def _tagged_lines(side: Side, senses: Labels | None, separator: str) -> Iterator[str]:

@@ -16,13 +16,12 @@ from somagent.corpus.aligned import Aligned, Sentences
 from somagent.corpus.lines import UTF_8, read_lines
 from somagent.corpus.links import Cells
 from somagent.corpus.text import Labels
-from somagent.corpus.tokenise import tokenise
 from somagent.errors import ConfigError
 from somagent.methods.kernels.tables import Table
 from somagent.methods.phrases.phrase_pairs import PAIR
 from somagent.methods.phrases.phrase_scores import Phrases
 from somagent.runs import lexicon
-from somagent.runs.run import Run
+from somagent.runs.run import Run, Summary
 from somagent.translation import arpa, grammar, language_model
 from somagent.translation.analysis import Rewritten
 from somagent.translation.knowledge import catenae, compounds, transfer
@@ -72,7 +71,7 @@ class Builder:
 
     def _read(self, paths: Sequence[Path]) -> Iterator[Sentences]:
         """Read and truecase more text in the target language."""
-        texts = monolingual_text(paths, self._encoding, self.material.run.summary.tokenized)
+        texts = monolingual_text(paths, self._encoding, self.material.run.summary)
         return map(self.material.orthographies[1].truecase, texts)
 
     def language_model(self, order: int) -> LanguageModel:
@@ -220,12 +219,12 @@ def _first_sentences(text: Sentences, count: int) -> Sentences:
     return Sentences(text.starts[: count + 1], text.words.at(slice(text.starts[count])))
 
 
-def monolingual_text(paths: Iterable[Path], encoding: str, tokenized: bool) -> Iterator[Sentences]:
+def monolingual_text(paths: Iterable[Path], encoding: str, run: Summary) -> Iterator[Sentences]:
     """Read and tokenise files of a sentence a line, part by part."""
     for path in paths:
         lines = read_lines(path, encoding)
         while part := list(islice(lines, _READ_AT_ONCE)):
-            side = tokenise(part, tokenized=tokenized)
+            side = run.tokenise(part)
             yield Sentences(side.starts, side.words)
 
 

@@ -53,7 +53,7 @@ def export_tables(
     run = run_folder.opened(run)
     output.check_free(Path(out), _TABLES, force=force, inputs=[*run.inputs, *monolingual])
     corpus = Material(run).corpus
-    more = monolingual_text(map(Path, monolingual), encoding, run.summary.tokenized)
+    more = monolingual_text(map(Path, monolingual), encoding, run.summary)
     text, phrases = with_marks([corpus.target, *more]), Phrases.of(corpus, longest)
     words, scored = phrases.words, phrases.scored
     names = corpus.source.words.names, corpus.target.words.names

@@ -17,7 +17,7 @@ from somagent.corpus import columns
 from somagent.corpus.aligned import Sentences
 from somagent.corpus.columns import Floats, with_tuples
 from somagent.corpus.text import MAX_TOKENS, Side
-from somagent.corpus.tokenise import merge, tokenise
+from somagent.corpus.tokenise import merge
 from somagent.errors import ConfigError, InputError
 from somagent.runs import damage
 from somagent.runs.run import SOCIETY_FILE, Summary
@@ -137,7 +137,7 @@ class System:
     def read(self, numbered: Sequence[tuple[int, str]], xml: Xml = None) -> Chunk:
         """Tokenise and analyse lines, each of which comes with its number for error messages."""
         parsed = [markup.parse(line, number) if xml else (line, []) for number, line in numbered]
-        side = tokenise([text for text, _ in parsed], tokenized=self.run.tokenized)
+        side = self.run.tokenise([text for text, _ in parsed])
         side = merge(side, _LITERAL)
         for row in np.flatnonzero(side.lengths > MAX_TOKENS).tolist():
             raise InputError(

@@ -16,7 +16,6 @@ from somagent.corpus.columns import Floats, Ints
 from somagent.corpus.lines import UTF_8
 from somagent.corpus.links import Cells
 from somagent.corpus.reading import Reader
-from somagent.corpus.tokenise import tokenise
 from somagent.errors import InputError
 from somagent.runs import run_folder
 from somagent.runs.run import Run
@@ -115,7 +114,7 @@ def tuned(system: System, tune: HeldOut, seeds: Sequence[int], workers: Workers)
     batches, vocabularies = zip(
         *workers.map("preparing", prepare, tune.chunks(system, workers)), strict=True
     )
-    side = tokenise([target for _, target in tune.pairs], tokenized=system.run.tokenized)
+    side = system.run.tokenise([target for _, target in tune.pairs])
     sentences = model.orthography.truecase(Sentences(side.starts, side.words)).tolist()
     vocabulary_by_sentence = (
         vocabulary
