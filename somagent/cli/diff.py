@@ -26,7 +26,7 @@ def diff(
     for change in changes_between(*runs):
         if isinstance(change, LinkChange):
             mark, subject = "+" if change.added else "-", "–".join(change.words)
-            agents.update(change.evidence.keys() - {"arbiter"})
+            agents.update(change.evidence.keys() - {runs[0].config.name_of("arbiter")})
             detail = "; ".join(
                 f"{agent} {' → '.join(map(_shown, values))}"
                 for agent, values in change.evidence.items()

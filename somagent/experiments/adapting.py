@@ -1,6 +1,7 @@
 """`somagent train-arbiter`: the Arbiter, fitted to a user's gold."""
 
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -69,9 +70,11 @@ def train_arbiter(
     config = load_society(society or usual_society(all(languages)))
     output.check_free(Path(out), _WEIGHTS, force=force, inputs=[gold, *text, *config.inputs()])
     reader = Reader(encoding=encoding, languages=(src_lang, tgt_lang))
-    with Workers(progress=progress) as workers:
-        more = reader.pairs(*map(Path, text)) if text else ()
-        run = TrainingRun(config, pairs, more, languages, workers=workers)
+    more = reader.pairs(*map(Path, text)) if text else ()
+    with (
+        Workers(progress=progress) as workers,
+        closing(TrainingRun(config, pairs, more, languages, workers=workers)) as run,
+    ):
         fresh |= run.settings.method != "learned"
         start = None if fresh else read_weights(run.settings.weights or SHIPPED_WEIGHTS)
         plans = _plans(linked, has_lessons=config.outline.lessons > 0, fresh=fresh)

@@ -67,14 +67,22 @@ class TrainingRun:
             with Society(config, more, languages, workers) as model:
                 model.run()
             memories = {name: report.memory for name, report in model.runtime.reports().items()}
-        with Society(config, chain(shards, more), languages, workers, memories) as self.society:
+        self.society = Society(config, chain(shards, more), languages, workers, memories)
+        try:
             self.society.run()
+        except BaseException:
+            self.close()
+            raise
         self._shards = len(shards)
         members = cast(MesaRuntime, self.society.runtime).members.values()
         self._arbiter = next(
             member.agent for member in members if isinstance(member.agent, Arbiter)
         )
         self.society.converse_again(self._shards)  # This lets go of the rest of the corpus.
+
+    def close(self) -> None:
+        """Release the agents' processes."""
+        self.society.runtime.close()
 
     def views(self, weights: ArbiterWeights | None, hearings: int) -> list[View]:
         """The gold shards, after a conversation with these weights, or else with the vote."""

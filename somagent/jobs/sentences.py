@@ -94,7 +94,8 @@ def _sure_pairs(
 
 def _lexicon_of(run: Run) -> tuple[LexicalMemory, int]:
     """Return what the run's Lexical agent learned, and the length of the stems that it used."""
-    if "lexical" not in run.memories:
+    name = run.config.name_of("lexical")
+    if name is None or name not in run.memories:
         raise InputError("That model has no lexicon. Give a run of a society with Lexical.")
-    settings = cast(LexicalSettings, run.config.agents["lexical"].settings)
-    return cast(LexicalMemory, run.learned["lexical"]), settings.stem_length
+    settings = cast(LexicalSettings, run.config.agents[name].settings)
+    return cast(LexicalMemory, run.learned[name]), settings.stem_length

@@ -92,7 +92,7 @@ class Builder:
             "senses": parses_source and bool(material.source.senses),
             "compounds": parses_source,
             "catenae": "table" if material.has(topics.CATENAE) else False,
-            "cognates": "cognate" in material.run.config.agents,
+            "cognates": material.run.config.name_of("cognate") is not None,
             "transfer": parses_both and material.has(topics.RULES),
             "clauses": parses_source,
         }
@@ -165,7 +165,8 @@ class Builder:
         if samt_trees:
             labels = np.zeros(len(spans), np.int16)  # a catena has no tree, so its label is X
             labels[~is_catena] = label_spans(samt_trees, corpus.target.starts, spans[~is_catena])
-        semantic = material.run.learned["semantic"] if settings.senses else None
+        name = material.run.config.name_of("semantic")
+        semantic = material.run.learned[name] if settings.senses and name else None
         return TranslationModel(
             rewriter=rewriter,
             orthography=material.orthographies[1],

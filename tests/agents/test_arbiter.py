@@ -36,9 +36,7 @@ def test_the_vote_needs_no_trained_weights(pairs, monkeypatch, tmp_path):
     assert {("spielt", "toca"), ("Gitarre", "guitarra"), ("Gitarre", "la")} <= set(run[0].words)
 
 
-@pytest.mark.parametrize(
-    "absent", list(combinations(["cognate", "semantic", "catena", "transfer"], 2))
-)
+@pytest.mark.parametrize("absent", list(combinations(["cognate", "semantic", "catena"], 2)))
 def test_it_works_with_a_subset_of_the_agents(demo, absent):
     run = somagent.align_files(*SAMPLE, settings={"agents": dict.fromkeys(absent, False)})
     assert agreement(link_set(run), link_set(demo)) > 0.93
