@@ -3,6 +3,7 @@
 import io
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
 from statistics import mean
 from typing import Any
 
@@ -11,15 +12,21 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from somagent.experiments.sweeps import rounds_plot
+
 Row = dict[str, Any]
 _Series = dict[str, dict[Any, tuple[float, float, float]]]  # by line and x: the mean, low, high
 FILES = ("aer.png", "rounds.png", "agents.png")
 _WIDTH, _HEIGHT, _DPI = 11, 3.8, 110  # The first two are in inches.
 _ROW_SPREAD = 0.6  # the share of a row's height over which its dots are spread
+_MOST_TRIALS_BY_ROUND = 6  # More rows of panels would not be read.
+_AER = "alignment error rate (%); lower is better"
 _STYLE = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "font.size": 9,
+    "axes.titlesize": 10,
+    "axes.axisbelow": True,
     "text.parse_math": False,
     "axes.grid": True,
     "grid.alpha": 0.25,
@@ -90,6 +97,16 @@ def _png(figure: Figure) -> bytes:
     return picture.getvalue()
 
 
+def _whole_trials(rows: Sequence[Row], size: int) -> dict[str, list[Row]]:
+    """The rows of each whole society by a title. Rounds differ by seed, so one seed is taken."""
+    seed, trials = rows[0]["seed"], defaultdict[str, list[Row]](list)
+    for row in rows:
+        if (row["variant"], row["size"], row["seed"]) == ("whole", size, seed):
+            title = f"How the society '{_name(row)}' argued about {size:,} pairs (seed {seed})"
+            trials[title].append(row)
+    return dict(islice(trials.items(), _MOST_TRIALS_BY_ROUND))
+
+
 def draw(rows: Sequence[Row]) -> list[bytes]:
     """Return the pictures that are saved as `FILES`."""
     pictures = []
@@ -103,31 +120,26 @@ def draw(rows: Sequence[Row]) -> list[bytes]:
         )
         return [row for row in chosen if not whole or row["variant"] == "whole"]
 
-    def hearings(measure: str) -> _Series:
-        series = _series(measured(measure), lambda row: (row["conversation"], row["round"]))
-        return {name: dict(enumerate(points.values(), 1)) for name, points in series.items()}
-
     with rc_context(_STYLE):  # type: ignore[arg-type]
         final = _series(measured("final aer", whole=False), _name, lambda row: "")
         figure = Figure((_WIDTH, max(3.5, 1 + 0.25 * len(final[""]))), layout="constrained")
         left, right = figure.subplots(1, 2)
-        _dots(left, final, f"AER with {largest:,} pairs (%)")
+        _dots(left, final, _AER)
+        left.set_title(f"Error of each society with {largest:,} pairs", loc="left")
+        right.set_title("Error as the corpus grows", loc="left")
         _lines(
             right,
             _series(measured("final aer", all_sizes=True), lambda row: row["size"]),
             "pairs in the corpus",
-            "AER (%)",
+            _AER,
         )
         pictures.append(_png(figure))
 
-        figure = Figure((_WIDTH, _HEIGHT), layout="constrained")
-        left, right = figure.subplots(1, 2)
-        _lines(left, hearings("aer"), "hearing, through all conversations", "AER (%)")
-        _lines(right, hearings("disputes"), "draft, through all conversations", "disputed cells")
-        pictures.append(_png(figure))
+        pictures.append(_png(rounds_plot.figure_of(_whole_trials(rows, largest))))
 
         figure = Figure((_WIDTH, _HEIGHT), layout="constrained")
         for axes, measure in zip(figure.subplots(1, 2), ("seconds", "messages"), strict=True):
             _dots(axes, _series(measured(measure), lambda row: row["agent"]), measure)
+            axes.set_title(f"Each agent's {measure} in a run of {largest:,} pairs", loc="left")
         pictures.append(_png(figure))
     return pictures

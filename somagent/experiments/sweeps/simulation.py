@@ -4,10 +4,8 @@ import csv
 import hashlib
 import io
 import re
-from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -16,22 +14,16 @@ import orjson
 
 from somagent import output
 from somagent.blackboard import topics
-from somagent.blackboard.message import Message
-from somagent.corpus.evidence import Verdict
-from somagent.corpus.formats import gold as gold_format
 from somagent.corpus.formats.gold import GoldPair
 from somagent.corpus.formats.table import inert
 from somagent.corpus.languages import Languages, language_pair
-from somagent.corpus.links import Cells, Link
 from somagent.corpus.reading import Reader, Segment, Shard
-from somagent.errors import InputError, RunError
-from somagent.experiments.metrics import score
+from somagent.errors import RunError
 from somagent.experiments.sweeps import plots
+from somagent.experiments.sweeps.model import CHANGES, MeasuredSociety, read_corpus
 from somagent.experiments.sweeps.plan import Plan, Trial
 from somagent.runs.run import summarise
 from somagent.runtime.member import Shared, resources_of
-from somagent.runtime.mesa_runtime import MesaRuntime
-from somagent.runtime.scheduler import Society
 from somagent.runtime.workers import Workers
 from somagent.version import __version__
 
@@ -53,6 +45,7 @@ COLUMNS = (
 )
 _TRIALS, _RESULTS, _LOCK_FILE = "trials", "results.csv", f"{output.WORK_PREFIX}lock"
 _NAME_LENGTH = 20  # hexadecimal digits in the name of a trial's file
+_MEASURES_FORMAT = 2  # It is raised when the measures change, so that saved trials run again.
 _TRIAL_FILE = re.compile(rf"[0-9a-f]{{{_NAME_LENGTH}}}\.json")
 
 
@@ -61,12 +54,7 @@ def simulate(
 ) -> list[Row]:
     """Run a sweep, write `results.csv` and the plots to the folder `out`, and return the rows."""
     plan, out = Plan(Path(sweep)), Path(out)
-    gold = gold_format.read(plan.gold)
-    if not any(pair.text and pair.sure for pair in gold):
-        raise InputError(f"{plan.gold} needs source, target and links, between tabs.")
-    pairs: list[tuple[Segment, Segment]] = [pair.text or ("", "") for pair in gold]
-    if plan.text:
-        pairs += Reader().pairs(*plan.text)
+    gold, pairs = read_corpus(plan.gold, plan.text)
     sizes = plan.sizes(len(gold), len(pairs))
     trials, languages = plan.trials(sizes), language_pair(plan.sweep.src_lang, plan.sweep.tgt_lang)
     inputs = {Path(sweep), plan.gold, *plan.text}.union(*(t.config.inputs() for t in trials))
@@ -151,21 +139,21 @@ class _Runner:
 
     def run(self, trial: Trial) -> list[Row]:
         shards = _shards(self.pairs, [len(self.gold), *self.sizes], trial)
-        runtime = partial(MesaRuntime, shared=self._shared)
-        with Society(
-            trial.config, shards, self.languages, self.workers, runtime=runtime
-        ) as society:
-            for notice in society.notices():
+        with MeasuredSociety(
+            trial.config, shards, self.gold, self.languages, self.workers, self._shared
+        ) as model:
+            for notice in model.society.notices():
                 if notice not in self._told:
                     self._told.add(notice)
                     self.report(f"Note: {notice}")
-            return list(_observe(society, self.gold))
+            model.run_model()
+        return list(_rows_of(model))
 
 
 def _name(trial: Trial, digest: "hashlib._Hash") -> str:
     """Return a name for a trial's file that changes with anything that its result depends on."""
     facts = trial.config.digest, trial.variant, trial.size, trial.seed, trial.society
-    digest.update(repr(facts).encode())
+    digest.update(repr((facts, _MEASURES_FORMAT)).encode())
     return digest.hexdigest()[:_NAME_LENGTH]
 
 
@@ -181,46 +169,34 @@ def _shards(
         yield from Reader(tokenized=True).shards(pairs[begin:end], size, begin)
 
 
-def _observe(society: Society, gold: list[GoldPair]) -> Iterator[Row]:
-    """Step the society, and give what is measured in each round. The last row is the final AER."""
-    heard, error_rate = len(society.trace), dict[str, float]()
-    while society.step():
-        said = [message for message in society.board.messages if message.envelope.id >= heard]
-        heard = len(society.trace)
-        when = {"conversation": society.conversation.number, "round": society.conversation.round}
-        for (agent, measure), count in _counts(said).items():
-            yield when | {"agent": agent, "measure": measure, "value": count}
-        if links := _decided_links(said, len(gold)):
-            aer = score(gold, links).aer
-            error_rate = {key: round(getattr(aer, key), 3) for key in ("value", "low", "high")}
-            yield when | {"agent": "arbiter", "measure": "aer", **error_rate}
-    reports = society.runtime.reports()
-    seconds: defaultdict[tuple[int, int, str], float] = defaultdict(float)
-    for report in reports.values():
-        for timing in report.timings:
-            seconds[timing.conversation, timing.round, timing.agent] += timing.seconds
-    for (conversation, number, agent), spent in sorted(seconds.items()):
-        when = {"conversation": conversation, "round": number}
-        yield when | {"agent": agent, "measure": "seconds", "value": round(spent, 4)}
-    summary = summarise(society.config, society.situation.languages, resources_of(reports), ())
-    yield {"measure": "final aer", **error_rate, "signature": summary.signature}
+def _rows_of(model: MeasuredSociety) -> Iterator[Row]:
+    """Give what a finished model has collected, one measurement a row, with the final AER last.
+
+    Counts of zero are left out.
+    """
+    collector, society = model.datacollector, model.society
+    decider = next(e.sender for e in society.trace if e.topic == topics.LINKS.name)
+    steps = collector.get_model_vars_dataframe().to_dict("records")
+    agents = collector.get_agent_vars_dataframe()
+    for number, step in enumerate(steps):
+        when = {"conversation": step["conversation"], "round": step["round"]}
+        for of_agent in agents.loc[number].to_dict("records"):
+            yield from _counts(when | of_agent, ("messages", "objections", "seconds"))
+        step["agent"] = decider
+        yield from _counts(step, ("disputes", "disputes_opened", "disputes_settled"))
+        if step["has_verdict"]:
+            aer = {"value": step["aer"], "low": step["aer_low"], "high": step["aer_high"]}
+            yield when | {"agent": decider, "measure": "aer", **aer}
+    for change in collector.get_table_dataframe(CHANGES).to_dict("records"):
+        yield from _counts(change, ("links_added", "links_dropped"))
+    resources = resources_of(society.runtime.reports())
+    summary = summarise(society.config, society.situation.languages, resources, ())
+    aer = {"value": model.aer, "low": model.aer_low, "high": model.aer_high}
+    yield {"measure": "final aer", **aer, "signature": summary.signature}
 
 
-def _counts(said: Sequence[Message]) -> Counter[tuple[str, str]]:
-    """Count each agent's messages, and the cells that it disputed."""
-    counts = Counter((envelope.sender.partition(".")[0], "messages") for envelope, _ in said)
-    for envelope, handle in said:
-        if envelope.topic == topics.DISPUTES.name and isinstance(disputed := handle.get(), Cells):
-            counts[envelope.sender, "disputes"] += len(disputed)
-    return counts
-
-
-def _decided_links(said: Sequence[Message], pairs: int) -> list[list[Link]] | None:
-    """Return the links of the first so many pairs, if the Arbiter has just decided on them."""
-    links: list[list[Link]] = []
-    for _, handle in said:
-        if isinstance(verdict := handle.get(), Verdict):
-            links += map(verdict.links.links, range(verdict.cells.pairs))
-        if len(links) >= pairs:
-            return links[:pairs]
-    return None
+def _counts(record: Row, names: Iterable[str]) -> Iterator[Row]:
+    labels = {key: record[key] for key in ("conversation", "round", "agent")}
+    for name in names:
+        if record[name]:
+            yield labels | {"measure": name.replace("_", " "), "value": record[name]}
