@@ -20,18 +20,18 @@ from somagent.corpus.formats.gold import GoldPair
 from somagent.corpus.text import Bitext
 from somagent.errors import InputError
 from somagent.methods.arbiter.doubt import doubt
+from somagent.methods.cognates.kinship import is_cognate
 from somagent.runs import enriched
-from somagent.runs.opinions import PairOpinion, opinions
 from somagent.runs.remarks import remarks
 from somagent.runs.run import Run
-from somagent.viewer import concordance, tables
+from somagent.runs.why import PairAccount
+from somagent.viewer import cells, concordance, tables
 
 if TYPE_CHECKING:
     from somagent.society.senses import SenseTagger
 
 Answer = dict[str, Any]
 _PAGE_SIZE = 50  # pairs in a page of the Doubt view
-_DECIMALS = 3  # of an agent's support, which is more than the page shows
 _MOST_DIGITS = 11  # of a number in a query; no run has so many pairs
 _QUOTED_LENGTH = 20  # characters of a bad query that an error repeats
 
@@ -54,9 +54,10 @@ class Catalogue:
             )
         # Pairs are mostly asked for in order, so the shard last read is kept.
         self._shard_messages = lru_cache(maxsize=1)(self._read_shard)
+        self._account = lru_cache(maxsize=1)(self._read_account)
         methods = (
             *(self.overview, self.pair, self.doubt, self.word, self.maps, self.map, self.unit),
-            *(self.cognates, self.catenae, self.rules, self.agents),
+            *(self.cognates, self.catenae, self.rules, self.agents, self.cell),
         )
         self.questions: dict[str, Callable[[str], Answer]] = {
             method.__name__: method for method in methods
@@ -70,21 +71,44 @@ class Catalogue:
         names = ("society", "signature", "pairs", "links", "languages")
         return {name: getattr(self.run.summary, name) for name in names}
 
+    def _read_account(self, number: int) -> PairAccount:
+        shard, place = self.run.locate(number)
+        return PairAccount(self._shard_messages(shard), place)
+
     def pair(self, number: str) -> Answer:
         """Give a pair's enriched record, its gold links, and what each message says about it."""
-        shard, place = self.run.locate(_number(number))
-        messages = self._shard_messages(shard)
+        account = self._account(_number(number))
+        messages, place = list(account.messages), account.place
         view = View(messages)
         said = {remark.envelope.id: remark.items for remark in remarks(messages, place)}
-        return next(enriched.records(view, place, place + 1)) | {
+        record = next(enriched.records(view, place, place + 1))
+        source, target = record["source"]["tokens"], record["target"]["tokens"]
+        for link in record["links"]:
+            link["cognate"] = is_cognate(source[link["source"]], target[link["target"]])
+        return record | {
             "gold": self._gold_links(view.text, place),
             "messages": [
                 asdict(envelope) | {"items": said.get(envelope.id, ())}
                 for envelope, _ in messages
                 if envelope.round > 0  # Round 0 only posts the corpus.
             ],
-            "opinions": list(map(_describe_opinion, opinions(messages, place))),
+            "opinions": list(map(cells.describe_opinion, account.opinions)),
+            "disputes": list(cells.disputes(messages, place)),
         }
+
+    def cell(self, query: str) -> Answer:
+        """Give the account of one cell. `query` is `pair:i:j`."""
+        number, _, rest = query.partition(":")
+        i, _, j = rest.partition(":")
+        account, cell = self._account(_number(number)), (_number(i, least=0), _number(j, least=0))
+        sides = zip(View(account.messages).text.sides, cell, strict=True)
+        if any(position >= side.lengths[account.place] for side, position in sides):
+            raise InputError(f"Pair {number} has no cell {i}-{j}.")
+        return cells.account_of(account, cell)
+
+    def weighed_cells(self, number: int) -> list[str]:
+        """List the queries for those cells of a pair that the Arbiter has weighed."""
+        return [f"{number}:{i}:{j}" for i, j in cells.weighed(self._account(number))]
 
     def _gold_links(self, text: Bitext, place: int) -> list[tuple[int, int, bool]] | None:
         """Return a pair's gold links over the user's tokens, as (i, j, whether it is sure)."""
@@ -184,15 +208,6 @@ class Catalogue:
                 for name, steps in seconds.items()
             ]
         }
-
-
-def _describe_opinion(opinion: PairOpinion) -> Answer:
-    return {
-        "id": opinion.envelope.id,
-        "complete": opinion.complete,
-        "cells": [(*cell, round(value, _DECIMALS)) for cell, value in opinion.values.items()],
-        "accepted": None if opinion.accepted is None else sorted(opinion.accepted),
-    }
 
 
 def _number(text: str, least: int = 1) -> int:

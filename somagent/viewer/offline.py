@@ -53,6 +53,9 @@ def export(catalogue: Catalogue, pairs: Iterable[int], path: Path, *, force: boo
         "overview/": catalogue.overview() | {"exported": pairs},
         "agents/": catalogue.agents(),
     }
-    answers |= {f"pair/{number}": catalogue.pair(str(number)) for number in pairs}
+    for number in pairs:
+        answers[f"pair/{number}"] = catalogue.pair(str(number))
+        for query in catalogue.weighed_cells(number):
+            answers[f"cell/{query}"] = catalogue.cell(query)
     with output.whole(path, _EXPORTED_PAGE, force=force, inputs=inputs) as new:
         new.write_bytes(page(answers))

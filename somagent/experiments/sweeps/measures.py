@@ -11,11 +11,12 @@ from somagent.blackboard import topics
 from somagent.blackboard.board import View
 from somagent.blackboard.message import Message
 from somagent.corpus.columns import Flags
-from somagent.corpus.evidence import Disputes, Verdict
+from somagent.corpus.evidence import Disputes, Evidence, Verdict
 from somagent.corpus.links import Cells
 
 NO_SINGLE_AGENT = "no single agent"  # With spaces, it cannot be the name of one.
 VERDICTS = (topics.DRAFT.name, topics.LINKS.name)
+_ARGUMENTS = (topics.REVISED_POSTERIORS.name, topics.OBJECTIONS.name, topics.EVIDENCE.name)
 
 
 @dataclass
@@ -53,9 +54,8 @@ class OpenDisputes:
                 counts.asked += len(disputes)
                 counts.opened += int(is_new.sum())
                 counts.settled += int((disputes.find(before) < 0).sum())
-                counts.objections.update(
-                    filter(None, disputes.objector.at(is_new.nonzero()[0]).tolist())
-                )
+                objectors = disputes.objector.at(np.flatnonzero(is_new)).tolist()
+                counts.objections.update(filter(None, objectors))
                 self._by_shard[envelope.shard] = disputes
         return counts
 
@@ -75,7 +75,8 @@ def changes(view: View) -> Iterator[Change]:
         for message in view.history
         if message.envelope.topic in VERDICTS
     ]
-    first, final = verdicts[0][1].links, view[topics.LINKS].links
+    _, draft = verdicts[0]
+    first, final = draft.links, view[topics.LINKS].links
     either = first | final
     cells = either.select(_has(first, either) != _has(final, either))
     is_added = _has(final, cells)
@@ -83,7 +84,7 @@ def changes(view: View) -> Iterator[Change]:
     for number, verdict in verdicts[1:]:
         now = _has(verdict.links, cells)
         rounds[now != before], before = number, now
-    agents = _deciding_agents(view, cells, is_added)
+    agents = _deciding_agents(view, draft, cells, is_added)
     return map(Change, rounds.tolist(), agents, is_added.tolist())
 
 
@@ -91,15 +92,32 @@ def _has(links: Cells, cells: Cells) -> Flags:
     return links.find(cells) >= 0
 
 
-def _deciding_agents(view: View, cells: Cells, is_linked: Flags) -> list[str]:
-    """For each cell, the agent without which it would be furthest on the threshold's other side."""
+def _deciding_agents(view: View, draft: Verdict, cells: Cells, is_linked: Flags) -> list[str]:
+    """For each changed cell, an agent that argued about it and without which it would not stand.
+
+    Of several, it is the one whose absence leaves the confidence nearest to the first `draft`'s.
+    """
     effects, thresholds = view.get(topics.EFFECTS), view[topics.LINKS].thresholds
     if not effects or not effects.agents or thresholds is None:
         return [NO_SINGLE_AGENT] * len(cells)
-    margins = effects.cells.values_at(effects.without, cells) - thresholds[cells.pair]
-    strongest = np.where(is_linked, margins.argmin(axis=0), margins.argmax(axis=0))
-    is_linked_without = margins[strongest, np.arange(len(cells))] >= 0
+    without = effects.cells.values_at(effects.without, cells)
+    has_argued = np.array([_argued_about(view, agent, cells) for agent in effects.agents])
+    is_decisive = has_argued & ((without >= thresholds[cells.pair]) != is_linked)
+    distance = np.where(is_decisive, np.abs(without - draft.at(cells)), np.inf)
     return [
-        effects.agents[agent] if is_decisive else NO_SINGLE_AGENT
-        for agent, is_decisive in zip(strongest, is_linked_without != is_linked, strict=True)
+        effects.agents[agent] if is_found else NO_SINGLE_AGENT
+        for agent, is_found in zip(distance.argmin(axis=0), is_decisive.any(axis=0), strict=True)
     ]
+
+
+def _argued_about(view: View, agent: str, cells: Cells) -> Flags:
+    """The cells on which an agent has objected, answered, or revised its first opinion."""
+    argued = np.zeros(len(cells), np.bool_)
+    for message in view.history:
+        envelope = message.envelope
+        if envelope.topic in _ARGUMENTS and envelope.sender.partition(".")[0] == agent:
+            evidence = cast(Evidence, view.payload(message))
+            argued |= _has(evidence.cells, cells)
+            if evidence.complete is not None:
+                argued |= evidence.complete[cells.pair]
+    return argued

@@ -14,7 +14,7 @@ from somagent.experiments.sweeps.measures import NO_SINGLE_AGENT
 Row = dict[str, Any]
 _WIDTH, _TRIAL_HEIGHT = 15, 4.3  # inches
 _IN_DOUBT, _OBJECTED, _SETTLED, _NEUTRAL = "#e8b765", "#b5432a", "#3d8f6b", "#b9bdc2"
-_HEADROOM = 0.35  # This share of a panel's height is kept free for its legend.
+_HEADROOM = 0.4  # This share of a panel's height is kept free for its legend.
 _ROUND_LABEL = "round of the last conversation"
 
 
@@ -73,7 +73,7 @@ def _disputes(axes: Axes, rows: Sequence[Row]) -> None:
     _bars(axes, settled, none, -1, color=_SETTLED, label="settled")
     axes.set_title(
         f"1. Disputes: {opened.total():,} opened, {settled.total():,} settled\n"
-        "A dispute is a possible link that the Arbiter asks the others about.",
+        "Each is a possible link that the Arbiter asks the agents about.",
         loc="left",
     )
     axes.set_ylabel("← settled      disputes      opened →")
@@ -89,7 +89,7 @@ def _changes(axes: Axes, rows: Sequence[Row], colours: Mapping[str, Any]) -> Non
         all_added, all_dropped = all_added + added, all_dropped + dropped
     axes.set_title(
         f"2. Changes to the first draft: {all_added.total():,} links added, "
-        f"{all_dropped.total():,} dropped\nThe colour is the agent that a change depends on most.",
+        f"{all_dropped.total():,} dropped\nThe colour is the agent whose argument decided it.",
         loc="left",
     )
     axes.set_ylabel("← dropped      links      added →")
@@ -115,12 +115,10 @@ def _error(axes: Axes, rows: Sequence[Row]) -> None:
         if row["measure"] == "aer":
             by_conversation[row["conversation"]][row["round"]] = row["value"]
     for number, aer in by_conversation.items():
-        lessons = {1: "before any lesson", 2: "after 1 lesson"}.get(number)
-        label = f"conversation {number}, {lessons or f'after {number - 1} lessons'}"
         is_last = number == len(by_conversation)
-        shade = (
-            "black" if is_last else colormaps["Blues"](0.3 + 0.6 * number / len(by_conversation))
-        )
+        label = f"conversation {number}, the last" if is_last else f"conversation {number}"
+        darkness = (number + 1) / (len(by_conversation) + 2)
+        shade = "black" if is_last else colormaps["Blues"](darkness)
         axes.plot(
             list(aer), list(aer.values()), "o-", drawstyle="steps-post", color=shade, label=label
         )

@@ -177,10 +177,10 @@ def _rows_of(model: MeasuredSociety) -> Iterator[Row]:
     collector, society = model.datacollector, model.society
     decider = next(e.sender for e in society.trace if e.topic == topics.LINKS.name)
     steps = collector.get_model_vars_dataframe().to_dict("records")
-    agents = collector.get_agent_vars_dataframe()
-    for number, step in enumerate(steps):
+    agents_by_step = collector.get_agent_vars_dataframe().groupby(level=0)
+    for step, (_, agents) in zip(steps, agents_by_step, strict=True):
         when = {"conversation": step["conversation"], "round": step["round"]}
-        for of_agent in agents.loc[number].to_dict("records"):
+        for of_agent in agents.to_dict("records"):
             yield from _counts(when | of_agent, ("messages", "objections", "seconds"))
         step["agent"] = decider
         yield from _counts(step, ("disputes", "disputes_opened", "disputes_settled"))

@@ -25,15 +25,26 @@ function sequenceDiagram(messages, round, onChoose) {
     messages.map(arrow));
 }
 
-// The Arbiter's latest links; before there are any, the latest that an agent has proposed.
-function linksInRound(pair, round) {
-  const message = (opinion) => pair.messages.find((sent) => sent.id === opinion.id);
+const MARKS = { doubted: "in doubt", objected: "objected to", added: "just added", dropped: "just dropped" };
+
+// The Arbiter's latest links, or before there are any, the latest that an agent has proposed.
+// `marks` has the cells that are in dispute, and those that this round's draft has changed.
+function boardInRound(pair, round) {
+  const message = (post) => pair.messages.find((sent) => sent.id === post.id);
   const said = pair.opinions.filter((opinion) => message(opinion).round <= round);
-  const latest = said.findLast((opinion) => opinion.accepted) ?? said.at(-1);
-  if (!latest) return ["No links yet", []];
-  const accepted = new Set(latest.accepted?.map(String));
-  const links = latest.cells.filter(([i, j, value]) => (latest.accepted ? accepted.has(`${i},${j}`) : value >= 0.4));
-  return [`${message(latest).sender}: ${message(latest).topic}`, links];
+  const verdicts = said.filter((opinion) => opinion.accepted);
+  const latest = verdicts.at(-1) ?? said.at(-1);
+  if (!latest) return { title: "No links yet", links: [], marks: [] };
+  const has = (verdict, [i, j]) => verdict.accepted.some((link) => link[0] === i && link[1] === j);
+  const links = latest.cells.filter((cell) => (latest.accepted ? has(latest, cell) : cell[2] >= 0.4));
+  const asked = pair.disputes.findLast((disputes) => message(disputes).round <= round);
+  const marks = asked?.id > latest.id ? asked.cells.map(([i, j, objector]) => [i, j, objector ? "objected" : "doubted"]) : [];
+  if (verdicts.length > 1 && message(latest).round === round) {
+    const only = (one, other, kind) => one.accepted.filter((link) => !has(other, link)).map((link) => [...link, kind]);
+    marks.push(...only(latest, verdicts.at(-2), "added"), ...only(verdicts.at(-2), latest, "dropped"));
+  }
+  const { sender, topic } = message(latest);
+  return { title: `${sender}: ${topic}${topic === "draft" ? ` ${verdicts.length}` : ""}`, links, marks };
 }
 
 async function conversationView(number, overview) {
@@ -43,13 +54,20 @@ async function conversationView(number, overview) {
     id: "round", type: "range", min: 1, max: last, "aria-label": "Round", oninput: () => replay(Number(slider.value)) });
 
   function replay(round) {
-    const [title, links] = linksInRound(pair, round);
+    const { title, links, marks } = boardInRound(pair, round);
     const posted = (topic) => pair.messages.some((message) => message.topic === topic && message.round <= round);
-    const source = { ...pair.source, sense: posted("senses") ? pair.source.sense : undefined };
+    const asPosted = (side) => ({ ...side, upos: posted("parse") ? side.upos : undefined,
+      sense: posted("senses") ? side.sense : undefined, annotations: posted("annotations") ? side.annotations : undefined });
+    const legend = Object.entries(MARKS).filter(([kind]) => marks.some((mark) => mark[2] === kind))
+      .map(([kind, meaning]) => html("span", { class: kind }, meaning));
     slider.value = round;
     caption.value = `round ${round} of ${last}`;
-    board.replaceChildren(card(`The board · ${title}`, scroll(linkDiagram({ ...pair, source }, { links }))));
+    board.replaceChildren(card(`The board · ${title}`,
+      scroll(linkDiagram({ ...pair, source: asPosted(pair.source), target: asPosted(pair.target) }, { links, marks })),
+      html("div", { class: "legend" }, html("span", {}, "A stronger line is a surer link"), legend)));
     sequence.replaceChildren(sequenceDiagram(pair.messages, round, replay));
+    const now = sequence.querySelector(".now");
+    if (now && sequence.isConnected) sequence.scrollTop = now.getBBox().y - sequence.clientHeight / 2;
     said.replaceChildren(...pair.messages.filter((message) => message.round === round).map((message) =>
       html("p", {}, html("b", {}, `${message.sender} · ${message.topic} `),
         message.items.length ? message.items.map((item, n) => [n ? "; " : "", words(item)])

@@ -11,10 +11,17 @@ function textWidth(text, size) {
 const isRightToLeft = (text) =>
   2 * (text.match(RIGHT_TO_LEFT) ?? []).length > (text.match(/\p{L}/gu) ?? []).length;
 
+// The rows of labels beside a sentence: its senses, and the fields that agents have annotated.
+const labelRows = (side) => [["sense", side.sense], ...Object.entries(side.annotations ?? {})]
+  .filter(([, labels]) => labels?.some(Boolean)).map(([name, labels]) => ({ name, labels }));
+const rowClass = (name) => (name === "sense" ? "sense" : "annotation");
+const ROW_HEIGHT = 14;
+
 // Each token's centre and width, with the sentence stretched to `least`.
 function layOut(side, least = 0) {
+  const rows = labelRows(side);
   const widths = side.tokens.map((token, n) => 14 + Math.max(
-    textWidth(token, 15), textWidth(side.upos?.[n] ?? "", 11), textWidth(side.sense?.[n] ?? "", 12)));
+    textWidth(token, 15), textWidth(side.upos?.[n] ?? "", 11), ...rows.map((row) => textWidth(row.labels[n], 12))));
   const natural = widths.reduce((sum, width) => sum + width, 0);
   const width = Math.max(natural, least), mirrored = isRightToLeft(side.text);
   let end = 0;
@@ -41,7 +48,7 @@ function arcLevels(heads = []) {
 
 // `away` is -1 for the sentence on top, whose tree grows upwards, and 1 for the other.
 function sentence(side, layout, y, away, { levels, marked, cognates }) {
-  const senses = side.sense?.some(Boolean), base = y - 4 + away * (senses ? 40 : 27);
+  const rows = labelRows(side), base = y - 4 + away * (27 + ROW_HEIGHT * rows.length);
   const label = (text, x, at, kind) =>
     text && svg("text", { x, y: at, class: kind, "text-anchor": "middle" }, text);
   const arcs = [], labels = [];
@@ -59,23 +66,23 @@ function sentence(side, layout, y, away, { levels, marked, cognates }) {
       marked.includes(n) && svg("rect", { class: "wash", x: x - width / 2, y: y - 16, width, height: 23, rx: 4 }),
       label(token, x, y, cognates.has(n) ? "cognate" : "token"),
       label(side.upos?.[n], x, y + away * 17 - (away > 0), "small"),
-      label(side.sense?.[n], x, y + away * 31, "sense"));
+      rows.map((row, k) => label(row.labels[n], x, y + away * (31 + ROW_HEIGHT * k), rowClass(row.name))));
   });
   return [arcs, labels];
 }
 
-// `links` and `gold` are rows of [i, j, confidence or sureness].
-function linkDiagram(pair, { links, gold = [], chosen, group, trees, onChoose }) {
+// `links` and `gold` are rows of [i, j, confidence or sureness], and `marks` of [i, j, class].
+function linkDiagram(pair, { links, gold = [], marks = [], chosen, group, trees, onChoose }) {
   const sides = [pair.source, pair.target];
   const width = Math.max(...sides.map((side) => layOut(side).width), 1);
   const layouts = sides.map((side) => layOut(side, width));
   const levels = sides.map((side) => arcLevels(trees ? side.head : []));
-  const room = levels.map((arcLevels, n) => (sides[n].upos ? 48 : 20) + 17 * Math.max(0, ...arcLevels));
+  const room = levels.map((arcLevels, n) =>
+    34 + ROW_HEIGHT * labelRows(sides[n]).length + 17 * Math.max(0, ...arcLevels));
   const [top, bottom] = [room[0] + 6, room[0] + 116];
   const line = ([i, j], attributes) => svg("line", {
     x1: layouts[0].centres[i], y1: top + 9, x2: layouts[1].centres[j], y2: bottom - 18, ...attributes });
-  const cognates = pair.links.filter((link) => link.agents.includes("cognate") &&
-    /\p{L}{4}/u.test(pair.source.tokens[link.source]));
+  const cognates = pair.links.filter((link) => link.cognate);
   const drawn = (name, n) => sentence(sides[n], layouts[n], [top, bottom][n], 2 * n - 1, {
     levels: levels[n], marked: group?.[name] ?? [], cognates: new Set(cognates.map((link) => link[name])) });
   return svg("svg", { width, height: bottom + room[1] - 8, role: "img", "aria-label": "The links" },
@@ -86,6 +93,7 @@ function linkDiagram(pair, { links, gold = [], chosen, group, trees, onChoose })
         line(link, { class: isChosen ? "link chosen" : "link", opacity: isChosen ? 1 : 0.1 + 0.9 * link[2] ** 2 }),
         onChoose && line(link, { class: "target", onclick: () => onChoose(link.slice(0, 2)) })];
     }),
+    marks.map((mark) => line(mark, { class: mark[2] })),
     ["source", "target"].map(drawn));
 }
 

@@ -1,4 +1,4 @@
-// One pair: its links, trees and catenae, and each agent's evidence on a chosen cell.
+// One pair: its links, trees and catenae, and the account of a chosen cell.
 
 // The previous and next pair, and a box for any other. The arrow keys press the buttons.
 function pairBar(view, pair, overview, ...more) {
@@ -29,18 +29,23 @@ function goldCells(pair) {
   });
 }
 
-function evidence(pair, [i, j]) {
-  const link = pair.links.find((candidate) => candidate.source === i && candidate.target === j);
-  const rows = pair.opinions.map((opinion) => {
-    const { round, sender, topic } = pair.messages.find((message) => message.id === opinion.id);
-    const value = opinion.cells.find((cell) => cell[0] === i && cell[1] === j)?.[2] ?? (opinion.complete ? 0 : null);
-    const silence = html("span", { class: "soft" }, opinion.accepted ? "not considered" : "no opinion");
-    return [round, sender, topic, value === null ? silence : meter(value), value?.toFixed(2) ?? ""];
-  });
+// What decided a cell, each agent's effect on it, and all that was said about it.
+async function cellAccount(pair, [i, j]) {
+  const query = `${pair.pair}:${i}:${j}`;
+  if (builtIn && !builtIn[`cell/${query}`]) {
+    return html("p", {}, words(pair.source.tokens[i]), "–", words(pair.target.tokens[j]),
+      " is not linked: no agent proposed it firmly enough for the Arbiter to weigh it.");
+  }
+  const { summary, effects, said } = await ask("cell", query);
+  const effect = (change) => (Math.abs(change) < 0.005 ? html("span", { class: "soft" }, "none")
+    : html("span", { class: change > 0 ? "raises" : "lowers" }, `${change > 0 ? "+" : "−"}${Math.abs(change).toFixed(2)}`));
   return [
-    html("p", {}, html("b", {}, words(pair.source.tokens[i]), " – ", words(pair.target.tokens[j])),
-      link ? ` is linked, backed by ${link.agents.join(", ")}.` : " is not linked."),
-    table(["Round", "Agent", "Topic", "Support", ""], rows)];
+    html("p", {}, summary),
+    effects.length > 0 && [html("h3", {}, "Each agent's effect on the confidence"),
+      table(["Agent", "Effect", "Without it"], effects.map((row) => [row.agent, effect(row.change), row.without.toFixed(2)]))],
+    said.length > 0 && [html("h3", {}, "What was said about it"),
+      table(["Round", "Agent", "Topic", "Support", "", "Reason"], said.map((row) =>
+        [row.round, row.sender, row.topic, meter(row.value), row.value.toFixed(2), row.reason]))]];
 }
 
 const phrase = (side, positions) => positions
@@ -52,25 +57,30 @@ async function pairView(number, overview) {
   const state = { links, gold, trees: true, onChoose };
   const diagram = scroll(), panel = html("div", { id: "evidence", "aria-live": "polite" },
     note("Click a link or any cell, or move through the matrix with the arrow keys."));
-  const [grid, moveCursor] = matrix(pair, { cells: pair.opinions.at(-1).cells, links, gold, onChoose });
+  const decision = pair.opinions.findLast((opinion) => opinion.accepted);
+  const [grid, moveCursor] = matrix(pair, { cells: decision.cells, links, gold, onChoose });
 
   function draw(change) {
     const left = diagram.scrollLeft;
     diagram.replaceChildren(linkDiagram(pair, Object.assign(state, change)));
     diagram.scrollLeft = left;
   }
-  function onChoose(cell) {
+  async function onChoose(cell) {
     draw({ chosen: cell });
     moveCursor(cell);
-    panel.replaceChildren(...evidence(pair, cell));
+    const account = await cellAccount(pair, cell).catch((error) => html("p", { role: "alert" }, error.message));
+    if (state.chosen === cell) panel.replaceChildren(html("div", {}, account));
   }
-  const chips = (title, groups = []) => {
-    const larger = groups.filter((group) => group.source.length + group.target.length > 2);
-    return larger.length > 0 && card(title, html("div", { class: "chips" }, larger.map((group) =>
-      html("button", { "aria-pressed": "false", title: `${group.kind}, ${group.confidence}`,
-        onclick: (event) => draw({ group: press(event.currentTarget) ? group : null }) },
-      words(phrase(pair.source, group.source)), " ↔ ", words(phrase(pair.target, group.target))))));
-  };
+  const chip = (group) => html("button", {
+    "aria-pressed": "false", title: `${group.kind ?? group.name}, ${group.confidence}`,
+    onclick: (event) => draw({ group: press(event.currentTarget) ? group : null }) },
+  words(phrase(pair.source, group.source)), group.source.length > 0 && group.target.length > 0 && " ↔ ",
+  words(phrase(pair.target, group.target)), group.label && [" = ", words(group.label)]);
+  const chips = (title, groups) => groups.length > 0 && card(title, html("div", { class: "chips" }, groups.map(chip)));
+  const larger = (groups = []) => groups.filter((group) => group.source.length + group.target.length > 2);
+  const spans = [...new Set(pair.spans?.map((span) => span.name))]
+    .map((name) => chips(name, pair.spans.filter((span) => span.name === name)));
+  const fields = new Set([pair.source, pair.target].flatMap(labelRows).map((row) => row.name));
   draw();
   const trees = (pair.source.head || pair.target.head) && html("label", {},
     html("input", { type: "checkbox", checked: "", onchange: (event) => draw({ trees: event.target.checked }) }), " trees");
@@ -78,8 +88,11 @@ async function pairView(number, overview) {
     pairBar("pair", pair, overview, trees),
     card("", diagram, html("div", { class: "legend" },
       html("span", {}, "A stronger line is a surer link"), html("span", { class: "cognate" }, "cognate"),
-      pair.source.sense && html("i", { class: "sense" }, "sense"), pair.gold && html("span", { class: "gold" }, "gold"))),
+      [...fields].map((name) => html("i", { class: rowClass(name) }, name)),
+      ["source", "target"].map((side) => pair[side].projected && html("span", {}, `The ${side}'s tree is projected`)),
+      pair.gold && html("span", { class: "gold" }, "gold"))),
     html("div", { class: "columns" },
       card("Matrix", scroll(grid)),
-      html("div", {}, card("Evidence", panel), chips("Catenae", pair.catenae), chips("Transfer rules", pair.rules)))];
+      html("div", {}, card("Why", panel), spans,
+        chips("Catenae", larger(pair.catenae)), chips("Transfer rules", larger(pair.rules))))];
 }
