@@ -28,6 +28,8 @@ def heading(envelope: Envelope) -> str:
     others = [receiver for receiver in envelope.receivers if receiver != agent]
     to = others[0] if len(others) == 1 else "all"
     verb, topic = envelope.performative.partition("-")[0], envelope.topic
+    if envelope.performative == topics.OBJECTIONS.performative:
+        verb = "raise"  # "Reject objections" would say the opposite of what happens.
     if subagent:
         topic = f"{topic}, from its {subagent.replace('_', ' ')}"
     return f"round {envelope.round:<2} {agent:<10} → {to:<10} {verb:<8}{topic}"

@@ -1,5 +1,6 @@
 """What each kind of message says about one pair, in words."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,13 +13,14 @@ from somagent.blackboard.board import View
 from somagent.blackboard.message import Envelope, Message
 from somagent.corpus.columns import Columns
 from somagent.corpus.evidence import Disputes, Effects, Evidence, Verdict
-from somagent.corpus.findings import Groups, Selection, Senses, Tags
+from somagent.corpus.findings import Groups, Selection, Tags
 from somagent.corpus.links import Cells
 from somagent.corpus.telling import Tells, ToldPair
 from somagent.corpus.trees import UPOS, Parse
 from somagent.runs.credit import agents_of_links
 from somagent.runs.opinions import reasons
 
+_DEBATE = {topic.name for topic in topics.DEBATE}
 _LIKELY = 0.4  # In brief, evidence on whole pairs is told from this support on.
 _NOTICEABLE = 0.005  # A smaller effect would be printed as 0.00.
 
@@ -55,14 +57,15 @@ def remarks(messages: list[Message], pair: int, *, brief: bool = True) -> list[R
     to its changes. Answers and objections are always told in full.
     """
     text, found = View(messages).text, []
-    analysed: dict[str, tuple[str, ...]] = {}  # By topic, the items of the last analysis.
+    analysed = defaultdict[tuple[str, str], set[str]](set)  # The items told, by agent and topic.
     for number, (envelope, handle) in enumerate(messages):
         context = Context(text, pair, brief, messages, number)
         payload = handle.get()
         items = _tell(payload, context) if envelope.round else ()
-        if brief and isinstance(payload, Parse | Tags | Senses):
-            known, analysed[envelope.topic] = analysed.get(envelope.topic, ()), items
+        if brief and envelope.topic not in _DEBATE:
+            known = analysed[envelope.sender.partition(".")[0], envelope.topic]
             items = tuple(item for item in items if item not in known)
+            known.update(items)
         if items:
             found.append(Remark(envelope, items))
     return found

@@ -12,7 +12,6 @@ from somagent.runs.run import Run
 
 _SAMPLED_SHARDS = 3  # Gathering from all of a large run would keep the reader waiting.
 _MOST_ROWS = 400
-_RULE_TITLES = {"argument": "A predicate with an argument", "lexical": "Lexical"}
 
 
 class _Table(NamedTuple):
@@ -76,12 +75,13 @@ def rules(run: Run) -> dict[str, Any]:
             counts[rule.kind][source, target] += 1
     if not counts:
         raise InputError(
-            "This run has no transfer rules. They need `default`, and trees on both sides."
+            "This run has no transfer rules. They need `default`, and trees on both sides. "
+            "A small corpus may show none."
         )
     tables = []
-    for kind, title in _RULE_TITLES.items():
+    for kind in sorted(counts):
         rows = [(*lemmas, count) for lemmas, count in counts[kind].most_common()]
-        tables.append(_Table(title, ("Source", "Target", "Count"), rows))
+        tables.append(_Table(f"{kind.capitalize()} rules", ("Source", "Target", "Count"), rows))
     return _answer(run, *tables)
 
 

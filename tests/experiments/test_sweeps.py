@@ -34,7 +34,10 @@ def test_a_sweep_covers_its_grid_and_measures_what_align_gives(write, tmp_path):
     assert aer["noisy lexical 1", 200, 0] != aer["noisy lexical 1", 200, 1]
     with (tmp_path / "out" / "results.csv").open() as file:
         rows = list(csv.DictReader(file))
-    assert {r["measure"] for r in rows} == {"aer", "final aer", "disputes", "messages", "seconds"}
+    assert {row["measure"] for row in rows} == {
+        *("aer", "final aer", "messages", "seconds", "links added", "links dropped"),
+        *("disputes", "disputes opened", "disputes settled"),
+    }
     assert len(list((tmp_path / "out").glob("*.png"))) == 3
 
 
@@ -78,6 +81,12 @@ def test_a_second_sweep_into_one_folder_is_refused(write, tmp_path):
     sweep = write("s.yaml", HEAD)
     with pytest.raises(RunError, match="Another command is writing"):
         somagent.simulate(sweep, tmp_path / "out", report=start_another)
+
+
+def test_the_agent_that_decides_is_never_left_out_whatever_its_name(write):
+    write("s.yaml", "agents:\n  lexical:\n  chair: {class: somagent.agents.arbiter:Arbiter}")
+    plan = Plan(write("sweep.yaml", f"{HEAD}societies: s.yaml\nablation: true"))
+    assert [trial.variant for trial in plan.trials([16])] == ["whole", "without lexical"]
 
 
 def test_agents_leave_with_the_one_whose_topics_they_need(write):

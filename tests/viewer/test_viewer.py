@@ -15,11 +15,24 @@ from playwright.sync_api import expect, sync_playwright
 import somagent
 from somagent.corpus import columns
 from somagent.errors import RunError
+from somagent.runs.why import PairAccount
 from somagent.viewer import offline
 from somagent.viewer.catalogue import Catalogue
 from somagent.viewer.server import Viewer
 
 MARKUP = "</script><script>window.ran=1</script> <img src=x onerror=window.ran=1> <!--"
+MARKER = f"""
+from somagent.agents.base import Agent, Behaviour
+from somagent.blackboard.topics import ANNOTATIONS
+from somagent.corpus.annotations import Annotations, Span
+
+class Marker(Agent):
+    def behaviours(self):
+        yield Behaviour(self.mark, ANNOTATIONS)
+    def mark(self, view):
+        fields, spans = [[Span({MARKUP!r}, target=[1])]], [[Span("pair", source=[0, 2])]]
+        yield ANNOTATIONS, Annotations.of(view.text, fields={{"f": fields}}, spans={{"s": spans}})
+"""
 
 
 @contextmanager
@@ -52,13 +65,16 @@ def page(browser):
     assert not faults
 
 
-def test_the_keyboard_reaches_any_cells_evidence_and_the_next_pair(page, viewer):
+def test_the_keyboard_reaches_any_cells_evidence_and_the_next_pair(page, viewer, demo):
     page.goto(viewer.address)
     page.locator(".matrix").focus()
     page.keyboard.press("ArrowDown")
-    expect(page.locator("#evidence")).to_contain_text("spielt – Peter is not linked")
+    expect(page.locator("#evidence")).to_contain_text("spielt–Peter is not linked")
     page.keyboard.press("ArrowRight")
-    expect(page.locator("#evidence")).to_contain_text("spielt – toca is linked, backed by")
+    expect(page.locator("#evidence")).to_contain_text(
+        PairAccount(*demo.messages_about(1)).summary((1, 1))
+    )
+    expect(page.locator("#evidence tr", has_text="lexical").first).to_contain_text("+0.")
     page.locator("main").focus()
     page.keyboard.press("ArrowRight")
     expect(page.locator(".matrix")).to_contain_text("Fußball")
@@ -70,6 +86,33 @@ def test_the_slider_replays_the_board(page, viewer):
     page.locator("#round").fill("3")
     expect(page.locator("main")).to_contain_text("lexical: posteriors")
     expect(page.locator("#said")).not_to_contain_text("arbiter")
+
+
+def test_the_board_marks_disputes_and_what_a_draft_changed(page, viewer, demo):
+    messages = [m for m in demo.board.shards[0] if m.envelope.topic in ("draft", "disputes")]
+    first, asked, second = (message.handle.get() for message in messages[:3])
+    added = [set(second.links.links(n)) - set(first.links.links(n)) for n in range(len(demo))]
+    pair = next(n for n, links in enumerate(added) if links)
+    page.goto(f"{viewer.address}#conversation/{pair + 1}")
+    page.locator("#round").fill(str(messages[1].envelope.round))
+    expect(page.locator("line.doubted, line.objected")).to_have_count(len(asked.links(pair)))
+    page.locator("#round").fill(str(messages[2].envelope.round))
+    expect(page.locator("main")).to_contain_text("arbiter: draft 2")
+    expect(page.locator("line.added")).to_have_count(len(added[pair]))
+    expect(page.locator("line.doubted, line.objected")).to_have_count(0)
+
+
+def test_annotations_and_cognates_are_shown(page, write):
+    write("marker.py", MARKER)
+    society = write("s.yaml", "extends: fast\nagents:\n  marker: {class: marker.py:Marker}")
+    run = somagent.align([("Peter Telefon liest", "Peter teléfono lee")], society=society)
+    with served(run) as viewer:
+        page.goto(viewer.address)
+        expect(page.locator("svg .annotation")).to_have_text([MARKUP])
+        expect(page.locator("svg .cognate")).to_have_text(["Telefon", "teléfono"])
+        page.get_by_role("button", name="Peter … liest = pair").click()
+        expect(page.locator("rect.wash")).to_have_count(2)
+        assert page.evaluate("window.ran") is None
 
 
 def test_a_search_and_a_map_unit_lead_to_sentences(page, viewer):
@@ -116,6 +159,11 @@ def test_an_export_works_offline_and_holds_only_its_pairs_as_text(page, command,
     page.goto(address := (tmp_path / "pairs.html").as_uri())
     expect(page.locator(".matrix")).to_contain_text(MARKUP.split()[0])
     assert page.evaluate("window.ran") is None
+    page.locator(".matrix").focus()
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("ArrowRight")
+    expect(page.locator("#evidence")).to_contain_text("is linked: its confidence")
+    page.locator("main").focus()
     page.keyboard.press("ArrowRight")
     expect(page.locator(".matrix")).to_contain_text("书")
     words = page.get_by_role("img", name="The links").locator("text")

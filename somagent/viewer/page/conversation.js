@@ -1,6 +1,7 @@
 // The conversation about a pair as a sequence diagram, and the board as it stood in any round.
 
 const agentOf = (sender) => sender.split(".")[0];
+const verbOf = (performative) => (performative === "reject-proposal" ? "raise" : performative.split("-")[0]);
 
 function sequenceDiagram(messages, round, onChoose) {
   const agents = [...new Set(messages.flatMap((message) => [agentOf(message.sender), ...message.receivers]))];
@@ -10,13 +11,13 @@ function sequenceDiagram(messages, round, onChoose) {
     const ends = message.receivers.map(x).filter((end) => end !== from);
     const when = message.round === round ? "now" : message.round > round ? "later" : "earlier";
     const leftwards = from > x(agents.at(-1)) - 100;
-    return svg("g", { class: `message ${when}`, onclick: () => onChoose(message.round) },
+    return svg("g", { class: `message ${when}${message.items.length ? "" : " quiet"}`, onclick: () => onChoose(message.round) },
       message.round !== messages[n - 1]?.round && svg("text", { class: "small", x: 0, y: y + 4 }, `round ${message.round}`),
       svg("line", { x1: Math.min(from, ...ends), x2: Math.max(from, ...ends), y1: y, y2: y }),
       svg("circle", { cx: from, cy: y, r: 4 }),
       ends.map((end) => svg("path", { d: `M${end} ${y}l${8 * Math.sign(from - end)} -4v8z` })),
       svg("text", { class: "small halo", x: from + (leftwards ? -7 : 7), y: y - 6, "text-anchor": leftwards ? "end" : "start" },
-        `${message.performative.split("-")[0]} ${message.topic}`));
+        `${verbOf(message.performative)} ${message.topic}`));
   };
   return svg("svg", { width: x(agents.at(-1)) + 40, height, role: "img", "aria-label": "The messages" },
     agents.map((agent) => [
@@ -77,5 +78,6 @@ async function conversationView(number, overview) {
   return [
     pairBar("conversation", pair, overview, slider, caption),
     board,
-    html("div", { class: "columns" }, card("Messages", sequence), card("Said in this round", said))];
+    html("div", { class: "columns" }, card("Messages", sequence,
+      html("div", { class: "legend" }, "A dotted message has nothing of note for this pair")), card("Said in this round", said))];
 }

@@ -78,7 +78,7 @@ function linkDiagram(pair, { links, gold = [], marks = [], chosen, group, trees,
   const layouts = sides.map((side) => layOut(side, width));
   const levels = sides.map((side) => arcLevels(trees ? side.head : []));
   const room = levels.map((arcLevels, n) =>
-    34 + ROW_HEIGHT * labelRows(sides[n]).length + 17 * Math.max(0, ...arcLevels));
+    38 + ROW_HEIGHT * labelRows(sides[n]).length + 17 * Math.max(0, ...arcLevels));
   const [top, bottom] = [room[0] + 6, room[0] + 116];
   const line = ([i, j], attributes) => svg("line", {
     x1: layouts[0].centres[i], y1: top + 9, x2: layouts[1].centres[j], y2: bottom - 18, ...attributes });
