@@ -67,7 +67,9 @@ class TrainingRun:
             with Society(config, more, languages, workers) as model:
                 model.run()
             memories = {name: report.memory for name, report in model.runtime.reports().items()}
-        self.society = Society(config, chain(shards, more), languages, workers, memories)
+        self.society = Society(
+            config, chain(shards, more), languages, workers, memories, links_only=True
+        )
         try:
             self.society.run()
         except BaseException:
