@@ -74,6 +74,14 @@ def test_a_stored_model_keeps_aligning(stored, command, name):
     assert agreement(printed, expected(stored, f"{name}.links")) > 0.97
 
 
+@pytest.mark.parametrize("name", ["fast-run", "default-run"])
+def test_a_stored_model_learns_more_text(stored, name):
+    learned = somagent.align_files(stored / "new.txt", model=stored / name, learn=True)
+    assert agreement(b"".join(learned.pharaoh()).decode(), expected(stored, f"{name}.links")) > 0.9
+    old = somagent.load(stored / name).learned["lexical"].first
+    assert learned.learned["lexical"].first.tokens > old.tokens
+
+
 def test_stored_senses_tag_as_they_did(stored, command):
     assert command("senses", "tag", "senses", "queries.tsv").stdout == expected(
         stored, "senses.tsv"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Annotated, Self
@@ -19,10 +20,11 @@ from somagent.corpus.columns import Columns, Floats, stored_as
 from somagent.corpus.evidence import Verdict
 from somagent.corpus.findings import Selection
 from somagent.errors import ConfigError
-from somagent.methods.arbiter import distillation, effects
+from somagent.methods.arbiter import adaptation, distillation, effects
 from somagent.methods.arbiter.decision import DecisionRule, Method, with_pair_scores
 from somagent.methods.arbiter.disputes import open_disputes
 from somagent.methods.arbiter.doubt import ALWAYS, doubt, threshold_for
+from somagent.methods.arbiter.pinning import with_pins
 from somagent.methods.arbiter.weights import ArbiterWeights
 from somagent.methods.kernels.fitting import Examples
 
@@ -71,14 +73,17 @@ class ArbiterMemory(Columns):
     weights: ArbiterWeights | None = field(metadata=stored_as("bench"))
     doubt_threshold: float = ALWAYS  # Pairs that are more doubtful than this are escalated.
     adapted: bool = False  # The weights have learned from the escalated pairs.
+    has_seen_pins: bool = False  # They have learned from the pins in the newest corpus.
+    before_pins: ArbiterWeights | None = None  # This was the draft's classifier before any pins.
 
 
 class Arbiter(Agent[ArbiterSettings, ArbiterMemory]):
     settings_type = ArbiterSettings
+    incremental = True
 
     def __init__(self, settings: ArbiterSettings, situation: Situation) -> None:
         super().__init__(settings, situation)
-        needs_weights = settings.method == "learned" and not situation.frozen
+        needs_weights = settings.method == "learned" and not situation.from_model
         self.memory = ArbiterMemory(
             read_weights(settings.weights or SHIPPED_WEIGHTS) if needs_weights else None
         )
@@ -90,7 +95,7 @@ class Arbiter(Agent[ArbiterSettings, ArbiterMemory]):
 
     def behaviours(self) -> Iterator[Behaviour]:
         decisions = (topics.DRAFT, topics.DISPUTES, topics.LINKS)
-        debate = (*topics.OPINIONS, *decisions)
+        debate = (*topics.OPINIONS, topics.PINS, *decisions)
         yield Behaviour(self.decide, decisions, reads=debate, patient=True, recalls=True)
         yield Behaviour(
             self.escalate,
@@ -128,7 +133,7 @@ class Arbiter(Agent[ArbiterSettings, ArbiterMemory]):
             if len(disputes):
                 yield Post(topics.DISPUTES, disputes)
                 return
-        yield Post(topics.LINKS, with_pair_scores(draft, hearing))
+        yield Post(topics.LINKS, with_pair_scores(with_pins(draft, debate.pins()), hearing))
 
     def translate(self, view: View) -> Iterator[Post]:
         """Answer doubts about some words with their decided links."""
@@ -136,13 +141,17 @@ class Arbiter(Agent[ArbiterSettings, ArbiterMemory]):
         yield Post(topics.TRANSLATIONS, doubts.answered_by(view[topics.LINKS], view.text))
 
     def measure_effects(self, view: View) -> Iterator[Post]:
-        yield Post(topics.EFFECTS, effects.measure(self._rule, Debate(view).held_hearings()))
+        debate = Debate(view)
+        yield Post(
+            topics.EFFECTS, effects.measure(self._rule, debate.held_hearings(), debate.pins())
+        )
 
     def _first_draft(self, view: View) -> Verdict:
         """The draft before any lesson. Escalations go by it, so each run encodes a pair once."""
-        return self._rule.decide(
-            Debate(View(view.history, (topics.TEXT, *_FIRST_OPINIONS))).hearing()
-        )
+        rule = self._rule
+        if self.memory and self.memory.before_pins:
+            rule = replace(rule, weights=self.memory.before_pins)
+        return rule.decide(Debate(View(view.history, (topics.TEXT, *_FIRST_OPINIONS))).hearing())
 
     def study(self, corpus: Corpus) -> ArbiterMemory | None:
         """Find the doubt above which pairs are escalated."""
@@ -151,7 +160,9 @@ class Arbiter(Agent[ArbiterSettings, ArbiterMemory]):
         if 0 < budget < 1:
             doubts += corpus.map(lambda view: doubt(self._first_draft(view)))
         threshold = threshold_for(np.concatenate(doubts), budget)
-        return replace(self.memory, doubt_threshold=threshold) if self.memory else None
+        if not self.memory:
+            return None
+        return replace(self.memory, doubt_threshold=threshold, has_seen_pins=False)
 
     def escalate(self, view: View) -> Iterator[Post]:
         if self.memory:
@@ -161,15 +172,40 @@ class Arbiter(Agent[ArbiterSettings, ArbiterMemory]):
             yield Post(topics.ESCALATIONS, selection)
 
     def revise(self, corpus: Corpus) -> ArbiterMemory | None:
-        """Learn from the escalated pairs. It does so once: later, the other agents only repeat
-        what the expert has taught them."""
-        memory, budget = self.memory, self.settings.budget
-        if not memory or not memory.weights or memory.adapted or not 0 < budget < 1:
+        """Learn from the escalated pairs and from the pinned cells. It does so once: later, the
+        other agents only repeat what these have taught them."""
+        if not self.memory:
+            return None
+        return self._learn_from_pins(self._learn_from_escalations(self.memory, corpus), corpus)
+
+    def _learn_from_pins(self, memory: ArbiterMemory, corpus: Corpus) -> ArbiterMemory:
+        if not (weights := memory.weights) or memory.has_seen_pins:
+            return memory
+        for hearing in adaptation.HEARINGS:
+            rule = replace(self._rule, weights=weights)
+            taught = chain.from_iterable(corpus.map(partial(_pinned_examples, rule, hearing)))
+            weights = adaptation.adapt(weights, taught, self.situation.seed)
+        if weights is memory.weights:
+            return replace(memory, has_seen_pins=True)
+        for_drafts = tuple(c for c in memory.weights.classifiers if c.hearing == 1)
+        before_pins = memory.before_pins or ArbiterWeights(for_drafts)
+        return replace(memory, weights=weights, has_seen_pins=True, before_pins=before_pins)
+
+    def _learn_from_escalations(self, memory: ArbiterMemory, corpus: Corpus) -> ArbiterMemory:
+        budget = self.settings.budget
+        if not memory.weights or memory.adapted or not 0 < budget < 1:
             return memory
         shards = corpus.map(_escalated_examples, int(_LESSON_PAIRS / budget))
         taught = chain.from_iterable(shards)
         weights = distillation.distil(memory.weights, taught, self.situation.seed)
         return replace(memory, weights=weights, adapted=True)
+
+
+def _pinned_examples(rule: DecisionRule, hearing: int, view: View) -> list[adaptation.Lesson]:
+    debate = Debate(view)
+    if not (pins := debate.pins()) or len(held := debate.held_hearings()) < hearing:
+        return []
+    return list(adaptation.lessons(rule, [past.hearing for past in held[:hearing]], pins))
 
 
 def _escalated_examples(view: View) -> list[Examples]:

@@ -8,8 +8,10 @@ from somagent.blackboard import topics
 from somagent.blackboard.board import View, latest
 from somagent.blackboard.message import Envelope, Message
 from somagent.corpus.evidence import Disputes, Evidence, Verdict
+from somagent.corpus.pins import Pins
 from somagent.methods.arbiter.effects import HeldHearing
 from somagent.methods.arbiter.hearing import Hearing, Opinion
+from somagent.methods.arbiter.pinning import PostedPins
 
 _OPINIONS = {topic.name for topic in topics.OPINIONS}
 _VERDICTS = {topics.DRAFT.name, topics.LINKS.name}
@@ -78,6 +80,14 @@ class Debate:
                 verdict = cast(Verdict, self._view.payload(message))
                 held.append(HeldHearing(before.hearing(), objecting, verdict))
         return held
+
+    def pins(self) -> list[PostedPins]:
+        """The newest pins of each behaviour that has posted any, oldest first."""
+        posted = latest(m for m in self._history if m.envelope.topic == topics.PINS.name)
+        return [
+            PostedPins(m.envelope.sender.partition(".")[0], cast(Pins, self._view.payload(m)))
+            for m in posted
+        ]
 
     def _said(self) -> list[Message]:
         return latest(message for message in self._history if message.envelope.topic in _OPINIONS)

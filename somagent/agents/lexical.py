@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 from pydantic import Field
@@ -14,7 +15,7 @@ from somagent.corpus.columns import Columns, Floats
 from somagent.corpus.findings import Senses, Tags
 from somagent.corpus.links import Cells
 from somagent.corpus.trees import Parse
-from somagent.methods.lexical import lexical_model
+from somagent.methods.lexical import lexical_model, training
 from somagent.methods.lexical.lexical_model import Counts, LexicalModel, Sample
 from somagent.methods.lexical.posteriors import posterior_evidence
 from somagent.methods.lexical.units import Units, lemma_units, to_units, word_units
@@ -45,6 +46,7 @@ class Lexical(Agent[LexicalSettings, LexicalMemory]):
 
     settings_type = LexicalSettings
     evidence_kind = "lexical"
+    incremental = True
 
     def behaviours(self) -> Iterator[Behaviour]:
         yield Behaviour(
@@ -61,11 +63,12 @@ class Lexical(Agent[LexicalSettings, LexicalMemory]):
         )
 
     def study(self, corpus: Corpus) -> LexicalMemory:
-        model = lexical_model.train(
+        model = training.train(
             lambda work, most: corpus.map(lambda view: work(self._sample(view)), most),
             self.settings.ibm1_passes,
             self.settings.hmm_passes,
             corpus.step,
+            self.earlier.first if self.earlier else None,
         )
         return LexicalMemory(model)
 
@@ -79,8 +82,17 @@ class Lexical(Agent[LexicalSettings, LexicalMemory]):
         if not self.memory:
             return None
         first = self.memory.first
-        taught = lexical_model.re_estimate(first, corpus.map(self._count_decided), _LESSON_DISCOUNT)
+        counts = corpus.map(self._count_decided)
+        if self.earlier:
+            counts = chain([self._earlier_lesson(self.earlier)], counts)
+        taught = lexical_model.re_estimate(first, counts, _LESSON_DISCOUNT, keep_faint=True)
         return LexicalMemory(first, replace(taught, jumps=first.jumps))
+
+    def _earlier_lesson(self, earlier: LexicalMemory) -> Counts:
+        """A saved model's counts from its last lesson or, if it had none, from its text alone."""
+        if earlier.taught:
+            return lexical_model.counts_behind(earlier.taught, _LESSON_DISCOUNT)
+        return training.last_counts(earlier.first, self.settings.hmm_passes)
 
     def reconsider(self, view: View) -> Iterator[Post]:
         """Propose links by what the last lesson taught, and by the senses that Semantic found."""
@@ -118,7 +130,7 @@ class Lexical(Agent[LexicalSettings, LexicalMemory]):
         parse = view.get(topics.PARSE)
         if not parse and not senses:
             return [word_units(side, number, stem) for number, side in sides]
-        trees = (parse or Parse(None, None)).sides
+        trees = (parse or Parse(None, None)).unprojected.sides
         parts = (view.get(topics.COMPOUNDS) or Tags(None, None)).sides
         labels = senses.labels if senses else None, None
         return [lemma_units(side, n, stem, trees[n], parts[n], labels[n]) for n, side in sides]

@@ -8,6 +8,7 @@ from somagent.corpus.columns import Columns
 from somagent.corpus.doubts import Doubts, Translations
 from somagent.corpus.evidence import Disputes, Effects, Evidence, Verdict
 from somagent.corpus.findings import Groups, Selection, Senses, Tags, Vectors
+from somagent.corpus.pins import Pins
 from somagent.corpus.plain import PerPair
 from somagent.corpus.text import Bitext
 from somagent.corpus.trees import Parse
@@ -70,6 +71,7 @@ DISPUTES = Topic("disputes", Disputes, "query-if")
 EVIDENCE = Topic("evidence", Evidence, "propose")  # An answer to disputes or escalations.
 
 # The decision, and what follows from it.
+PINS = Topic("pins", Pins, "propose")  # Cells that must be links, or must not be.
 LINKS = Topic("links", Verdict, "accept-proposal")
 EFFECTS = Topic("effects", Effects)
 DOUBTS = Topic("doubts", Doubts, "query-ref")  # What translates these words of unsure analysis?
@@ -84,5 +86,6 @@ OPINIONS = (
     OBJECTIONS,
     EVIDENCE,
 )  # The Arbiter weighs these.
-DEBATE = (*OPINIONS, DRAFT, ESCALATIONS, DISPUTES, LINKS)  # The decision ends all talk on these.
+# The decision ends all talk on these.
+DEBATE = (*OPINIONS, DRAFT, ESCALATIONS, DISPUTES, PINS, LINKS)
 REANALYSIS = (DOUBTS, TRANSLATIONS, PARSE)  # After the decision, these lead to the final parse.

@@ -30,6 +30,31 @@ def align(
     out: Annotated[Path | None, Option(metavar="RUN", help="Also write a run folder.")] = None,
     force: options.Force = False,
     model: options.Model = None,
+    learn: Annotated[
+        bool, Option("--learn", help="Add the text to what --model knows; --out saves the result.")
+    ] = False,
+    corrections: Annotated[
+        Path | None,
+        Option(
+            metavar="GOLD.tsv",
+            help="Source, target and links between tabs. These pairs get exactly these links, "
+            "and teach the others.",
+        ),
+    ] = None,
+    one_based: Annotated[
+        bool | None,
+        Option("--one-based/--zero-based", help="The corrections count from 1, or from 0."),
+    ] = None,
+    terms: Annotated[
+        Path | None, Option(metavar="FILE", help="A dictionary or term list: any table, or TBX.")
+    ] = None,
+    terms_columns: Annotated[
+        tuple[str, str] | None,
+        Option(metavar="SOURCE TARGET", help="The term list's columns, by name or number."),
+    ] = None,
+    terms_sheet: Annotated[
+        str | None, Option(metavar="NAME", help="The term list's sheet, in a workbook.")
+    ] = None,
     trust_code: options.TrustCode = False,
     seed: Annotated[
         int | None, Option(metavar="N", help="Use this seed, not the society's.")
@@ -53,7 +78,9 @@ def align(
     began = time.perf_counter()
     chosen = terminal.align_options(locals())
     chosen["settings"] = assigned(assignments or ())
-    if model and str(corpus) == "-" and not (target or out or cluster or runtime == "spade"):
+    chosen["links_only"] = out is None
+    needs_whole_corpus = target or out or learn or cluster or runtime == "spade"
+    if model and str(corpus) == "-" and not needs_whole_corpus:
         summaries = [_print(run) for run in somagent.stream(None, **chosen)]
     else:
         with terminal.progress() as progress:

@@ -13,7 +13,7 @@ Society = Annotated[
     Option(
         metavar="NAME|FILE.yaml",
         help="fast, default, contextual, best or your own. Without it: default where the "
-        "languages are known, else fast.",
+        "languages are known or one side can be parsed, else fast.",
     ),
 ]
 Assignments = Annotated[

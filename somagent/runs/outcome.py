@@ -17,15 +17,16 @@ from somagent.runtime.scheduler import Society
 
 
 def as_run(society: Society, reader: Reader, notices: list[str]) -> Run:
-    """The run of a society that has finished. Its notices are `notices`, and then those about the
-    corpus as a whole."""
+    """The run of a society that has finished. Its notices are `notices`, then those that the
+    agents have added since, and then those about the corpus as a whole."""
     config, reports = society.config, society.runtime.reports()
     link_counts, scores, lengths = [], [], []  # an array a shard, with a row a pair
     for view in map(society.board.view, range(len(society.board.shards))):
         link_counts.append(np.diff(view[topics.LINKS].links.starts))
         scores.append(_telling_scores(view))
         lengths.append(_lengths(view))
-    notices = notices + reader.notices()
+    from_agents = (notice for report in reports.values() for notice in report.notices)
+    notices = list(dict.fromkeys([*notices, *from_agents, *reader.notices()]))
     if scores:
         notices += _slip_notices(np.concatenate(scores), np.concatenate(lengths), reader.unit)
     *shard_starts, pairs = np.cumsum([0, *map(len, link_counts)]).tolist()

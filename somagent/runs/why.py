@@ -92,8 +92,27 @@ class PairAccount:
 
     def summary(self, cell: Link) -> str:
         """What decided the cell, in plain sentences."""
+        if pinned := self._pinned(cell):
+            return pinned
         sentences = self._outcome(cell), self._dispute(cell), self._cause(cell), self._rivalry(cell)
         return " ".join(sentence for sentence in sentences if sentence)
+
+    def _pinned(self, cell: Link) -> str:
+        """Say who has decided the cell in the Arbiter's place, if anyone has."""
+        pairs = len(self._view.text)
+        alone = Cells.of([[cell] if pair == self.place else [] for pair in range(pairs)])
+        for agent, pins in reversed(self._view.all(topics.PINS).items()):
+            if pins.decisions(alone)[0].item():
+                outcome = "linked" if self.is_linked(cell) else "not linked"
+                decider = pins.authority or agent
+                told = f"{self.name(cell)} is {outcome}: {decider} decided so ({agent} pinned it)."
+                drafts = [o for o in self._verdicts() if o.envelope.topic == topics.DRAFT.name]
+                if drafts:
+                    told += (
+                        f" The Arbiter's last draft gave it {drafts[-1].values.get(cell, 0):.2f}."
+                    )
+                return told
+        return ""
 
     def _outcome(self, cell: Link) -> str:
         is_linked, confidence = self.is_linked(cell), self._final.values.get(cell)

@@ -29,7 +29,7 @@ from somagent.runtime.yaml_file import Document
 
 BUILTIN = Path(__file__).with_name("builtin")
 SHIPPED_AGENTS = (
-    *("syntactic", "cognate", "lexical", "semantic"),
+    *("syntactic", "cognate", "terms", "corrections", "lexical", "semantic"),
     *("catena", "transfer", "contextual", "arbiter"),
 )
 _ARBITER, _ENCODER = "arbiter", "contextual"  # These are kinds of agent, under whatever names.

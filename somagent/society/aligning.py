@@ -23,7 +23,7 @@ def align(pairs: Iterable[tuple[str, str]], **options: Any) -> Run:
 def align_files(corpus: PathLike, target: PathLike | None = None, **options: Any) -> Run:
     """Align one file that holds both sides, or two parallel files. See `Options`."""
     files = [Path(corpus), Path(target)] if target else [Path(corpus)]
-    parsed = bool(target) and all(map(is_conllu, files))
+    parsed = bool(target) and any(map(is_conllu, files))
     with LiveRun(
         lambda reader: reader.pairs(*files), Options(**options), parsed=parsed, files=files
     ) as live_run:

@@ -17,11 +17,11 @@ from somagent.corpus.tokenise import lacks_spaces
 from somagent.errors import AgentError, ConfigError, RunError, suggest
 from somagent.runs import run_folder
 from somagent.runs.outcome import as_run
-from somagent.runs.run import Run
+from somagent.runs.run import Run, Summary
 from somagent.runtime.checkpoint import Checkpoint
-from somagent.runtime.config import SocietyConfig, load_society, usual_society
 from somagent.runtime.scheduler import RUNTIMES, Society
 from somagent.runtime.workers import Workers
+from somagent.society.choosing import new_society, society_of
 from somagent.society.options import Options
 
 Pairs = Iterable[tuple[Segment, Segment]]
@@ -47,11 +47,12 @@ class LiveRun:
         pairs = iter(read(self._reader))
         first = list(islice(pairs, 1))  # With the first pair, the file's own languages are known.
         if model is None:
-            self._config = _new_society(options, parsed or all(self._languages()))
+            self._config = new_society(options, self._languages(), parsed=parsed)
             sources = [*files, *self._config.inputs()]
         else:
-            self._config = _society_of(model, options)
+            self._config = society_of(model, options)
             sources = [*files, *model.inputs, *map(Path, self._config.agent_files)]
+            sources += options.peoples_files()
         self._sources = tuple(path if str(path) == STDIN else path.absolute() for path in sources)
         with ExitStack() as stack:
             self._checkpoint = None
@@ -78,6 +79,8 @@ class LiveRun:
                 resources=None if model is None else model.summary.resources,
                 runtime=RUNTIMES[self._options.runtime],
                 checkpoint=checkpoint,
+                learning=self._options.learn,
+                links_only=self._options.links_only and not self._options.out,
             )
         self.society = self._society_stack.enter_context(society)
         if checkpoint and society.resumed:
@@ -133,6 +136,8 @@ class LiveRun:
         run = as_run(self.society, self._reader, self._notices)
         trusted = self._model is None or self._model.trust_code
         run = replace(run, sources=self._sources, trust_code=trusted)
+        if self._model is not None and self._options.learn:
+            run = replace(run, summary=_continued(self._model.summary, run.summary))
         self._tell(run.summary.notices)
         if self._checkpoint and (out := self._options.out):
             with self._saying_what_is_kept():
@@ -185,23 +190,11 @@ def _check_runtime(options: Options) -> None:
         raise ConfigError("--cluster spreads shards, and spade spreads agents. Choose one.")
 
 
-def _new_society(options: Options, can_parse: bool) -> SocietyConfig:
-    seed = {} if options.seed is None else {"seed": options.seed}
-    name = options.society or usual_society(can_parse)
-    return load_society(name, (options.settings or {}) | seed)
-
-
-def _society_of(model: Run, options: Options) -> SocietyConfig:
-    if options.society or options.settings or options.seed is not None:
-        raise ConfigError("A model brings its own society and seed. Leave them out, or the model.")
-    if list(model.memories) == ["semantic"] and not model.trace:
-        raise ConfigError("That model holds senses only. Give a run from `somagent align --out`.")
-    if lost := model.memories.keys() - model.config.agents.keys():
-        raise RunError(f"{model.society.path} is damaged: it lacks the agent '{min(lost)}'.")
-    xmpp = model.config.outline.xmpp
-    if options.runtime == "spade" and xmpp and xmpp.domain:
-        model.society.require_trust(f"the XMPP server {xmpp.domain}")
-    return model.society.loaded(model.config.agents)
+def _continued(model: Summary, learned: Summary) -> Summary:
+    """Keep what a model knew of its languages, which a little new text may not show."""
+    regions = model.regions[0] or learned.regions[0], model.regions[1] or learned.regions[1]
+    identified = model.identified if any(model.identified) else learned.identified
+    return replace(learned, regions=regions, identified=identified)
 
 
 def agreed(known: Languages, languages: Languages) -> Languages:

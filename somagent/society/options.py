@@ -16,6 +16,7 @@ from somagent.runtime.config import load_society
 from somagent.runtime.workers import Progress
 
 PathLike = str | Path
+PEOPLES_AGENTS = ("corrections", "terms")  # The option of the same name adds each to a society.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +31,14 @@ class Options:
     out: PathLike | None = None
     force: bool = False
     model: Run | PathLike | None = None
+    learn: bool = False  # whether the text is added to the model
+    corrections: PathLike | None = None
+    one_based: bool | None = None  # of the corrections
+    terms: PathLike | None = None
+    terms_columns: Sequence[str | int] = ()
+    terms_sheet: str | None = None
     trust_code: bool = False  # whether code that the model names may be run
+    links_only: bool = False  # Without `out`, this skips all that only enriches the links.
     seed: int | None = None
     runtime: str = "mesa"
     workers: int | None = None
@@ -51,8 +59,37 @@ class Options:
     def inputs(self) -> list[Path]:
         """List the files and folders of the model or the society, which no output may replace."""
         if (model := self.opened_model()) is not None:
-            return [*model.inputs, *map(Path, model.summary.agent_files)]
-        return load_society(self.society or "default", self.settings).inputs()
+            named = [*model.inputs, *map(Path, model.summary.agent_files)]
+        else:
+            named = load_society(self.society or "default", self.settings).inputs()
+        return [*named, *self.peoples_files()]
+
+    def peoples_files(self) -> list[Path]:
+        """List the files of corrections and terms that were given."""
+        return [Path(file).expanduser() for file in (self.corrections, self.terms) if file]
+
+    def peoples_agents(self) -> dict[str, dict[str, Any]]:
+        """Return the settings of the agents that `corrections` and `terms` add to a society."""
+        if self.one_based is not None and not self.corrections:
+            raise ConfigError(
+                "--one-based and --zero-based are about --corrections. Give that too."
+            )
+        if (self.terms_columns or self.terms_sheet) and not self.terms:
+            raise ConfigError("--terms-columns and --terms-sheet are about --terms. Give that too.")
+        agents: dict[str, dict[str, Any]] = {}
+        if self.corrections:
+            agents["corrections"] = {"file": str(self.corrections), "one_based": self.one_based}
+        if self.terms:
+            agents["terms"] = {
+                "file": str(self.terms),
+                "columns": list(self.terms_columns) or None,
+                "sheet": self.terms_sheet,
+                "skip_bad": self.skip_bad or None,
+            }
+        encoding = None if self.encoding == UTF_8 else self.encoding
+        return {
+            name: _given(settings | {"encoding": encoding}) for name, settings in agents.items()
+        }
 
     def reader(self, model: Run | None = None) -> Reader:
         """Return a reader for the corpus, which tokenises as the `model` was trained."""
@@ -71,3 +108,8 @@ class Options:
             sheet=self.sheet,
             model_languages=(known[0] or identified[0], known[1] or identified[1]),
         )
+
+
+def _given(settings: dict[str, Any]) -> dict[str, Any]:
+    """Leave out the options that were not given, so that a society's own settings hold there."""
+    return {key: value for key, value in settings.items() if value is not None}

@@ -29,6 +29,8 @@ def stream(
     given = Options(model=model, **options)
     if given.out:
         raise ConfigError("A stream gives many runs, so it takes no `out`. Use align().")
+    if given.learn:
+        raise ConfigError("A stream learns nothing. Use align() with `learn`.")
     opened = given.opened_model()
     reader = given.reader(opened)
     reader.live = True

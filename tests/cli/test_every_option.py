@@ -25,6 +25,7 @@ CALLS = {
     "--version": "somagent 0",
     f"align {TABLE} {ALIGNING} --society fast --out new --seed 3 --set lessons=1 --workers 1 --runtime mesa": "seed:3",
     f"align text.de text.es {MODEL} {LATIN}": "0-0 1-1",
+    f"align one-based.tsv {MODEL} --learn --corrections one-based.tsv --one-based --terms table.xlsx --terms-sheet Memory --terms-columns de es --skip-bad {LATIN}": "0-0",
     "catenae de.conllu --max-size 2 --limit 3 --encoding utf-8": "cut at 3",
     "catenae de.conllu --count": "\n",
     "catenae parsed-run --non-literal": "separable verb",

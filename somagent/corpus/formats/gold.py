@@ -2,7 +2,7 @@
 or GIZA++'s A3."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from somagent.corpus.formats import giza, naacl, pharaoh, table
@@ -10,6 +10,7 @@ from somagent.corpus.lines import UTF_8, name_of, read_lines
 from somagent.corpus.links import Link
 from somagent.errors import InputError
 
+_GIZA_LINES = 3  # An A3 file has so many lines a pair.
 _LINK_HEADINGS = {"link", "links", "alignment", "alignments", "gold"}
 
 
@@ -20,6 +21,7 @@ class GoldPair:
     sure: set[Link]
     possible: set[Link]  # includes the sure links
     text: tuple[str, str] | None = None
+    line: int = field(default=0, compare=False)  # where its file has that text
 
 
 def read(
@@ -30,8 +32,8 @@ def read(
     first = next(filter(str.strip, lines), "")
     if giza.fits(first):
         return [
-            GoldPair(links, links, (source, target))
-            for source, target, links in giza.read(lines, file)
+            GoldPair(links, links, (source, target), line=_GIZA_LINES * number + 1)
+            for number, (source, target, links) in enumerate(giza.read(lines, file))
         ]
     if naacl.fits(first):
         found = [GoldPair(*links) for links in naacl.read(lines, file)]
@@ -49,7 +51,7 @@ def read(
             cells = ["", "", ""]
         if len(cells) < 3 or "".join(cells[3:]).strip():
             raise InputError(f"{place}: {len(cells)} columns, not source, target and links.")
-        found.append(_pair(cells[:3], place, one_based))
+        found.append(replace(_pair(cells[:3], place, one_based), line=number))
     return found
 
 

@@ -1,9 +1,12 @@
-"""TBX term bases, in the `martif` form that CAT tools import."""
+"""TBX term bases: versions 2 and 3 are read, and the `martif` form of version 2 is written."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from somagent.corpus.formats import xml
+from somagent.corpus.segments import UNREADABLE_UNIT, Marked, Unit, codes_of
+
+SUFFIXES = (".tbx", ".tbxm", ".xml")
 
 
 class Term(NamedTuple):
@@ -20,6 +23,20 @@ class Entry(NamedTuple):
     source: Term
     targets: Sequence[Term]  # the preferred one first
     note: str
+
+
+def read(document: xml.Document) -> Iterator[Unit]:
+    """A unit for each concept. Each language's segment has its terms, one a line."""
+    for concept in document.elements(("termEntry", "conceptEntry")):
+        sections = list(concept.iterchildren("{*}langSet", "{*}langSec"))
+        codes = codes_of(section.get(xml.LANG) or section.get("lang") for section in sections)
+        segments = [Marked("\n".join(map(_text, section.iter("{*}term")))) for section in sections]
+        fault = UNREADABLE_UNIT if document.is_damaged(concept) else ""
+        yield Unit(concept.sourceline, codes, segments, fault)
+
+
+def _text(term: xml.Element) -> str:
+    return " ".join("".join(term.itertext()).split())
 
 
 def write(entries: Iterable[Entry], languages: tuple[str, str], origin: str) -> bytes:

@@ -76,7 +76,7 @@ class DecisionRule:
         ballots = []
         for opinion in _latest_of_each_agent(hearing.opinions):
             if kind_of(opinion.source) not in weights.kinds_known:
-                ballots.append(self._ballot(opinion))
+                ballots.append(self.ballot(opinion))
             elif DECISIVE in opinion.evidence.names:
                 ballots.append((opinion.evidence, 0.0))
         if not ballots:
@@ -84,11 +84,12 @@ class DecisionRule:
         classifiers = Evidence.on(hearing.cells, {"support": confidence})
         return weighted_mean(hearing.cells, [(classifiers, 1.0), *ballots])
 
-    def _ballot(self, opinion: Opinion) -> Ballot:
+    def ballot(self, opinion: Opinion) -> Ballot:
+        """An opinion's evidence, with the weight of its agent's vote."""
         return opinion.evidence, self.votes.get(opinion.agent, opinion.evidence.vote)
 
     def _voted(self, hearing: Hearing, row: str | None = None) -> Floats:
-        ballots = [self._ballot(opinion) for opinion in _latest_of_each_agent(hearing.opinions)]
+        ballots = [self.ballot(opinion) for opinion in _latest_of_each_agent(hearing.opinions)]
         return vote(hearing.text, hearing.cells, ballots, row)
 
     def _symmetrised(self, hearing: Hearing, heuristic: symmetrise.Heuristic) -> Flags:

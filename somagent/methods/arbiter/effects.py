@@ -11,11 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from somagent.corpus.columns import Flags, Floats
-from somagent.corpus.evidence import Disputes, Effects, Verdict
+from somagent.corpus.evidence import Disputes, Effects, Evidence, Verdict
 from somagent.corpus.links import Cells
 from somagent.methods.arbiter.decision import DecisionRule
 from somagent.methods.arbiter.disputes import open_disputes
 from somagent.methods.arbiter.hearing import Hearing, Opinion
+from somagent.methods.arbiter.pinning import PostedPins, with_pins
 
 _WORTH_TELLING = 0.05  # Effects are kept for the cells that reach this, with or without an agent.
 _RAISED = 0.2  # An agent has raised a cell if it adds this much to its log odds.
@@ -30,19 +31,25 @@ class HeldHearing(NamedTuple):
     verdict: Verdict
 
 
-def measure(rule: DecisionRule, held: Sequence[HeldHearing]) -> Effects:
+def measure(
+    rule: DecisionRule, held: Sequence[HeldHearing], pins: Sequence[PostedPins] = ()
+) -> Effects:
     """The effect of each agent that has given evidence in one of a conversation's hearings."""
-    final = held[-1].verdict
+    final = with_pins(held[-1].verdict, pins)
     opinions = [o for hearing, objecting, _ in held for o in (*hearing.opinions, *objecting)]
-    agents = tuple(dict.fromkeys(opinion.agent for opinion in opinions))
-    verdicts = [_decide_without(agent, rule, held) for agent in agents]
+    said = [*((opinion.agent, opinion.evidence) for opinion in opinions), *pins]
+    agents = tuple(dict.fromkeys(agent for agent, _ in said))
+    verdicts = [
+        with_pins(_decide_without(agent, rule, held), [p for p in pins if p.agent != agent])
+        for agent in agents
+    ]
     cells = final.links
     for verdict in (final, *verdicts):
         cells |= verdict.cells.select(verdict.confidence > _WORTH_TELLING)
     without = np.array([verdict.at(cells) for verdict in verdicts], np.float32)
     log_odds, raised = _log_odds(final.at(cells)), np.zeros(len(cells), np.uint32)
     for bit, agent in enumerate(agents):
-        spoke = _spoke_of(held[0].hearing, [o for o in opinions if o.agent == agent], cells)
+        spoke = _spoke_of(held[0].hearing, [e for speaker, e in said if speaker == agent], cells)
         raised[spoke & (log_odds - _log_odds(without[bit]) >= _RAISED)] |= np.uint32(1 << bit)
     return Effects(cells, agents, without.reshape(len(agents), len(cells)), raised)
 
@@ -67,14 +74,14 @@ def _decide_without(agent: str, rule: DecisionRule, held: Sequence[HeldHearing])
     return verdict
 
 
-def _spoke_of(hearing: Hearing, opinions: Sequence[Opinion], cells: Cells) -> Flags:
+def _spoke_of(hearing: Hearing, said: Sequence[Evidence], cells: Cells) -> Flags:
     """The cells about one of whose words an agent has said something.
 
     An agent's mere presence shifts every confidence a little, and that is no argument for a link.
     """
     text = hearing.text
     mentioned = [np.zeros(side.size, np.bool_) for side in text.sides]
-    for evidence in {id(opinion.evidence): opinion.evidence for opinion in opinions}.values():
+    for evidence in {id(evidence): evidence for evidence in said}.values():
         for side, tokens in enumerate(evidence.cells.tokens(text)):
             mentioned[side][tokens] = True
             if evidence.traits:

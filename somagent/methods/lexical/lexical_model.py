@@ -7,11 +7,9 @@ so a word pair that occurs once adds little to its own emission. This keeps rare
 collecting links, makes new text look like training text to the model, and prunes most word pairs.
 """
 
-import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import partial
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,8 +20,6 @@ from somagent.methods.kernels import hmm
 from somagent.methods.kernels.tables import Table, Tally
 from somagent.methods.lexical.expectation import EmissionFactors, link_posteriors
 from somagent.methods.lexical.units import STEM, WORD, Units
-
-Result = TypeVar("Result")
 
 # The emission.
 _LINKED = 0.8  # About this share of tokens has a link.
@@ -40,9 +36,7 @@ _TAG_POWER, _TAG_SMOOTHING = 0.5, 20.0  # These pull the affinity of two tags to
 # The counts.
 _LEAST_COUNT = 0.04  # Cells that weigh no more than this are not counted.
 _IBM1_POWER = 0.42  # IBM 1 is unsure, so it counts about the geometric mean of its posteriors.
-_FIRST_DISCOUNT, _IBM1_DISCOUNT, _HMM_DISCOUNT = 0.06, 0.3, 0.6
-_SMALL_CORPUS = 40_000  # Above this many tokens, the first discount grows with the corpus.
-_FIRST_SAMPLE = 4000  # The first pass counts nearly every cell, so it reads only this many pairs.
+MOST_FAINT = 300_000  # Faint counts matter in a small corpus, where they are about this few.
 
 # The jumps.
 _JUMP_DECAY = 0.45  # At first, a jump's log weight falls by this for each position off "next".
@@ -62,6 +56,9 @@ class LexicalModel(Columns):
     tokens: float  # A side of the text that was counted has this many tokens on average.
     jumps: Floats  # These probabilities are (direction, hmm.BAND + 1).
     tags: Floats  # This affinity, (source tag, target tag), is a factor of the emission.
+    # The next two play no part in aligning. They let more text be added without the old corpus.
+    faint: Table | None = None  # These link counts did not exceed the discount.
+    ibm1_pairs: Table | None = None  # These are the undiscounted link counts of IBM 1.
 
 
 @dataclass(frozen=True)
@@ -94,40 +91,7 @@ class Counts(NamedTuple):
     tags: Floats
 
 
-class Samples(Protocol):
-    def __call__(self, work: Callable[[Sample], Result], most: int | None) -> Iterable[Result]:
-        """Do `work` on all shards in order, or on enough for `most` pairs, evenly spread."""
-
-
-def train(
-    samples: Samples,
-    ibm1_passes: int,
-    hmm_passes: int,
-    step: Callable[[Callable[[], LexicalModel]], LexicalModel] = operator.call,
-) -> LexicalModel:
-    """Run EM, first as IBM 1 and then as an HMM.
-
-    Each pass is handed to `step`, which may run it or return its result from a checkpoint.
-    """
-    model = re_estimate(_blank_model(), samples(_count_units, _FIRST_SAMPLE), 0)
-    for number in range(ibm1_passes + hmm_passes):
-        ibm1 = number < ibm1_passes
-        discount = _IBM1_DISCOUNT if ibm1 else _HMM_DISCOUNT
-        most_pairs = None
-        if number == 0:  # Single co-occurrences help a small corpus, and only slow a large one.
-            discount = min(_FIRST_DISCOUNT * max(1, model.tokens / _SMALL_CORPUS), discount)
-            most_pairs = _FIRST_SAMPLE
-        model = step(partial(_em_pass, samples, model, ibm1, most_pairs, discount))
-    return model
-
-
-def _em_pass(
-    samples: Samples, model: LexicalModel, ibm1: bool, most: int | None, discount: float
-) -> LexicalModel:
-    return re_estimate(model, samples(partial(_expect, model, ibm1), most), discount)
-
-
-def _blank_model() -> LexicalModel:
+def blank_model() -> LexicalModel:
     """A model with no counts, whose jumps favour moving on to the next position."""
     distance_from_next = abs(np.arange(hmm.BAND) - hmm.REACH - 1)
     jumps = np.append(np.exp(-_JUMP_DECAY * distance_from_next), _FIRST_FAR_WEIGHT)
@@ -136,12 +100,12 @@ def _blank_model() -> LexicalModel:
     return LexicalModel(empty, empty, empty, 0.0, jumps, tags)
 
 
-def _count_units(sample: Sample) -> Counts:
+def count_units(sample: Sample) -> Counts:
     """Count the units of a shard, and no links."""
     return count_links(sample, sample.priors, np.zeros_like(sample.prior_counts))
 
 
-def _expect(model: LexicalModel, ibm1: bool, sample: Sample) -> Counts:
+def expect(model: LexicalModel, ibm1: bool, sample: Sample) -> Counts:
     """The E-step: count each cell of a shard by the product of its two posteriors."""
     found = posteriors(model, sample, ibm1=ibm1)
     weights = found.forward * found.backward
@@ -168,7 +132,33 @@ def count_links(sample: Sample, cells: Cells, weights: Floats) -> Counts:
     return Counts(frequency.table(), pairs.table(), linked.table(), tokens, no_jumps, tags)
 
 
-def re_estimate(model: LexicalModel, counts: Iterable[Counts], discount: float) -> LexicalModel:
+def counts_behind(model: LexicalModel, discount: float) -> Counts:
+    """The counts that `re_estimate` made this model from, but none of jumps or tags."""
+    keys, values = model.pairs.keys, model.pairs.values + np.float32(discount)
+    if faint := model.faint:
+        keys, values = np.append(keys, faint.keys), np.append(values, faint.values)
+    no_jumps, no_tags = np.zeros(model.jumps.shape), np.zeros(model.tags.shape)
+    pairs = Table(keys, values)
+    return Counts(model.frequency, pairs, model.linked, model.tokens, no_jumps, no_tags)
+
+
+def strongest(table: Table, most: int) -> Table:
+    """At most so many entries of a table, those with the largest values."""
+    if len(table.keys) <= most:
+        return table
+    rows = np.flatnonzero(table.values > np.partition(table.values, -most - 1)[-most - 1])
+    return Table(table.keys[rows], table.values[rows])
+
+
+def _faint(pairs: Tally, discount: float) -> Table:
+    counts = pairs.table()
+    rows = np.flatnonzero(counts.values.astype(np.float64) <= discount)
+    return strongest(Table(counts.keys[rows], counts.values[rows]), MOST_FAINT)
+
+
+def re_estimate(
+    model: LexicalModel, counts: Iterable[Counts], discount: float, *, keep_faint: bool = False
+) -> LexicalModel:
     """The M-step: sum the shards' counts, and take `discount` from each word pair's."""
     frequency, pairs, linked = Tally(), Tally(), Tally()
     tokens, jumps, tags = 0.0, np.zeros(model.jumps.shape), np.zeros(model.tags.shape)
@@ -189,6 +179,7 @@ def re_estimate(model: LexicalModel, counts: Iterable[Counts], discount: float) 
         tokens=tokens,
         jumps=(jumps / jumps.sum(axis=1, keepdims=True)).astype(np.float32),
         tags=affinity.astype(np.float32),
+        faint=_faint(pairs, discount) if keep_faint else None,
     )
 
 

@@ -1,0 +1,118 @@
+"""The passes of EM: on a whole corpus, or on more text for a model whose corpus is gone."""
+
+import operator
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
+from typing import Protocol, TypeVar
+
+import numpy as np
+
+from somagent.methods.kernels.tables import Table, Tally
+from somagent.methods.lexical import lexical_model
+from somagent.methods.lexical.lexical_model import Counts, LexicalModel, Sample, re_estimate
+
+Result = TypeVar("Result")
+
+_FIRST_DISCOUNT, _IBM1_DISCOUNT, _HMM_DISCOUNT = 0.06, 0.3, 0.6
+_SMALL_CORPUS = 40_000  # Above this many tokens, the first discount grows with the corpus.
+_FIRST_SAMPLE = 4000  # The first pass counts nearly every cell, so it reads only this many pairs.
+_JUMP_TOKENS = 2000  # A saved model's jumps weigh as much as those of so many new tokens, at most.
+
+
+class Samples(Protocol):
+    def __call__(self, work: Callable[[Sample], Result], most: int | None) -> Iterable[Result]:
+        """Do `work` on all shards in order, or on enough for `most` pairs, evenly spread."""
+
+
+@dataclass(frozen=True)
+class _Pass:
+    """One E-step and M-step."""
+
+    ibm1: bool
+    discount: float
+    most_pairs: int | None
+    keep_faint: bool
+
+
+@dataclass(frozen=True)
+class _OldText:
+    """A saved model, whose counts stand in for its corpus in every pass."""
+
+    model: LexicalModel
+    counts: Counts
+
+    def counts_for(self, current: LexicalModel, *, ibm1: bool) -> Counts:
+        """The old links cannot be estimated again, and more text would have changed some. So the
+        larger the share of new text, the more the HMM's sharp counts give way to IBM 1's vague
+        ones, which keep every likely translation open."""
+        if not (vague := self.model.ibm1_pairs):
+            return self.counts
+        if ibm1:
+            return self.counts._replace(pairs=vague)
+        share, sharp = self._share_of_new_text(current), self.counts.pairs
+        mixed = Tally().add(vague.keys, vague.values * share)
+        return self.counts._replace(pairs=mixed.add(sharp.keys, sharp.values * (1 - share)).table())
+
+    def blended(self, current: LexicalModel) -> LexicalModel:
+        """A model whose jumps and tags, which were counted in the new text alone, are averaged with
+        the saved ones."""
+        old, new_tokens = self.model, current.tokens - self.model.tokens
+        for_jumps = new_tokens / max(new_tokens + min(old.tokens, _JUMP_TOKENS), 1)
+        for_tags = self._share_of_new_text(current)
+        jumps = old.jumps + for_jumps * (current.jumps - old.jumps)
+        tags = old.tags + for_tags * (current.tags - old.tags)
+        return replace(current, jumps=jumps.astype(np.float32), tags=tags.astype(np.float32))
+
+    def _share_of_new_text(self, current: LexicalModel) -> float:
+        return (current.tokens - self.model.tokens) / max(current.tokens, 1)
+
+
+def train(
+    samples: Samples,
+    ibm1_passes: int,
+    hmm_passes: int,
+    step: Callable[[Callable[[], LexicalModel]], LexicalModel] = operator.call,
+    earlier: LexicalModel | None = None,
+) -> LexicalModel:
+    """Run EM, first as IBM 1 and then as an HMM, and add to an `earlier` model if there is one.
+
+    Each pass is handed to `step`, which may run it or return its result from a checkpoint.
+    """
+    old = _OldText(earlier, last_counts(earlier, hmm_passes)) if earlier else None
+    model = lexical_model.blank_model()
+    units = samples(lexical_model.count_units, _FIRST_SAMPLE)
+    model = re_estimate(model, chain([old.counts_for(model, ibm1=True)] if old else [], units), 0)
+    passes, ibm1_pairs = ibm1_passes + hmm_passes, Tally().table()
+    for number in range(1, passes + 1):
+        ibm1, is_last_of_its_kind = number <= ibm1_passes, number in (ibm1_passes, passes)
+        plan = _Pass(ibm1, _IBM1_DISCOUNT if ibm1 else _HMM_DISCOUNT, None, is_last_of_its_kind)
+        if number == 1:  # Single co-occurrences help a small corpus, and only slow a large one.
+            discount = min(_FIRST_DISCOUNT * max(1, model.tokens / _SMALL_CORPUS), plan.discount)
+            plan = replace(plan, discount=discount, most_pairs=_FIRST_SAMPLE)
+        model = step(partial(_run_pass, samples, old, replace(model, faint=None), plan))
+        if number == ibm1_passes:
+            ibm1_pairs = lexical_model.counts_behind(model, plan.discount).pairs
+    return replace(model, ibm1_pairs=_no_larger_than_needed(ibm1_pairs, model))
+
+
+def last_counts(model: LexicalModel, hmm_passes: int) -> Counts:
+    """The counts of the last pass of a model that `train` made."""
+    if not hmm_passes and model.ibm1_pairs:
+        return lexical_model.counts_behind(model, 0)._replace(pairs=model.ibm1_pairs)
+    return lexical_model.counts_behind(model, _HMM_DISCOUNT if hmm_passes else _IBM1_DISCOUNT)
+
+
+def _run_pass(
+    samples: Samples, old: _OldText | None, model: LexicalModel, plan: _Pass
+) -> LexicalModel:
+    counts = samples(partial(lexical_model.expect, model, plan.ibm1), plan.most_pairs)
+    if old:
+        counts = chain([old.counts_for(model, ibm1=plan.ibm1)], counts)
+    model = re_estimate(model, counts, plan.discount, keep_faint=plan.keep_faint)
+    return old.blended(model) if old else model
+
+
+def _no_larger_than_needed(ibm1_pairs: Table, model: LexicalModel) -> Table:
+    return lexical_model.strongest(ibm1_pairs, len(model.pairs.keys) + lexical_model.MOST_FAINT)

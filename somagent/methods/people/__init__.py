@@ -1,0 +1,1 @@
+"""What people contribute to an alignment: corrected pairs and term lists."""

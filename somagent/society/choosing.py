@@ -1,0 +1,78 @@
+"""Which society a run has: a new one or a saved model's, with the agents that its options add."""
+
+import hashlib
+from dataclasses import replace
+from pathlib import Path
+
+import yaml
+
+from somagent.corpus.languages import Languages
+from somagent.errors import ConfigError, RunError
+from somagent.runs.run import Run
+from somagent.runtime import yaml_file
+from somagent.runtime.config import DIGEST_LENGTH, SocietyConfig, load_society, usual_society
+from somagent.society.options import PEOPLES_AGENTS, Options
+
+
+def new_society(options: Options, languages: Languages, *, parsed: bool) -> SocietyConfig:
+    """Return the society that the options name, or else the best that suits the corpus."""
+    if options.learn:
+        raise ConfigError("--learn adds the text to a model. Name that with --model RUN.")
+    overrides = yaml_file.from_values(options.settings or {}, "the options")
+    if agents := options.peoples_agents():
+        overrides = yaml_file.from_values({"agents": agents}, "the options").over(overrides)
+    seed = {} if options.seed is None else {"seed": options.seed}
+    name = options.society or usual_society(parsed or _can_parse(languages))
+    return load_society(name, overrides.values | seed)
+
+
+def _can_parse(languages: Languages) -> bool:
+    """Two named languages ask for a parse. One is enough if its pipeline is installed."""
+    if all(languages) or not any(languages):
+        return all(languages)
+    from somagent.methods.syntax import pipelines
+
+    return any(pipelines.installed(language) for language in languages if language)
+
+
+def society_of(model: Run, options: Options) -> SocietyConfig:
+    """Return the society of a saved model, ready to work."""
+    if options.society or options.settings or options.seed is not None:
+        raise ConfigError("A model brings its own society and seed. Leave them out, or the model.")
+    if list(model.memories) == ["semantic"] and not model.trace:
+        raise ConfigError("That model holds senses only. Give a run from `somagent align --out`.")
+    if lost := model.memories.keys() - model.config.agents.keys():
+        raise RunError(f"{model.society.path} is damaged: it lacks the agent '{min(lost)}'.")
+    xmpp = model.config.outline.xmpp
+    if options.runtime == "spade" and xmpp and xmpp.domain:
+        model.society.require_trust(f"the XMPP server {xmpp.domain}")
+    if options.learn:
+        return _learning_society(model, options)
+    if added := options.peoples_agents():
+        raise ConfigError(f"A model takes --{min(added)} only if it may learn. Give --learn too.")
+    return model.society.loaded(model.config.agents)
+
+
+def _learning_society(model: Run, options: Options) -> SocietyConfig:
+    """Return the model's society with the corrections and terms that are given now.
+
+    Those that it was given before are in its memory, so their files are not read again.
+    """
+    stored = yaml_file.parse(model.society_yaml, model.society.path).values
+    added = options.peoples_agents()
+    for name in PEOPLES_AGENTS:
+        agent = model.config.agents.get(name)
+        if agent and agent.reference and name in added:
+            raise ConfigError(f"The model's agent '{name}' is a user's own. Leave out --{name}.")
+        if name in added:
+            file = Path(added[name]["file"]).expanduser().absolute()
+            stored["agents"][name] = added[name] | {"file": str(file)}
+        elif agent and not agent.reference:
+            stored["agents"][name] = {}
+    society = replace(model.society, yaml=yaml.safe_dump(stored, sort_keys=False), _loaded={})
+    config = society.loaded(stored["agents"])
+    if not added:
+        return config
+    signed = config.digest, load_society("fast", {"agents": added}).digest
+    digest = hashlib.sha256(repr(signed).encode()).hexdigest()[:DIGEST_LENGTH]
+    return replace(config, stored_digest=digest)
