@@ -1,8 +1,7 @@
 """A finished run: its links, its conversation, and what its agents learned."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, overload
 
 from somagent.blackboard import topics
 from somagent.blackboard.board import Board, View
-from somagent.blackboard.message import Envelope, Message
+from somagent.blackboard.message import Envelope, Message, loaded
 from somagent.blackboard.store import Handle
 from somagent.corpus.aligned import Aligned, Sentences
 from somagent.corpus.columns import Columns
@@ -99,18 +98,18 @@ def summarise(
 class _Memories(Mapping[str, Columns]):
     """The agents' memories. Each is read when it is first asked for, and then kept."""
 
-    def __init__(self, handles: Mapping[str, Handle]) -> None:
-        self._handles = handles
+    def __init__(self, handles: Mapping[str, Handle], import_agents: Callable[[], object]) -> None:
+        """`import_agents` imports the shipped agents' modules, which define what they remember."""
+        self._handles, self._import_agents = handles, import_agents
         self._read: dict[str, Columns] = {}
 
     def __getitem__(self, agent: str) -> Columns:
         if agent not in self._read:
-            from somagent.runtime.config import SHIPPED_AGENTS, shipped_class
-
-            handle = self._handles[agent]
-            if agent in SHIPPED_AGENTS:
-                shipped_class(agent)  # Its module defines the kinds of record in its memory.
-            self._read[agent] = handle.get()
+            try:
+                self._read[agent] = self._handles[agent].get()
+            except UnknownKindError:
+                self._import_agents()
+                self._read[agent] = self._handles[agent].get()
         return self._read[agent]
 
     def __iter__(self) -> Iterator[str]:
@@ -158,7 +157,7 @@ class Run(Sequence[AlignedPair]):
     @cached_property
     def learned(self) -> Mapping[str, Columns]:
         """Each agent's memory."""
-        return _Memories(self.memories)
+        return _Memories(self.memories, lambda: self.config)
 
     @cached_property
     def society(self) -> "StoredSociety":
@@ -197,16 +196,9 @@ class Run(Sequence[AlignedPair]):
         return shard, pair - 1 - self.summary.shard_starts[shard]
 
     def messages_about(self, pair: int) -> tuple[list[Message], int]:
-        """Return the messages of the pair's shard, and the pair's place in that shard.
-
-        A payload whose class only a user's agent defines is left out, unless that is imported.
-        """
+        """Return the messages of the pair's shard, and the pair's place in that shard."""
         shard, place = self.locate(pair)
-        messages = []
-        for envelope, handle in self.board.shards[shard]:
-            with suppress(UnknownKindError):
-                messages.append(Message(envelope, Handle(handle.get())))
-        return messages, place
+        return loaded(self.board.shards[shard]), place
 
     def links(self, threshold: float | None = None) -> list[list[Link]]:
         """Return each pair's links over the user's own tokens.

@@ -39,7 +39,7 @@ def society_of(model: Run, options: Options) -> SocietyConfig:
     """Return the society of a saved model, ready to work."""
     if options.society or options.settings or options.seed is not None:
         raise ConfigError("A model brings its own society and seed. Leave them out, or the model.")
-    if list(model.memories) == ["semantic"] and not model.trace:
+    if len(model.memories) == 1 and not model.trace:
         raise ConfigError("That model holds senses only. Give a run from `somagent align --out`.")
     if lost := model.memories.keys() - model.config.agents.keys():
         raise RunError(f"{model.society.path} is damaged: it lacks the agent '{min(lost)}'.")
@@ -60,15 +60,15 @@ def _learning_society(model: Run, options: Options) -> SocietyConfig:
     """
     stored = yaml_file.parse(model.society_yaml, model.society.path).values
     added = options.peoples_agents()
-    for name in PEOPLES_AGENTS:
-        agent = model.config.agents.get(name)
-        if agent and agent.reference and name in added:
-            raise ConfigError(f"The model's agent '{name}' is a user's own. Leave out --{name}.")
-        if name in added:
-            file = Path(added[name]["file"]).expanduser().absolute()
-            stored["agents"][name] = added[name] | {"file": str(file)}
-        elif agent and not agent.reference:
-            stored["agents"][name] = {}
+    for name, agent in model.config.agents.items():
+        if agent.kind in PEOPLES_AGENTS and not agent.is_users:
+            stored["agents"][name] = {"class": agent.reference} if agent.reference else {}
+    for kind, settings in added.items():
+        name = model.config.name_of(kind) or kind
+        if name in model.config.agents and model.config.agents[name].is_users:
+            raise ConfigError(f"The model's agent '{name}' is a user's own. Leave out --{kind}.")
+        file = str(Path(settings["file"]).expanduser().absolute())
+        stored["agents"][name] = stored["agents"].get(name, {}) | settings | {"file": file}
     society = replace(model.society, yaml=yaml.safe_dump(stored, sort_keys=False), _loaded={})
     config = society.loaded(stored["agents"])
     if not added:

@@ -154,14 +154,14 @@ def test_a_convention_carries_over_to_other_pairs(pairs, write):
 
 
 def test_a_hundred_corrections_lower_the_error_of_other_pairs(data, write):
-    pairs = gold.read(data / "gold" / "en-fr.tsv")
+    pairs = gold.read(next((data / "open-gold").glob("kftt-dev*")))
     text = [pair.text for pair in pairs]
     file = write("gold.tsv", "".join(map(line, pairs[:100])))
     plain = align(text, tokenized=True, settings={"lessons": 1}).links()
     taught = align(text, tokenized=True, corrections=file).links()
     assert score(pairs[:100], taught[:100]).aer.value == 0
     assert (
-        score(pairs[100:], taught[100:]).aer.value < score(pairs[100:], plain[100:]).aer.value - 1
+        score(pairs[100:], taught[100:]).aer.value < score(pairs[100:], plain[100:]).aer.value - 5
     )
 
 

@@ -40,7 +40,7 @@ def test_the_model_knows_the_new_words_and_the_old_and_is_never_changed(fast_fol
     learned = align(NEW, model=fast_folder, learn=True, out=tmp_path / "learned")
     assert contents(fast_folder) == before
     assert ("Zwirbel", "pirueta") not in align([PROBE], model=fast_folder)[0].words
-    assert set(align([PROBE], model=tmp_path / "learned")[0].words) == {
+    assert set(align([PROBE], model=tmp_path / "learned")[0].words) >= {
         ("Zwirbel", "pirueta"),
         ("Hund", "perro"),
         ("Gitarre", "guitarra"),

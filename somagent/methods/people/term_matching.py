@@ -131,7 +131,8 @@ class _Finder:
     def _words_for(self, token: str, lemma: str) -> dict[str, bool]:
         """The words of terms that a token is a form of, each with whether that is inflected."""
         token, lemma = _folded(token), _folded(lemma)
-        letters, words = _unaccented(token), {}
+        letters = _unaccented(token)
+        words: dict[str, bool] = {}
         for length in range(max(len(letters) - _LONGEST_ENDING, _SHORT_WORD), len(letters) + 1):
             if length > _SHORT_WORD or len(letters) - length <= _SHORT_WORDS_ENDING:
                 words |= dict.fromkeys(self._words_by_stem.get(letters[:length], ()), True)
