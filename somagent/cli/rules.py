@@ -1,10 +1,11 @@
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, BadParameter, Option, Typer
 
 from somagent.cli import options
-from somagent.cli.terminal import say
+from somagent.cli.terminal import print_rows, say
 
 app = Typer(no_args_is_help=True, help="Learn and apply transfer rules.")
 Source = Annotated[
@@ -19,9 +20,11 @@ _LISTED = 12  # ids in the summary
 @app.command()
 def learn(
     source: Source,
-    out: Annotated[Path, Option(metavar="RULES.tdl", help="The file to write.")],
     target: Annotated[
         Path | None, Argument(metavar="[TGT.mrs.tsv]", help="Joined with the source on id.")
+    ] = None,
+    out: Annotated[
+        Path | None, Option(metavar="RULES.tdl", help="Write all the rules to this file.")
     ] = None,
     partial: Annotated[
         bool, Option("--partial", help="Also learn from incomplete alignments.")
@@ -33,11 +36,14 @@ def learn(
     least_count: Annotated[int, Option(min=1, metavar="N", help="Leave out rarer rules.")] = 1,
     force: options.Force = False,
 ) -> None:
-    """Learn rules from aligned predicate-argument graphs, and write them as TDL."""
+    """Learn rules from predicate-argument graphs. A run's contrastive rules are listed."""
     from somagent import output
     from somagent.society import rules
 
-    output.check_free(out, rules.RULES_FILE, force=force, inputs=(source, target, dictionary))
+    if out:
+        output.check_free(out, rules.RULES_FILE, force=force, inputs=(source, target, dictionary))
+    elif target:
+        raise BadParameter("rules from MRS are written to a file: give --out RULES.tdl.")
     if target:
         learned = rules.learn_rules(
             source, target, partial=partial, dictionary=dictionary or (), least_count=least_count
@@ -48,11 +54,17 @@ def learn(
         learned = rules.learn_rules_from_run(
             source, partial=partial, dictionary=dictionary or (), least_count=least_count
         )
-    learned.save(out, force=force)
+    if out:
+        learned.save(out, force=force)
+    print_rows(contrast.row for contrast in learned.contrasts)
     pairs = len(learned.contributed) + len(learned.rejected)
     say(f"{len(learned.rules):,} rules from {len(learned.contributed):,} of {pairs:,} pairs.")
+    if not target:
+        kinds = Counter(contrast.kind for contrast in learned.contrasts)
+        found = ", ".join(f"{count:,} {kind}" for kind, count in kinds.most_common())
+        say(f"Contrastive rules: {found or 'none; a rule has to recur, so they need more text'}.")
     for ids, fate in (
-        (learned.rejected, "Not completely aligned"),
+        (learned.rejected, "Not completely aligned" if target else "Without linked predicates"),
         (learned.unpaired, "In one file only"),
     ):
         if ids:

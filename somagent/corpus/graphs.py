@@ -94,14 +94,18 @@ class Rule(NamedTuple):
 
 @dataclass(frozen=True)
 class RuleSet:
-    """Rules with how often each was seen: larger inputs first, then more frequent ones."""
+    """Rules with how often each was seen, in the order in which they are written."""
 
     counts: Mapping[Rule, int]
     # How the target ties its top handle to the main label: qeq, equal or loose.
     top_style: str = "qeq"
+    # What a rule's docstring tells its reader besides the count. Reading a file ignores that.
+    notes: Mapping[Rule, str] = field(default_factory=dict, compare=False)
 
     @classmethod
     def ordered(cls, counts: Mapping[Rule, int], top_style: str) -> "RuleSet":
+        """Put larger inputs first, and then more frequent ones."""
+
         def rank(rule: Rule) -> tuple[int, int]:
             return -len(rule.input.nodes) - len(rule.context), -counts[rule]
 

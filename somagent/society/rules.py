@@ -1,21 +1,25 @@
 """The Transfer agent on its own: learning rules from MRS or from a run, and applying them."""
 
-from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice, repeat
+from itertools import islice
 from pathlib import Path
 
 from somagent import output
 from somagent.blackboard import topics
+from somagent.blackboard.board import View
 from somagent.corpus.formats import mrs, tdl, word_lists
-from somagent.corpus.graphs import INTRINSIC, Graph, Node, Rule, RuleSet
-from somagent.corpus.text import fold
+from somagent.corpus.graphs import Graph, RuleSet
 from somagent.errors import InputError
-from somagent.methods.transfer import dependency_graphs
-from somagent.methods.transfer.graph_alignment import align_graphs, lemma
+from somagent.methods.kernels.tables import total
+from somagent.methods.transfer import contrasts, dependency_graphs
+from somagent.methods.transfer.candidates import Links, Sides
+from somagent.methods.transfer.contrast_list import Contrast
+from somagent.methods.transfer.graph_alignment import align_graphs
 from somagent.methods.transfer.rule_application import Translator
 from somagent.methods.transfer.rule_learning import Learner
+from somagent.methods.transfer.run_learning import RunLearner
+from somagent.methods.transfer.valency import Valency
 from somagent.runs import run_folder
 from somagent.runs.run import Run
 
@@ -23,8 +27,6 @@ Graphs = Mapping[str, Graph] | str | Path  # by id, or a file of id, sentence an
 Dictionary = Sequence[tuple[str, str]] | str | Path
 RULES_FILE = output.Kind(opening=tdl.OPENING.encode())
 _TRIED = 20  # covers, for each result wanted; many give the same graph
-_CLASS_ROLES = ("ARG1", "ARG2")  # the arguments that can decide a verb's sense
-_CLASS_SHARE = 0.8  # of an argument's occurrences, that must have one sense
 
 
 @dataclass(frozen=True)
@@ -33,9 +35,10 @@ class Learned:
 
     rules: RuleSet
     contributed: list[str]  # ids of the pairs that gave rules
-    rejected: list[str]  # for lack of a complete alignment
+    rejected: list[str]  # ids of those that gave none
     unpaired: list[str]  # ids that only one side has
     inputs: tuple[Path, ...] = ()  # the files that they were learned from
+    contrasts: Sequence[Contrast] = ()  # a run's contrastive rules, best first
 
     def save(self, path: str | Path, *, force: bool = False) -> None:
         """Write the rules as TDL."""
@@ -102,34 +105,31 @@ def learn_rules_from_run(
     least_count: int = 1,
 ) -> Learned:
     """Learn rules from the graphs of a run's trees, aligned by its links. Ids are pair numbers."""
-    run, learner, classes = run_folder.opened(run), Learner(partial), _Classes()
-    for view in run.views():
-        parse, senses, text = view.get(topics.PARSE), view.get(topics.SENSES), view.text
-        if not (parse and (trees := parse.both)):
-            raise InputError(
-                "Rules need both languages parsed: use `default` with pipelines, or CoNLL-U."
-            )
-        sides = map(dependency_graphs.graphs, text.sides, trees)
-        for pair, (source, target) in enumerate(zip(*sides, strict=True)):
-            links = dependency_graphs.node_links(
-                source, target, view[topics.LINKS].links.links(pair)
-            )
-            learner.learn(str(text.first_pair + pair + 1), source.graph, target.graph, links)
-            for node, position in zip(source.graph.nodes, source.tokens, strict=True):
-                if (
-                    senses
-                    and position is not None
-                    and (sense := senses.labels[text.source.starts[pair] + position])
-                ):
-                    classes.add(source.graph, node, sense)
-    learner.counts.update(classes.rules(learner.counts))
-    return Learned(
-        learner.rules(least_count, _entries(dictionary)),
-        learner.contributed,
-        learner.rejected,
-        [],
-        _files(*run.inputs, dictionary),
+    run, entries = run_folder.opened(run), _entries(dictionary)
+    passage = contrasts.passage_length(len(run))
+    counts = total(
+        (
+            contrasts.count_candidates(view.text, *_linked_sides(view), passage)
+            for view in run.views()
+        ),
+        discount=1,
     )
+    learner = RunLearner(counts, partial=partial)
+    for view in run.views():
+        senses = view.get(topics.SENSES)
+        learner.learn(view.text, *_linked_sides(view), senses.labels if senses else None)
+    rules, listed = learner.rules(least_count, entries)
+    files = _files(*run.inputs, dictionary)
+    return Learned(rules, learner.contributed, learner.rejected, [], files, listed)
+
+
+def _linked_sides(view: View) -> tuple[Sides, Links]:
+    parse = view.get(topics.PARSE)
+    if not (parse and (trees := parse.both)):
+        raise InputError(
+            "Rules need both languages parsed: use `default` with pipelines, or CoNLL-U."
+        )
+    return (Valency.of(trees[0]), Valency.of(trees[1])), view[topics.LINKS].links.tokens(view.text)
 
 
 def source_graphs(run: Run | str | Path) -> dict[str, Graph]:
@@ -141,40 +141,8 @@ def source_graphs(run: Run | str | Path) -> dict[str, Graph]:
                 "This run has no source trees: align with `default` and pipelines, or CoNLL-U."
             )
         derived = dependency_graphs.graphs(view.text.source, parse.source)
-        found |= {
-            str(view.text.first_pair + n): sentence.graph for n, sentence in enumerate(derived, 1)
-        }
+        found |= {str(n): graph for n, graph in enumerate(derived, view.text.first_pair + 1)}
     return found
-
-
-class _Classes:
-    """The Semantic agent's classes: the arguments with which its map reads a word in one sense."""
-
-    def __init__(self) -> None:
-        self._senses: defaultdict[tuple[str, str, str], Counter[str]] = defaultdict(Counter)
-
-    def add(self, graph: Graph, node: Node, sense: str) -> None:
-        for role in _CLASS_ROLES:
-            for argument in graph.nodes:
-                if argument.get(INTRINSIC) == node.get(role):
-                    self._senses[node.predicate, role, argument.predicate][fold(sense)] += 1
-
-    def rules(self, learned: Mapping[Rule, int]) -> Iterator[Rule]:
-        """Give each lexical rule for a sense once more, with that sense's class as its context."""
-        classes: defaultdict[tuple[str, str, str], list[str]] = defaultdict(list)
-        for (predicate, role, argument), senses in sorted(self._senses.items()):
-            sense, seen = senses.most_common(1)[0]
-            if seen > 1 and seen >= _CLASS_SHARE * senses.total():
-                classes[predicate, role, sense].append(argument)
-        for rule, seen in list(learned.items()):
-            if len(rule.input.nodes) == len(rule.output.nodes) == 1:
-                (node,), sense = rule.input.nodes, lemma(rule.output.nodes[0])
-                for role in _CLASS_ROLES:
-                    members = classes.get((node.predicate, role, sense), ())
-                    variable = node.get(role)
-                    if len(members) > 1 and variable:
-                        context = Node("|".join(members), None, ((INTRINSIC, variable),))
-                        yield from repeat(rule._replace(context=(context,)), seen)
 
 
 def apply_rules(

@@ -1,6 +1,8 @@
 import numpy as np
 from builders import trees
+from conftest import SAMPLE
 
+import somagent
 from somagent.corpus.text import Labels
 from somagent.corpus.word_questions import Candidates
 from somagent.methods.transfer import selection
@@ -17,8 +19,8 @@ def test_the_demo_finds_rules_with_arguments(demo):
         )
         for r in pair.rules
     ]
-    assert ("spielt", "Gitarre", "toca", "guitarra") in words
-    assert ("Buch", "libro") in words
+    assert words == [("spielt", "Gitarre", "toca", "guitarra")]
+    assert pair.rules[0].kind == "argument"
 
 
 def test_an_argument_selects_the_translation_that_it_was_seen_with(demo):
@@ -30,3 +32,9 @@ def test_an_argument_selects_the_translation_that_it_was_seen_with(demo):
     answer = selection.select(Valency.of(sentence), asked, demo.learned["transfer"])
     assert (answer.tokens.tolist(), answer.translation.tolist()) == ([1], ["tocar"])
     assert answer.argument.tolist() == [2]
+
+
+def test_a_model_that_learns_adds_to_its_counts(demo):
+    again = somagent.align_files(*SAMPLE, model=demo, learn=True)
+    before, after = demo.learned["transfer"], again.learned["transfer"]
+    assert np.median((after[before.keys] + 1) / (before.values + 1)) == 2

@@ -95,7 +95,7 @@ def test_the_commands_translate_a_new_graph_and_report_what_they_cannot(command,
 def test_an_argument_chooses_the_translation():
     eaters = [("cat", "katze", "fressen"), *[(n, n, "essen") for n in ("kim", "sam", "lee")]]
     source = graphs(
-        *(english(own, "eat", "fish") for own, _, _ in eaters), english("dog", "see", "egg")
+        *(english(eater, "eat", "fish") for eater, _, _ in eaters), english("dog", "see", "egg")
     )
     target = graphs(
         *(german(other, verb, "fisch") for _, other, verb in eaters), german("hund", "sehen", "ei")
@@ -149,6 +149,14 @@ def test_rules_from_a_run_survive_tdl_and_have_semantic_classes(demo, tmp_path):
         "_tocar_v",
         "_piano_n",
     }
+
+
+def test_learning_from_a_run_lists_its_contrastive_rules(command, demo_folder):
+    done = command("rules", "learn", demo_folder)
+    rows = {tuple(line.split("\t")[:5]): line for line in done.stdout.splitlines()}
+    row = rows["argument", "spielen Gitarre", "tocar guitarra", "5", "5"]
+    assert "\t1: spielt Gitarre → toca … guitarra; " in row
+    assert "from 265 of 265 pairs" in done.stderr
 
 
 def test_a_rule_written_by_hand(write):

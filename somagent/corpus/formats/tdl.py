@@ -16,13 +16,16 @@ from somagent.errors import InputError
 OPENING = "; Transfer rules"
 _TOP_STYLE = "; top handle: "
 _PARTS = ("CONTEXT", "INPUT", "OUTPUT")
+# A variable's first letter may give its sort: a handle, an event, an individual, or, left open,
+# an event or individual, anything, or a handle or individual.
 _SORTS = ("h", "e", "x", "i", "u", "p")
 _PLAIN_VALUE = re.compile(r"[\w+*-]+")
 
 
 def write(rules: RuleSet) -> Iterator[str]:
     """The text of a TDL file, a rule at a time. Each rule is named after its main predicate."""
-    yield f"{OPENING}: larger inputs first, then more frequent ones.\n"
+    first = "contrastive rules first, then larger inputs" if rules.notes else "larger inputs first"
+    yield f"{OPENING}: {first}, then more frequent ones.\n"
     yield f"{_TOP_STYLE}{rules.top_style}\n"
     numbers: Counter[str] = Counter()
     for rule, count in rules.counts.items():
@@ -38,12 +41,17 @@ def write(rules: RuleSet) -> Iterator[str]:
             if pattern.nodes or name != "CONTEXT"
         )
         name = f"{stem}_rule_{numbers[stem]}"
-        yield f'\n{name} := monotonic_omtr &\n[ {body} ]\n"""seen {count}""".\n'
+        note = f"; {_escaped(rules.notes[rule])}" if rule in rules.notes else ""
+        yield f'\n{name} := monotonic_omtr &\n[ {body} ]\n"""seen {count}{note}""".\n'
         numbers[stem] += 1
 
 
+def _escaped(text: str) -> str:
+    return text.replace("\\", "\\\\").replace('"', '\\"')
+
+
 def _string(text: str) -> str:
-    return '"' + re.sub(r'(["\\])', r"\\\1", text) + '"'
+    return f'"{_escaped(text)}"'
 
 
 def _pattern(pattern: Pattern) -> str:

@@ -1,9 +1,13 @@
 """Predicate-argument graphs, and the transfer rules that are learned from them.
 
-While aligning, the Transfer agent uses `predicates` and `rule_links`, which work on arrays.
+From trees: `predicates` gives roles, and `valency` each predicate's slots. `selection` counts which
+translations arguments select. `candidates` finds the places where a contrastive rule might hold,
+`contrasts` tests them, and `contrast_list` lists the rules for people. `dependency_graphs` makes
+graphs in the shape of MRS, for which `tree_rules`, `phrase_patterns` and `argument_classes` write
+rules.
 
-`somagent rules` uses the other modules, which work on graphs in the shape of MRS.
-`dependency_graphs` makes such graphs from trees, `graph_alignment` links their nodes, `graph_units`
-cuts a linked pair into units, `rule_extraction` writes a unit as a rule, `rule_learning` gathers
-the rules of a corpus, and `rule_application` translates a graph with them.
+From MRS: `graph_alignment` links the nodes of two graphs, `graph_units` cuts a linked pair into
+units, `rule_extraction` writes a unit as a rule, and `rule_learning` gathers a corpus's rules.
+
+`rule_application` translates a graph with rules of either origin.
 """

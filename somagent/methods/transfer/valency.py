@@ -14,6 +14,7 @@ from somagent.methods.transfer.predicates import MOD, Graphs, derive_graphs, las
 
 # These mark the slots that have no adposition. The first three are in the order of the roles.
 SUBJECT, OBJECT, INDIRECT_OBJECT, BARE = "(subject)", "(object)", "(indirect object)", "(bare)"
+ROLE_MARKERS = (SUBJECT, OBJECT, INDIRECT_OBJECT)
 _CASE_NAMES = {
     "Abl": "ablative",
     "Acc": "accusative",
@@ -45,8 +46,11 @@ class Valency:
     @classmethod
     def of(cls, trees: Trees) -> "Valency":
         graphs, adposition = derive_graphs(trees), _adpositions(trees)
-        is_oblique = trees.related(("obl", "nmod"))[graphs.dependent]
+        # Some treebanks make the noun of a light verb its compound, as in `tener lugar`.
+        is_in_verb = trees.related(("compound",)) & trees.tagged(("VERB",))[trees.head_or_self]
+        is_oblique = (trees.related(("obl", "nmod")) | is_in_verb)[graphs.dependent]
         is_slot = trees.tagged(_NOMINAL_TAGS)[graphs.dependent]
+        is_slot &= _is_word(trees)[graphs.dependent]
         is_slot &= (graphs.role != MOD) | is_oblique
         nouns, roles = graphs.dependent[is_slot], graphs.role[is_slot]
         markers = _markers(trees, adposition, nouns, roles)
@@ -83,14 +87,26 @@ class Valency:
         return token_keys(self.marker)
 
     @cached_property
+    def has_adposition(self) -> Flags:
+        """Which slots are marked by an adposition."""
+        return np.array(list(map(is_adposition, self.marker.names)), np.bool_)[self.marker.ids]
+
+    @cached_property
     def is_reflexive(self) -> Flags:
         """Which tokens are reflexive pronouns."""
-        return self.trees.having("Reflex=Yes") | self.trees.related(("expl:pv", "expl:pass"))
+        is_marked = self.trees.having("Reflex=Yes") | self.trees.related(("expl:pv", "expl:pass"))
+        return is_marked & self.trees.tagged(("PRON",))
 
     @cached_property
     def reflexive(self) -> Ints:
         """For each token, its reflexive pronoun, or -1."""
         return last_dependent(self.trees, self.is_reflexive)
+
+    @cached_property
+    def verb_or_self(self) -> Ints:
+        """For each token, its verb if it is a particle, or else the token itself."""
+        tokens = np.arange(len(self.trees.head))
+        return np.where(self.trees.related(("compound:prt",)), self.trees.head_or_self, tokens)
 
     def find(self, heads: Ints, arguments: Ints) -> Ints:
         """Return the slot that ties each head to its argument, or -1 where there is none."""
@@ -107,6 +123,11 @@ def citation_form(lemma: str) -> str:
 
 def is_adposition(marker: str) -> bool:
     return not marker.startswith("(")
+
+
+def _is_word(trees: Trees) -> Flags:
+    """Flag the tokens that begin with a letter. Pipelines take signs such as `%` for nouns."""
+    return np.array([name[:1].isalpha() for name in trees.lemma.names], np.bool_)[trees.lemma.ids]
 
 
 def _adpositions(trees: Trees) -> dict[int, list[int]]:
@@ -137,7 +158,7 @@ def _markers(trees: Trees, adposition: dict[int, list[int]], nouns: Ints, roles:
         elif role == MOD:
             markers.append(cases[feature_ids[noun]])
         else:
-            markers.append((SUBJECT, OBJECT, INDIRECT_OBJECT)[role])
+            markers.append(ROLE_MARKERS[role])
     return markers
 
 
