@@ -146,7 +146,8 @@ def _test(candidates: Candidates, counts: Table) -> tuple[Flags, Floats]:
     holds &= counts[combine(candidates.rule.outcome, _PASSAGES)] > 0
     if candidates.object_marking:
         marked, objects = _counts_of(candidates.object_marking, counts)
-        holds &= marked < _OBJECT_MARKING_SHARE * objects
+        marked_elsewhere = marked - _counts_of(candidates.rule, counts)[0]
+        holds &= marked_elsewhere < _OBJECT_MARKING_SHARE * objects
     return holds, surprise
 
 
