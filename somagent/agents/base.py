@@ -94,7 +94,8 @@ class Behaviour:
         if not (callable(self.act) and hasattr(self.act, "__name__")):
             raise TypeError("a behaviour takes a method, as in Behaviour(self.look_up, …).")
         for key in TOPIC_FIELDS:
-            given = getattr(self, key)
+            if (given := getattr(self, key)) == ():
+                continue
             named = (given,) if isinstance(given, Topic | str) else tuple(given)
             if not all(isinstance(topic, Topic) for topic in named):
                 raise TypeError(f"`{key}` takes topics, as in {key}=(PRIORS,), and not {given!r}.")

@@ -91,9 +91,9 @@ def _checked(
 def _fault(payload: Columns, text: Bitext) -> str | None:
     """What makes a payload unfit for its shard. Kernels check no bounds."""
     if isinstance(payload, Tags):
-        per_token = [labels and labels.ids for labels in payload.sides]
+        per_token = [labels.ids if labels else None for labels in payload.sides]
     elif isinstance(payload, Parse):
-        per_token = [trees and trees.head for trees in payload.sides]
+        per_token = [trees.head if trees else None for trees in payload.sides]
     else:
         check = getattr(payload, "fault", None)
         return check(text) if callable(check) else None

@@ -41,6 +41,8 @@ class MeasuredSociety(mesa.Model):  # type: ignore[misc]
     It closes the society when that has finished. Use it in a `with` statement to stop earlier.
     """
 
+    running: bool
+
     def __init__(
         self,
         config: SocietyConfig,
@@ -63,7 +65,8 @@ class MeasuredSociety(mesa.Model):  # type: ignore[misc]
         self._drafted: dict[int, list[list[Link]]] = {}  # By shard, the gold pairs' newest links.
         self._timings_seen: Counter[str] = Counter()
         self.aer: float | None = None  # That of the newest verdict, in per cent.
-        self.aer_low = self.aer_high = self.aer
+        self.aer_low: float | None = None
+        self.aer_high: float | None = None
         self.datacollector = mesa.DataCollector(
             model_reporters={name: name for name in _MODEL_MEASURES},
             agent_reporters={

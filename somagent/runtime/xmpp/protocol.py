@@ -97,7 +97,8 @@ def remote_behaviour(described: dict[str, Any]) -> Behaviour:
         )
         for key in TOPIC_FIELDS
     }
-    return Behaviour(**described | topics | {"act": elsewhere})
+    arguments: dict[str, Any] = described | topics | {"act": elsewhere}
+    return Behaviour(**arguments)
 
 
 class Carrier:
