@@ -89,7 +89,7 @@ def _dots(axes: Axes, series: _Series, x: str) -> None:
     axes.set_yticks(range(len(places)), places)
     axes.set(xlabel=x, ylim=(len(places) - 0.5, -0.5))
     if len(series) > 1:
-        axes.legend(frameon=False)
+        axes.legend()  # Its frame keeps its dots apart from the data.
 
 
 def _png(figure: Figure) -> bytes:

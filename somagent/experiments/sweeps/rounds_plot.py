@@ -83,7 +83,8 @@ def _changes(axes: Axes, rows: Sequence[Row], colours: Mapping[str, Any]) -> Non
     all_added, all_dropped = Counter[int](), Counter[int]()
     for agent, colour in colours.items():
         added, dropped = (_by_round(rows, f"links {way}", agent) for way in ("added", "dropped"))
-        label = f"{agent}: +{added.total():,} −{dropped.total():,}"
+        who = "the Arbiter itself, or several agents" if agent == NO_SINGLE_AGENT else agent
+        label = f"{who}: +{added.total():,} −{dropped.total():,}"
         _bars(axes, added, all_added, 1, color=colour, label=label)
         _bars(axes, dropped, all_dropped, -1, color=colour, label=None if +added else label)
         all_added, all_dropped = all_added + added, all_dropped + dropped
