@@ -6,6 +6,7 @@ the start, with each finished step read instead of computed.
 
 import os
 import shutil
+import stat
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
@@ -116,8 +117,12 @@ class Checkpoint:
         names = {entry.name for entry in self.folder.iterdir()}
         if names and names.isdisjoint((_KEY_FILE, _LOCK_FILE)):
             raise RunError(f"{self.folder} is not SOMAgent's, which needs that name. Move it.")
-        with suppress(PermissionError):  # Some file systems, such as FAT, have no modes.
-            self.folder.chmod(_PRIVATE)
+        mode = stat.S_IMODE(self.folder.stat().st_mode)
+        # In a team's folder, the setgid bit passes the team's group on to the run.
+        private = _PRIVATE | mode & stat.S_ISGID
+        if mode != private:
+            with suppress(PermissionError):  # Some file systems, such as FAT, have no modes.
+                self.folder.chmod(private)
 
     def _clear(self) -> None:
         shutil.rmtree(self.scratch, ignore_errors=True)

@@ -35,7 +35,7 @@ SHIPPED_AGENTS = (
 _ARBITER, _ENCODER = "arbiter", "contextual"  # These are kinds of agent, under whatever names.
 DIGEST_LENGTH = 10  # hexadecimal digits in a signature
 _MOST_AGENTS = 32  # A link records its votes in 32 bits.
-_UNSIGNED = ("name", "description", "seed", "xmpp")  # These are signed apart, or change no link.
+UNSIGNED = ("name", "description", "seed", "xmpp")  # These are signed apart, or change no link.
 
 
 class Xmpp(BaseModel):
@@ -158,7 +158,7 @@ class SocietyConfig:
         """A hash of the settings, in which a file counts by its content and not by its path."""
         if self.stored_digest:
             return self.stored_digest
-        signed = {key: value for key, value in self.resolved().items() if key not in _UNSIGNED}
+        signed = {key: value for key, value in self.resolved().items() if key not in UNSIGNED}
         for name, agent in self.agents.items():
             settings = signed["agents"][name]
             for key, paths in paths_by_setting(agent.settings).items():

@@ -8,12 +8,15 @@ import hashlib
 import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
+
+import yaml
 
 from somagent.errors import ConfigError, RunError
 from somagent.runtime.config import (
     DIGEST_LENGTH,
+    UNSIGNED,
     SocietyConfig,
     load_society,
     parse_society,
@@ -34,6 +37,7 @@ class StoredSociety:
     resources: Mapping[str, str]
     agent_files: Mapping[str, str]  # the hashes of the user's agents' files, at the time
     trust_code: bool
+    settings_hash: str = ""  # `hash_of_settings` at the time; format 1 has none
     _loaded: dict[frozenset[str], SocietyConfig] = field(default_factory=dict)
 
     @cached_property
@@ -65,19 +69,25 @@ class StoredSociety:
 
     def changed_files(self, config: SocietyConfig) -> list[str]:
         """List the files of the user's agents that no longer hold what they held in training."""
-        now = config.agent_files
-        return [
-            path
-            for path, digest in self.agent_files.items()
-            if now.get(path, digest) != digest and Path(path).exists()
-        ]
+
+        def has_changed(path: str, digest: str) -> bool:
+            if path in self.agent_files:
+                return digest != self.agent_files[path]
+            return digest not in self.agent_files.values()  # It may only have moved.
+
+        if not self.agent_files:  # Format 1 did not record them.
+            return []
+        files = config.agent_files.items()
+        return [path for path, digest in files if has_changed(path, digest) and Path(path).exists()]
 
     def _digest_now(self, config: SocietyConfig) -> str:
-        """Keep the stored digest, unless a file that is still read has changed since."""
-        if not (changed := self.changed_files(config)):
+        """Keep the stored digest, unless a setting or a file that is still read has changed."""
+        changes = [config.agent_files[path] for path in self.changed_files(config)]
+        if self.settings_hash and (now := hash_of_settings(self.yaml)) != self.settings_hash:
+            changes.append(now)
+        if not changes:
             return self.digest
-        facts = self.digest, [config.agent_files[path] for path in changed]
-        return hashlib.sha256(repr(facts).encode()).hexdigest()[:DIGEST_LENGTH]
+        return hashlib.sha256(repr((self.digest, changes)).encode()).hexdigest()[:DIGEST_LENGTH]
 
     def _foreign_code(self, agents: Collection[str]) -> Iterator[str]:
         """Describe each class, pipeline and encoder of these agents that is not SOMAgent's."""
@@ -100,6 +110,24 @@ class StoredSociety:
     def _pipelines_used(self) -> list[str]:
         parsers = (self.resources.get(f"{side} parser") for side in ("source", "target"))
         return [name.rpartition("==")[0] for name in parsers if name and name != _GIVEN_TREES]
+
+
+@lru_cache(maxsize=1)
+def hash_of_settings(society_yaml: str) -> str:
+    """A hash of a resolved society's text, which stays the same when its files move."""
+    signed = {k: v for k, v in yaml.safe_load(society_yaml).items() if k not in UNSIGNED}
+    return hashlib.sha256(repr(_without_paths(signed)).encode()).hexdigest()[:DIGEST_LENGTH]
+
+
+def _without_paths(value: object) -> object:
+    """Blank each absolute path. Of `file.py:Class`, the class stays."""
+    if isinstance(value, dict):
+        return {key: _without_paths(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_without_paths, value))
+    if isinstance(value, str) and Path(value).is_absolute():
+        return value.partition(".py:")[2]
+    return value
 
 
 @cache

@@ -1,5 +1,6 @@
 import resource
 import signal
+import stat
 import subprocess
 import sys
 
@@ -75,6 +76,12 @@ def test_a_full_disk_keeps_the_finished_steps(command, pairs, write, tmp_path):
     assert "Resuming from" in command(*arguments, "run").stderr
     command(*arguments, "whole")
     assert contents(tmp_path / "run") == contents(tmp_path / "whole")
+
+
+def test_a_run_in_a_teams_folder_inherits_its_group(tmp_path):
+    tmp_path.chmod(0o2775)
+    somagent.align([("a", "b")], society="fast", out=tmp_path / "run")
+    assert (tmp_path / "run").stat().st_mode & stat.S_ISGID
 
 
 def test_a_strangers_folder_is_not_taken_for_a_checkpoint(tmp_path, write):

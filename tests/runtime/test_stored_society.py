@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 import yaml
@@ -12,6 +13,7 @@ from somagent.agents.arbiter import SHIPPED_WEIGHTS
 from somagent.corpus.columns import Columns
 from somagent.errors import ConfigError
 from somagent.runtime.config import load_society
+from somagent.runtime.stored_society import hash_of_settings
 
 PAIRS = [("Bahnhof gesucht heute", "hoy buscamos la estación")]
 # This agent leaves a mark when it is imported, and has a kind of record of its own.
@@ -87,6 +89,25 @@ def test_a_model_whose_agent_reads_a_changed_file_is_signed_anew(examples, tmp_p
     (examples / "terms.tsv").write_text("Bahnhof\thoy\n")
     with pytest.warns(UserWarning, match="terms.tsv has changed"):
         assert somagent.align(PAIRS, **options).summary.signature != run.summary.signature
+
+
+def test_a_moved_agent_keeps_the_signature_until_its_file_changes(examples, tmp_path):
+    run = somagent.align(PAIRS, society=examples / "glossary.yaml", out=tmp_path / "run")
+    moved, stored = examples.rename(tmp_path / "moved"), tmp_path / "run" / "society.yaml"
+    stored.write_text(stored.read_text().replace(str(examples), str(moved)))
+    options = {"model": tmp_path / "run", "trust_code": True}
+    assert somagent.align(PAIRS, **options).summary.signature == run.summary.signature
+    (moved / "terms.tsv").write_text("Bahnhof\thoy\n")
+    with pytest.warns(UserWarning, match="terms.tsv has changed"):
+        assert somagent.align(PAIRS, **options).summary.signature != run.summary.signature
+
+
+def test_an_edited_setting_is_signed_anew():
+    run = somagent.align(PAIRS, society="fast")
+    stored = replace(run.society, settings_hash=hash_of_settings(run.society_yaml))
+    assert stored.loaded(()).digest == run.summary.configuration
+    edited = run.society_yaml.replace("threshold: null", "threshold: 0.95")
+    assert replace(stored, yaml=edited, _loaded={}).loaded(()).digest != run.summary.configuration
 
 
 def test_a_users_agent_is_imported_only_where_needed_and_trusted(write, tmp_path, pairs):
