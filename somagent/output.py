@@ -23,6 +23,7 @@ _IGNORED = (f"{WORK_PREFIX}*", ".DS_Store", "lost+found")
 # A run and a translation system each have a manifest, whose first bytes are the same.
 RUN_MANIFEST, SYSTEM_MANIFEST = "run.json", "system.json"
 MANIFEST_OPENING = re.compile(rb'\{\s*"format": ?\d+,\s*"signature": ?"somagent:')
+_STANDARD_OUTPUT = "/dev/stdout"  # After `>> log`, replacing it would lose what the log held.
 _MATCHED_BYTES = 100  # how much of a file such a pattern is tried on
 
 
@@ -189,10 +190,13 @@ def _check_replaceable(path: Path, kind: Kind, inputs: Inputs) -> None:
         for manifest, name in ((RUN_MANIFEST, "run"), (SYSTEM_MANIFEST, "system")):
             if _opens_with(folder / manifest, MANIFEST_OPENING):
                 raise RunError(f"{path} is part of the {name} {folder}. Choose another name.")
+    if not (path.is_file() or path.is_dir()) or _identity(path) == _identity(_STANDARD_OUTPUT):
+        raise RunError(f"{path} is a device, a pipe or standard output. Name a file or a folder.")
+    if path.is_dir() and not kind.entries:
+        raise RunError(f"{path} is a folder. Name a file.")
     if not kind.describes(goal):
-        raise RunError(
-            f"{path} exists, and SOMAgent did not write it as such. Choose another name."
-        )
+        advice = "Name a new or empty folder." if kind.entries else "Choose another name."
+        raise RunError(f"{path} exists, and SOMAgent did not write it as such. {advice}")
     names = sorted(entry.relative_to(goal).as_posix() for entry in held)
     if strangers := [name for name in names if not _matches(name, kind.entries)]:
         raise RunError(
@@ -223,7 +227,7 @@ def _identity(path: str | Path) -> tuple[int, int] | None:
 
 
 def _keep_permissions(old: Path, new: Path) -> None:
-    """Give `new` the mode and the group of what it replaces, if there is such a thing."""
+    """Give `new` the mode, group and owner of what it replaces, if there is such a thing."""
     if not (old.exists() and new.exists()):
         return
     status = old.stat()
@@ -235,6 +239,9 @@ def _keep_permissions(old: Path, new: Path) -> None:
             mode &= ~stat.S_IRWXG  # Those rights were meant for another group.
     with suppress(PermissionError):  # Some file systems, such as FAT, have no modes.
         new.chmod(mode)
+    if status.st_uid != new.stat().st_uid:
+        with suppress(OSError):  # Only root can give a file away, as it must in a container.
+            os.chown(new, status.st_uid, -1)
 
 
 def _fill(folder: Path, new: Path, old: Path, marker: str) -> None:

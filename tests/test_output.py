@@ -108,6 +108,24 @@ def test_modes_are_kept_and_unfinished_work_is_private(tmp_path, write, pairs):
     assert (file.read_text(), mode(file)) == ("new", 0o600)
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+def test_root_leaves_a_private_file_to_its_owner(write):
+    (file := write("terms.tsv", "old")).chmod(0o600)
+    os.chown(file, 1234, 1234)
+    output.write_files([file], [[b"new"]], force=True)
+    assert (file.read_text(), file.stat().st_uid, mode(file)) == ("new", 1234, 0o600)
+
+
+def test_what_is_no_plain_file_is_named_and_left_alone(tmp_path, command, write):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    assert "a pipe" in refusal(lambda force: output.write_files([pipe], [[]], force=force))
+    assert "a folder" in refusal(lambda force: output.write_files([tmp_path], [[]], force=force))
+    arguments = "filter", write("a.txt", bars(PAIR)), "--out", "/dev/stdout", "--force"
+    with (log := write("log", "earlier\n")).open("a") as appended:
+        assert "standard output" in command(*arguments, stdout=appended, status=1).stderr
+    assert log.read_text() == "earlier\n"
+
+
 def test_the_current_folder_is_filled_and_not_replaced(tmp_path, monkeypatch):
     (folder := tmp_path / "here").mkdir()
     monkeypatch.chdir(folder)
