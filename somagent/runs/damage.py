@@ -63,13 +63,13 @@ def check_files(
 ) -> None:
     """Raise ValueError for a file that is cut short, and FileNotFoundError for a missing one.
 
-    Where no extent is recorded, a text file must still end with a line end, and no file may be
-    empty if the folder is `filled`.
+    Where no extent is recorded, a text file must still end with a line end. A society or an archive
+    is never empty, and no file is if the folder is `filled`.
     """
     for name in names:
         path = folder / name
         if path.stat().st_size == 0:
-            is_cut = filled or recorded.get(name, 0) > 0
+            is_cut = filled or path.suffix in (".yaml", ".npz") or recorded.get(name, 0) > 0
         else:
             is_cut = _extent(path) < recorded.get(name, 0) or not _ends_properly(path)
         if is_cut:

@@ -44,6 +44,18 @@ def test_every_file_of_a_system(fast_folder, pairs, tmp_path):
     assert somagent.load_system(folder).translate(["Hund"]) == ["Perro"]
 
 
+@pytest.mark.parametrize("name", ["society.yaml", "memory/arbiter.npz"])
+def test_an_emptied_file_shows_even_without_pairs_or_recorded_lengths(name, tmp_path):
+    somagent.align([], out=(folder := tmp_path / "run"))
+    manifest = json.loads((folder / "run.json").read_text())
+    del manifest["extents"]
+    (folder / "run.json").write_text(json.dumps(manifest))
+    assert len(somagent.load(folder)) == 0
+    (folder / name).write_bytes(b"")
+    with pytest.raises(RunError, match=f"damaged: {name} is cut short"):
+        somagent.load(folder)
+
+
 def test_a_trace_cut_at_any_line_shows_even_without_recorded_lengths(demo_folder, tmp_path):
     folder = shutil.copytree(demo_folder, tmp_path / "run")
     manifest = json.loads((folder / "run.json").read_text())
