@@ -38,7 +38,14 @@ def sentences(
         raise BadParameter(f"{both} is paired already. Give two documents of plain text.")
     lines = [list(read_lines(path, encoding)) for path in (source, target)]
     documents = [side if presplit else "\n".join(side) for side in lines]
-    beads = somagent.align_sentences(documents[0], documents[1], model=model)
+    beads = somagent.align_sentences(
+        documents[0],
+        documents[1],
+        model=model,
+        src_lang=src_lang,
+        tgt_lang=tgt_lang,
+        notify=terminal.notify,
+    )
     if indices:
         terminal.print_rows(
             (_numbers(bead.source_sentences), _numbers(bead.target_sentences), bead.confidence)

@@ -100,7 +100,7 @@ def run(
     from somagent.society.streaming import batches
 
     loaded, done = somagent.load_system(system, trust_code=trust_code), 0
-    for lines in batches(read_lines(text, encoding)):
+    for lines in batches(loaded.watching_language(read_lines(text, encoding), terminal.notify)):
         for found in loaded.n_best(lines, n_best or 1, xml=xml, workers=workers, first=done + 1):
             if n_best:
                 terminal.write_text(_n_best_line(done, translation) for translation in found)

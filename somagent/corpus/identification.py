@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 from somagent.corpus.languages import Languages
+from somagent.errors import InputError
 
 _PASSAGE = 200  # characters that are identified together
 _FEWEST_PASSAGES = 3  # below this, the identifier is not even loaded
@@ -29,7 +30,7 @@ class LanguageSample:
     """A few passages of each side of a corpus, which are identified only when that is asked for."""
 
     def __init__(self) -> None:
-        self._sides = _SideSample(), _SideSample()
+        self._sides = SideSample(), SideSample()
 
     def add(self, sources: Sequence[str], targets: Sequence[str]) -> None:
         """Takes text from a shard, unless there is enough. Untranslated pairs are left out."""
@@ -46,7 +47,9 @@ class LanguageSample:
         return self._sides[0].language(), self._sides[1].language()
 
 
-class _SideSample:
+class SideSample:
+    """A few passages of one text, taken from the first segments that it is given."""
+
     def __init__(self) -> None:
         self._passages: list[str] = []
         self._unfinished = ""
@@ -66,6 +69,7 @@ class _SideSample:
             self._unfinished = ""
 
     def language(self) -> str | None:
+        """The text's language, or None where that is not plain."""
         if len(self._passages) < _FEWEST_PASSAGES:
             return None
         for passage in self._passages[len(self._verdicts) :]:
@@ -74,24 +78,74 @@ class _SideSample:
         return commonest if count >= _AGREEMENT * len(self._verdicts) else None
 
 
+def language_of(segments: Sequence[str]) -> str | None:
+    """The language that a whole document plainly looks like, if there is one."""
+    sample = SideSample()
+    for segment in segments[:: max(len(segments) // _SAMPLED_PAIRS, 1)]:
+        sample.add(segment)
+    return sample.language()
+
+
+def check_direction(
+    identified: Languages, named: Languages, learned: Languages = (None, None)
+) -> None:
+    """Refuse text that is the wrong way round for the `named` languages, or for a model's."""
+    correct = ", or correct the languages (--src-lang, --tgt-lang, or those in the file)"
+    for expected, claim, advice in (
+        (learned, "the model aligns", ""),
+        (named, "it is said to be", correct),
+    ):
+        if is_swapped(identified, expected):
+            found, wanted = ("-".join(c or "?" for c in pair) for pair in (identified, expected))
+            raise InputError(
+                f"The text is the wrong way round: it looks like {found}, but {claim} {wanted}. "
+                f"Swap its sides{advice}."
+            )
+
+
 def is_swapped(identified: Languages, expected: Languages) -> bool:
-    """Whether every expected language, of one or two, is plainly on the other side."""
+    """Whether an expected language is plainly on the other side, and nothing speaks against a swap.
+
+    A language that the identifier lacks, or may take for a close one, does not speak against it.
+    """
     source, target = identified
-    if not (source and target and any(expected)) or _confusable(source, target):
+    if not (source and target) or _confusable(source, target):
         return False
-    return expected[0] in (None, target) and expected[1] in (None, source)
+    crossed = target, source
+    return (
+        any(map(_fits, crossed, expected))
+        and not any(map(is_other_language, crossed, expected))
+        and not any(map(_fits, identified, expected))
+    )
 
 
-def model_notices(identified: Languages, learned: Languages) -> Iterator[str]:
-    """A notice for each side that is plainly not in the language that a model learned."""
-    for side, found, expected in zip(("source", "target"), identified, learned, strict=True):
-        if not found or not expected or _confusable(found, expected):
-            continue
-        if expected in _identifiable():
+def is_other_language(found: str | None, expected: str | None) -> bool:
+    """Whether text that was identified as `found` is plainly not in the `expected` language."""
+    if not found or not expected or _confusable(found, expected):
+        return False
+    return expected in _identifiable()
+
+
+def language_notices(
+    identified: Languages, named: Languages, learned: Languages = (None, None)
+) -> Iterator[str]:
+    """A notice for each side that is plainly not in a model's language, or in the `named` one."""
+    sides = zip(("source", "target"), identified, named, learned, strict=True)
+    for side, found, said, known in sides:
+        if is_other_language(found, known):
             yield (
-                f"The {side} text looks like '{found}', but the model learned '{expected}', so its "
+                f"The {side} text looks like '{found}', but the model learned '{known}', so its "
                 "links may be poor. Align this text without the model, or with one of its language."
             )
+        elif is_other_language(found, said):
+            yield (
+                f"The {side} text looks like '{found}', but it is said to be '{said}', and is "
+                "treated as that. Check --src-lang and --tgt-lang, or the languages in the file."
+            )
+
+
+def _fits(found: str | None, expected: str | None) -> bool:
+    return found is not None and expected is not None and _confusable(found, expected)
 
 
 def _confusable(first: str, second: str) -> bool:

@@ -12,7 +12,7 @@ import numpy as np
 
 from somagent.corpus import segmentation
 from somagent.corpus.formats import conllu
-from somagent.corpus.identification import LanguageSample, is_swapped, model_notices
+from somagent.corpus.identification import LanguageSample, check_direction, language_notices
 from somagent.corpus.language_choice import LanguageChoice
 from somagent.corpus.languages import Languages, is_code, language_pair
 from somagent.corpus.lines import MAX_LINE, STDIN, UNREADABLE, UTF_8, name_of, opened, read_lines
@@ -69,7 +69,9 @@ class Reader:
 
     def notices(self) -> list[str]:
         """What the user should know about the text that has been read."""
-        return [*self._file_notices, *model_notices(self.identified, self.model_languages)]
+        named = language_pair(*self.languages)
+        about_languages = language_notices(self.identified, named, self.model_languages)
+        return [*self._file_notices, *about_languages]
 
     def pairs(self, corpus: Path, target: Path | None = None) -> Iterator[tuple[Segment, Segment]]:
         """The pairs of one file that holds both sides, or of two parallel files."""
@@ -185,25 +187,11 @@ class Reader:
                     sources[pair], targets[pair] = _emptied(sources[pair]), _emptied(targets[pair])
                 return self._shard(sources, targets, first)
         self._sample.add(source.text, target.text)
-        self._check_direction()
+        if any(self.languages) or any(self.model_languages):
+            check_direction(self.identified, language_pair(*self.languages), self.model_languages)
         ids = tuple(getattr(segment, "id", "") for segment in sources)
         trees = Parse(source_trees, target_trees) if source_trees or target_trees else None
         return Shard(Bitext(source, target, first, ids if any(ids) else ()), trees)
-
-    def _check_direction(self) -> None:
-        if any(self.model_languages) and is_swapped(self.identified, self.model_languages):
-            raise self._wrong_way_round("the model aligns", self.model_languages, "")
-        named = language_pair(*self.languages)
-        if any(named) and is_swapped(self.identified, named):
-            advice = ", or correct the languages (--src-lang, --tgt-lang, or those in the file)"
-            raise self._wrong_way_round("it is said to be", named, advice)
-
-    def _wrong_way_round(self, claim: str, expected: Languages, advice: str) -> InputError:
-        found, wanted = ("-".join(c or "?" for c in pair) for pair in (self.identified, expected))
-        return InputError(
-            f"The text is the wrong way round: it looks like {found}, but {claim} {wanted}. "
-            f"Swap its sides{advice}."
-        )
 
     def _side(self, segments: Sequence[Segment]) -> tuple[Side, Trees | None]:
         if isinstance(segments[0], conllu.Sentence):

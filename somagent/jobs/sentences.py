@@ -1,6 +1,7 @@
 """`somagent sentences`: two translated documents as sentence pairs."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import pairwise
 from typing import NamedTuple, cast
@@ -9,6 +10,8 @@ import numpy as np
 
 from somagent.agents.lexical import LexicalMemory, LexicalSettings
 from somagent.corpus.columns import Floats, Ints
+from somagent.corpus.identification import check_direction, language_notices, language_of
+from somagent.corpus.languages import Languages, language_pair
 from somagent.corpus.sentences import split_sentences
 from somagent.corpus.text import Side
 from somagent.corpus.tokenise import tokenise
@@ -17,7 +20,7 @@ from somagent.jobs.sentence_alignment import by_length, by_words
 from somagent.runs.run import Run
 from somagent.runs.run_folder import opened
 from somagent.society.aligning import align
-from somagent.society.options import PathLike
+from somagent.society.options import Options, PathLike
 
 MAX_SENTENCES = 200_000  # in a document
 _LONGEST = 150  # tokens in a sentence that the lexicon learns from
@@ -39,14 +42,22 @@ class Bead(NamedTuple):
 
 
 def align_sentences(
-    source: str | Sequence[str], target: str | Sequence[str], *, model: Run | PathLike | None = None
+    source: str | Sequence[str],
+    target: str | Sequence[str],
+    *,
+    model: Run | PathLike | None = None,
+    src_lang: str | None = None,
+    tgt_lang: str | None = None,
+    notify: Callable[[str], None] = warnings.warn,
 ) -> list[Bead]:
     """Pair the sentences of two documents. A document is its text, or a list of its sentences.
 
-    A `model` of `fast` lends its lexicon, which helps short documents.
+    A `model` of `fast` lends its lexicon, which helps short documents. Documents that are plainly
+    the wrong way round, for the model or for the languages given, are refused.
     """
     sources, targets = _sentences_of(source, "source"), _sentences_of(target, "target")
     run = None if model is None else opened(model)
+    _check_languages(sources, targets, language_pair(src_lang, tgt_lang), run, notify)
     split = partial(tokenise, segment_words=run is None or run.summary.segment_words)
     sides = split(sources), split(targets)
     path = by_length(*sides)
@@ -76,6 +87,21 @@ def _sentences_of(document: str | Sequence[str], name: str) -> Sequence[str]:
     if count == 0 or len(sentences) > MAX_SENTENCES:
         raise InputError(f"The {name} has {count:,} sentences. Give 1 to {MAX_SENTENCES:,}.")
     return sentences
+
+
+def _check_languages(
+    sources: Sequence[str],
+    targets: Sequence[str],
+    named: Languages,
+    model: Run | None,
+    notify: Callable[[str], None],
+) -> None:
+    learned = (None, None) if model is None else Options().reader(model).model_languages
+    if any(named) or any(learned):
+        identified = language_of(sources), language_of(targets)
+        check_direction(identified, named, learned)
+        for notice in language_notices(identified, named, learned):
+            notify(notice)
 
 
 def _sure_pairs(

@@ -1,7 +1,7 @@
 """A translation system: raw text in, raw text out; and its folder."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from itertools import chain, islice
@@ -16,6 +16,7 @@ from somagent import output
 from somagent.corpus import columns
 from somagent.corpus.aligned import Sentences
 from somagent.corpus.columns import Floats, with_tuples
+from somagent.corpus.identification import SideSample, is_other_language
 from somagent.corpus.text import MAX_TOKENS, Side
 from somagent.corpus.tokenise import merge
 from somagent.errors import ConfigError, InputError
@@ -124,6 +125,19 @@ class System:
                         lambda chunk: self.render(self.read(chunk, xml), most, xml), chunks
                     )
                 )
+
+    def watching_language(
+        self, lines: Iterable[str], notify: Callable[[str], None]
+    ) -> Iterator[str]:
+        """Pass on lines, and give a notice if the first are plainly not in the source language."""
+        expected, rest = self.run.languages[0] or self.run.identified[0], iter(lines)
+        sample = SideSample()
+        while expected and not sample.is_full and (line := next(rest, None)) is not None:
+            sample.add(line)
+            yield line
+        if is_other_language(found := sample.language(), expected):
+            notify(f"The text looks like '{found}', but the system translates from '{expected}'.")
+        yield from rest
 
     @cached_property
     def _analyser(self) -> "SourceAnalyser":

@@ -1,7 +1,7 @@
 import pytest
 
 import somagent
-from somagent.corpus.identification import is_swapped, model_notices
+from somagent.corpus.identification import is_swapped, language_notices
 from somagent.corpus.lines import read_lines
 from somagent.corpus.reading import Reader
 from somagent.errors import InputError
@@ -44,7 +44,41 @@ def test_a_few_words_are_not_judged(pairs):
 def test_close_and_unknown_languages_are_not_judged():
     assert not is_swapped(("hr", "bs"), ("bs", "hr"))
     assert not is_swapped(("gl", "es"), ("es", None))
-    assert not list(model_notices(("no", "es"), ("nb", "ast")))
+    assert not is_swapped(("de", "en"), ("gsw", "en"))
+    assert not is_swapped(("hr", "mk"), ("sr", None))
+    assert not list(language_notices(("no", "es"), ("nb", "ast"), ("nb", "ast")))
+
+
+@pytest.mark.parametrize(("looks_like", "named"), [("no", "nb"), ("hr", "bs"), ("es", "ast")])
+def test_a_swap_shows_even_beside_a_close_or_unknown_language(looks_like, named):
+    assert is_swapped((looks_like, "en"), ("en", named))
+    assert not is_swapped(("en", looks_like), ("en", named))
+
+
+def test_text_that_is_not_in_the_language_named_gets_a_notice(pairs):
+    [notice] = read(pairs, languages=("fra", "es-MX")).notices()
+    assert "source text looks like 'de', but it is said to be 'fr'" in notice
+
+
+def test_swapped_documents_are_refused(pairs, fast_folder, command, write):
+    german, spanish = map(list, zip(*pairs[:60], strict=True))
+    with pytest.raises(InputError, match="but the model aligns de-es"):
+        somagent.align_sentences(spanish, german, model=fast_folder)
+    notices = []
+    somagent.align_sentences(ENGLISH * 15, spanish, model=fast_folder, notify=notices.append)
+    assert ["looks like 'en', but the model learned 'de'" in text for text in notices] == [True]
+    files = write("es.txt", "\n".join(spanish)), write("de.txt", "\n".join(german))
+    refused = command("sentences", *files, "--src-lang", "de", "--tgt-lang", "es", status=1)
+    assert "it is said to be de-es" in refused.stderr
+
+
+def test_a_system_remarks_on_text_in_another_language(pairs, fast_folder):
+    system = somagent.train_system(fast_folder, pairs[:5], settings={"rounds": 0})
+    german, spanish = map(list, zip(*pairs, strict=True))
+    notices = []
+    for lines in (german, spanish[:2], spanish):
+        assert list(system.watching_language(lines, notices.append)) == lines
+    assert notices == ["The text looks like 'es', but the system translates from 'de'."]
 
 
 def test_a_run_records_what_its_text_looked_like(fast_folder):
