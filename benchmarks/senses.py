@@ -2,127 +2,140 @@
 
 import random
 from collections import Counter, defaultdict
-from dataclasses import replace
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 import somagent
 from benchmarks import data
-from somagent.agents.syntactic import Syntactic
+from somagent.agents.semantic import SemanticSettings, source_links
 from somagent.blackboard import topics
 from somagent.corpus.formats import table
-from somagent.corpus.reading import Reader, Shard
-from somagent.methods.senses import sense_links
-from somagent.methods.senses.contexts import Reading
-from somagent.methods.syntax.parsing import parse
+from somagent.corpus.tokenise import tokenise
+from somagent.methods.kernels.vectors import unit_length
+from somagent.methods.senses import som
+from somagent.methods.senses.contexts import contexts_for
+from somagent.methods.senses.linked import Linked
+from somagent.methods.senses.tagging import Clues, tag_senses
 from somagent.runtime.config import load_society
-from somagent.runtime.scheduler import Society
+from somagent.society.source_analysis import SourceAnalyser
 
 FOLDS = 5
-LOPEZ = Path("config/lopez.yaml")
-_SEEN, _SECOND_SHARE = 50, 0.15
+SOCIETIES = ("config/lopez.yaml", "default", "contextual", "best")
+_MINISOM_EPOCHS = 20
+_HEADINGS = ["all lemmas", "those not tuned on"]
 
 
-def mucow(folder: Path) -> None:
+def _mucow_rows(folder: Path) -> dict[str, list[Sequence[str]]]:
+    """Return the distinct rows of word, sentence and sense, by word."""
     rows = table.read(folder / "senses/mucow.de-en.tsv", ("word", "source", "sense"))
     by_word = defaultdict(list)
     for row in {row[:2]: row for row in reversed(rows)}.values():
         by_word[row[0]].insert(0, row)
-    by_word = dict(sorted(by_word.items()))
-    folds = [
-        [row for word_rows in by_word.values() for row in word_rows[n::FOLDS]] for n in range(FOLDS)
-    ]
-    tuned = set(list(by_word)[::3])
-    data.row("MuCoW", ["all lemmas", "those not tuned on"])
-    for society in (LOPEZ, "default", "contextual", "best"):
+    return dict(sorted(by_word.items()))
+
+
+def _accuracies(results: list[tuple[str, bool]], words: Sequence[str]) -> list[float]:
+    """Score (word, right) over all words, and over those that no setting was tuned on."""
+    tuned = set(words[::3])
+    right, is_tuned = np.array([(right, word in tuned) for word, right in results]).T
+    return [100 * right.mean(), 100 * right[~is_tuned].mean()]
+
+
+def mucow(folder: Path, societies: Sequence[str]) -> None:
+    by_word = _mucow_rows(folder)
+    folds = [[row for rows in by_word.values() for row in rows[n::FOLDS]] for n in range(FOLDS)]
+    data.row("MuCoW", _HEADINGS)
+    for society in societies:
         results = []
         for held in folds:
-            tagger = somagent.learn_senses(
-                [r for f in folds if f is not held for r in f], "de", society=society
-            )
-            tags = tagger.tag(row[:2] for row in held)
-            results += [
-                (tag.sense == row[2], row[0] in tuned) for row, tag in zip(held, tags, strict=True)
-            ]
-        right, seen = np.array(results).T
-        data.row(f"`{society}`", [100 * right.mean(), 100 * right[~seen].mean()])
+            examples = [row for fold in folds if fold is not held for row in fold]
+            tags = somagent.learn_senses(examples, "de", society=society).tag(r[:2] for r in held)
+            results += [(row[0], tag.sense == row[2]) for row, tag in zip(held, tags, strict=True)]
+        data.row(f"`{society}`", _accuracies(results, list(by_word)))
+
+
+def _minisom_map(contexts, senses, width: int, seed: int, *, supervised: bool) -> som.Map:
+    """Train a map with MiniSom alone, on whole contexts, and label it as `som.train_map` does."""
+    centre = contexts.mean(axis=0)
+    contexts, one_hot = unit_length(contexts - centre), np.eye(senses.max() + 1)[senses]
+    inputs = np.hstack([contexts, one_hot]) if supervised else contexts
+    repeated = np.tile(inputs, (_MINISOM_EPOCHS, 1))
+    units = som.organise(repeated, width, len(repeated), seed)
+    winners, _ = som.nearest_units(inputs, units)
+    labels = som.label_units(one_hot, som.memberships(winners, width))
+    return som.Map(centre, unit_length(units[:, : len(centre)]), labels, winners)
+
+
+def maps(folder: Path) -> None:
+    """Compare ways to train a word's map, on the contexts of `default`."""
+    by_word, analyser = _mucow_rows(folder), SourceAnalyser(load_society("default"), "de")
+    examples = {}
+    for word, rows in by_word.items():
+        _, sentences, senses = zip(*rows, strict=True)
+        reading, tokens = analyser.read(tokenise(sentences), [word] * len(rows))
+        examples[word] = contexts_for("per-word", reading, tokens).vectors, np.array(senses)
+    trainers = {
+        "MiniSom on the contexts": partial(_minisom_map, supervised=False),
+        "MiniSom on the contexts and their senses": partial(_minisom_map, supervised=True),
+        "MiniSom's order, then the batch step and LVQ": som.train_map,
+    }
+    data.row("MuCoW", _HEADINGS)
+    for name, train in trainers.items():
+        results = []
+        for word, (contexts, senses) in examples.items():
+            for fold in range(FOLDS):
+                held = np.arange(len(senses)) % FOLDS == fold
+                names, numbers = np.unique(senses[~held], return_inverse=True)
+                trained = train(contexts[~held], numbers, SemanticSettings().width, 0)
+                read = som.read_map(trained.centre, trained.units, trained.labels, contexts[held])
+                right = names[read.probabilities.argmax(axis=1)] == senses[held]
+                results += [(word, found) for found in right]
+        data.row(name, _accuracies(results, list(by_word)))
 
 
 def tatoeba(folder: Path) -> None:
-    """A held-out word's true sense is read from the links of `fast`, which knows no senses. The
-    inventory is the one that the other four folds gave, and an abstention is an error."""
+    """Learn senses from the links of four fifths of the pairs, and tag the source of the rest.
+
+    A token's true sense is read from the links of `fast`, which knows no senses. An abstention is
+    an error.
+    """
     pairs = list(dict(data.parallel(folder, "text/tatoeba-pivot.de-es", "de", "es")).items())
     random.Random(0).shuffle(pairs)
-    folds = [[text for text, _ in Reader().shards(pairs[n::FOLDS], 10_000)] for n in range(FOLDS)]
-    analysed = {
-        text: (
-            parse(text.source, "de_core_news_md", True),
-            parse(text.target, "es_core_news_md", False),
-        )
-        for fold in folds
-        for text in fold
-    }
-    with Society(load_society("fast"), [Shard(text, None) for text in analysed]) as plain:
-        plain.run()
-    links = {text: plain.board.view(n)[topics.LINKS] for n, text in enumerate(analysed)}
-
-    class Parsed(Syntactic):
-        def parse(self, side, number):
-            return next(
-                found[number] for text, found in analysed.items() if text.sides[number] is side
-            )
-
-    config = load_society("default", {"lessons": 1})
-    config.agents["syntactic"] = replace(config.agents["syntactic"], agent_class=Parsed)
-    counts = Counter()
-    for held in folds:
-        shards = [Shard(text, None) for fold in folds if fold is not held for text in fold]
-        with Society(config, shards, ("de", "es")) as society:
-            while society.conversation.number == 1:  # the senses are learned after the first
-                society.step()
-        semantic = society.runtime.members["semantic"].agent
-        for text in held:
-            (trees, vectors), (target_trees, _) = analysed[text]
-            readings = Reading(text.source, trees, vectors), Reading(text.target, target_trees)
-            _score(semantic, readings, sense_links.translated(text, readings, links[text]), counts)
-    data.row(
-        f"*spielen*: jugar or tocar, {counts['spielen']} tokens",
-        [100 * counts["spielen right"] / counts["spielen"]],
-    )
-    data.row("Always jugar", [100 * counts["jugar"] / counts["spielen"]])
-    errors = [100 * counts[name] / counts["tokens"] for name in ("errors", "most frequent")]
-    data.row(f"Errors in {counts['tokens']:,} choices: the map; the most frequent sense", errors)
-    data.row("Fewer errors, in per cent", [100 - 100 * errors[0] / errors[1]])
-
-
-def _score(semantic, readings, translations, counts: Counter) -> None:
-    memory, found = semantic.memory.learned, semantic.senses(readings[0]).labels
-    for token, (word, translation) in zip(*translations, strict=True):
-        if word == "spielen" and translation in ("jugar", "tocar"):
-            counts.update(
-                ["spielen", translation] + ["spielen right"] * (found[token] == translation)
-            )
-        number = memory.index.get(word)
-        if number is not None and translation in memory.sense_numbers[number]:
+    held, training = pairs[: len(pairs) // FOLDS], pairs[len(pairs) // FOLDS :]
+    run = somagent.align(training, src_lang="de", tgt_lang="es", settings={"lessons": 1})
+    plain = somagent.align(held, model=somagent.align(pairs, society="fast"))
+    memory, right, tokens = run.learned["semantic"].learned, defaultdict(Counter), Counter()
+    for view, plain_view in zip(
+        somagent.align(held, model=run).views(), plain.views(), strict=True
+    ):
+        readings = source_links(view)[:2]
+        linked = Linked.source(view.text, readings, plain_view[topics.LINKS])
+        alone = tag_senses([memory], readings[0], SemanticSettings().least_confidence, Clues())
+        for token, _, (word, translation) in zip(*linked.translated(), strict=True):
+            number = memory.index.get(word)
+            if token not in alone.tokens or translation not in memory.sense_numbers[number]:
+                continue
             truth = memory.name_of(number, memory.sense_numbers[number][translation])
-            first, *others = senses = memory.senses_of(memory.index[word])
-            seen = sum(sense.seen for sense in senses)
-            if seen >= _SEEN and others and others[0].seen >= _SECOND_SHARE * seen:
-                counts.update(
-                    {
-                        "tokens": 1,
-                        "errors": found[token] != truth,
-                        "most frequent": first.name != truth,
-                    }
-                )
+            commonest = memory.name_of(number, 0)
+            choices = commonest, alone.labels[token], view[topics.SENSES].from_source_alone[token]
+            for group in {"all words", word} & {"all words", "spielen"}:
+                tokens[group] += 1
+                right[group].update(n for n, choice in enumerate(choices) if choice == truth)
+    data.row(f"% right; {len(memory.words)} words", ["commonest sense", "map", "map and rules"])
+    for group, count in tokens.items():
+        data.row(f"{group}, {count:,} tokens", [100 * right[group][n] / count for n in range(3)])
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (mucow, tatoeba)}
     parser = data.arguments(__doc__)
-    parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
+    names = ["mucow", "maps", "tatoeba"]
+    parser.add_argument("--parts", nargs="+", choices=names, default=names)
+    parser.add_argument("--societies", nargs="+", default=SOCIETIES, help="for MuCoW")
     options = parser.parse_args()
+    parts = {"mucow": partial(mucow, societies=options.societies), "maps": maps, "tatoeba": tatoeba}
     for name in options.parts:
         parts[name](options.data)
 

@@ -14,5 +14,6 @@ agents:
     width: 16
     symbol_scale: 0.2         # the symbol part against the context part
     asked: disputes           # only where syntax and statistics leave doubt
+    both_sides: false         # only the source has senses
   arbiter:
     method: grow-diag-final

@@ -1,6 +1,7 @@
 """The Catena agent pairs connected groups of words, and proposes the links that they suggest."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 from pydantic import Field
 
@@ -35,6 +36,7 @@ class Catena(Agent[CatenaSettings, Table]):
 
     settings_type = CatenaSettings
     evidence_kind = "catena"
+    incremental = True
 
     def behaviours(self) -> Iterator[Behaviour]:
         yield Behaviour(
@@ -58,7 +60,11 @@ class Catena(Agent[CatenaSettings, Table]):
             answers=(topics.DISPUTES,),
         )
         yield Behaviour(
-            self.pair, (topics.CATENAE,), needs=(topics.PARSE, topics.LINKS), closing=True
+            self.pair,
+            (topics.CATENAE,),
+            needs=(topics.PARSE, topics.LINKS),
+            after=topics.REANALYSIS,
+            closing=True,
         )
 
     def find_expressions(self, view: View) -> Iterator[Post]:
@@ -109,7 +115,8 @@ class Catena(Agent[CatenaSettings, Table]):
 
     def revise(self, corpus: Corpus) -> Table:
         """Count the joins, less one occurrence each, so that no pair is evidence for itself."""
-        return total(filter(None, corpus.map(_count_joins)), discount=1)
+        earlier = [Table(self.earlier.keys, self.earlier.values + 1)] if self.earlier else []
+        return total(chain(earlier, filter(None, corpus.map(_count_joins))), discount=1)
 
 
 def _count_joins(view: View) -> Table | None:

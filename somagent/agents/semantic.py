@@ -1,15 +1,13 @@
 """The Semantic agent, or SOMAgent, learns the senses of words from their translations. It tells
 them apart by where their contexts land on a self-organising map.
 
-Which translations are merged into one sense is decided in `methods/senses/inventory.py`.
+Whether two translations are one sense is decided in `methods/senses/distinctness.py`.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 from pydantic import Field
 
@@ -26,12 +24,14 @@ from somagent.corpus.word_questions import AskedWords, Candidates, Expressions, 
 from somagent.methods.arbiter.disputes import objections
 from somagent.methods.senses import clues, sense_links
 from somagent.methods.senses.contexts import Method, Reading, content_words
-from somagent.methods.senses.inventory import Inventory, find_senses, read_inventory
-from somagent.methods.senses.sense_memory import Example, Recipe, SenseMemory, memorise
+from somagent.methods.senses.discovery import Discovery
+from somagent.methods.senses.inventory import Inventory, Limits, read_inventory
+from somagent.methods.senses.linked import Linked
+from somagent.methods.senses.sense_memory import Recipe, SenseMemory
 from somagent.methods.senses.tagging import Clues, can_tag, tag_senses
-from somagent.methods.senses.tagging import usable as usable
 
-_ANALYSES = (topics.PARSE, topics.WORD_VECTORS, topics.TOKEN_VECTORS)
+Result = TypeVar("Result")
+_ANALYSES = (topics.PARSE, topics.WORD_VECTORS, topics.TARGET_WORD_VECTORS, topics.TOKEN_VECTORS)
 _ON_EXPRESSIONS = (topics.WHICH_EXPRESSION, topics.EXPRESSIONS)
 _ON_RULES = (topics.WHICH_RULE, topics.SELECTED_RULES)
 _WORDS = (topics.PARSE, topics.EXPRESSIONS)  # These topics say which lexeme each token is.
@@ -49,15 +49,22 @@ class SemanticSettings(Settings):
     asked: Literal["always", "disputes"] = Field(
         "always", description="The agent tags every ambiguous word, or only the disputed ones."
     )
+    both_sides: bool = Field(True, description="Learn and tag the senses of target words too.")
     least_confidence: float = Field(
-        0.55, ge=0, le=1, description="A token gets no sense if the map is less sure than this."
+        0.55, ge=0, le=1, description="A token gets no sense if the agent is less sure than this."
     )
-    least_count: int = Field(4, ge=1, description="A sense needs at least this many links.")
+    least_count: int = Field(5, ge=1, description="A sense needs at least this many links.")
     least_share: float = Field(
         0.1, gt=0, le=0.5, description="A sense needs at least this share of its lemma's links."
     )
+    least_distinctness: float = Field(
+        0.55,
+        gt=0,
+        lt=1,
+        description="A further sense must be this likely to differ from the others.",
+    )
     most_words: int = Field(
-        2000, ge=1, description="At most this many ambiguous lemmas are learned, frequent first."
+        2000, ge=1, description="Senses are sought for at most this many words, frequent first."
     )
     most_examples: int = Field(
         500, ge=2, description="A lemma's map is trained on up to about this many contexts."
@@ -66,16 +73,17 @@ class SemanticSettings(Settings):
         None, description="This table of word, sense and translation gives senses of your own."
     )
     memory: Path | None = Field(
-        None, description="The words in this folder from `senses learn` keep its senses."
+        None, description="Use this folder from `senses learn` for the words that it knows."
     )
 
 
 @dataclass(frozen=True, eq=False)
 class SemanticMemory(Columns):
-    """The senses that the agent knows. No word is in both parts."""
+    """The senses that the agent knows. No word is in both of the source's parts."""
 
     given: SenseMemory | None  # from the user's labelled examples
     learned: SenseMemory | None = None  # from the links
+    target: SenseMemory | None = None  # of the target's words, also from the links
 
     @property
     def parts(self) -> list[SenseMemory]:
@@ -83,7 +91,7 @@ class SemanticMemory(Columns):
 
 
 class Semantic(Agent[SemanticSettings, SemanticMemory]):
-    """It tags ambiguous source words, and argues for the links that agree with their senses."""
+    """It tags ambiguous words, and argues for the links that agree with their senses."""
 
     settings_type = SemanticSettings
     evidence_kind, vote = "semantic", 0.1
@@ -92,9 +100,9 @@ class Semantic(Agent[SemanticSettings, SemanticMemory]):
         super().__init__(settings, situation)
         self.recipe = Recipe(settings.method, settings.width, settings.symbol_scale, situation.seed)
         self._user_inventory: Inventory = {}
-        if settings.inventory and not situation.frozen:
+        if settings.inventory and not situation.from_model:
             self._user_inventory = read_inventory(settings.inventory)
-        if settings.memory and not situation.frozen:
+        if settings.memory and not situation.from_model:
             stored = columns.load(settings.memory / "memory" / "semantic.npz")
             if isinstance(stored, SemanticMemory):
                 self.memory = SemanticMemory(given=stored.parts[0])
@@ -105,6 +113,7 @@ class Semantic(Agent[SemanticSettings, SemanticMemory]):
             posts=(topics.WHICH_EXPRESSION,),
             reads=(topics.PARSE,),
             after=(topics.PARSE,),
+            answers=(topics.TEXT,),
             lasting=True,
         )
         yield Behaviour(
@@ -112,6 +121,7 @@ class Semantic(Agent[SemanticSettings, SemanticMemory]):
             posts=(topics.WHICH_RULE,),
             reads=_WORDS,
             after=(topics.PARSE, *_ON_EXPRESSIONS),
+            answers=(topics.TEXT,),
         )
         senses = (topics.SENSES,)
         for_tagging = (*_ANALYSES, topics.EXPRESSIONS, topics.SELECTED_RULES)
@@ -124,6 +134,15 @@ class Semantic(Agent[SemanticSettings, SemanticMemory]):
         reads = (*_WORDS, topics.DRAFT, topics.DISPUTES)
         yield Behaviour(self.object, (topics.OBJECTIONS,), senses, reads, answers=(topics.DRAFT,))
         yield Behaviour(self.answer, (topics.EVIDENCE,), senses, reads, answers=(topics.DISPUTES,))
+        yield Behaviour(
+            self.follow_links,
+            posts=senses,
+            needs=senses,
+            reads=for_tagging,
+            after=topics.REANALYSIS,
+            answers=(topics.LINKS,),
+            closing=True,
+        )
 
     def ask_expressions(self, view: View) -> Iterator[Post]:
         """Ask which content words are part of an expression, and so have that one's senses."""
@@ -134,7 +153,7 @@ class Semantic(Agent[SemanticSettings, SemanticMemory]):
 
     def ask_rules(self, view: View) -> Iterator[Post]:
         """Ask which translation of each ambiguous word its arguments select."""
-        if question := self.candidates(_readings(view, with_vectors=False)[0]):
+        if question := self.candidates(_readings(view)[0]):
             yield Post(topics.WHICH_RULE, question)
 
     def candidates(self, reading: Reading) -> Candidates | None:
@@ -151,7 +170,7 @@ class Semantic(Agent[SemanticSettings, SemanticMemory]):
         """
         if not self.memory or view.get(topics.SENSES):
             return
-        (source, _), disputes = _readings(view), view.get(topics.DISPUTES)
+        (source, _), disputes = _with_vectors(view), view.get(topics.DISPUTES)
         rules = view.get(topics.SELECTED_RULES)
         if self.settings.asked == "disputes":
             if disputes is not None:
@@ -182,63 +201,85 @@ class Semantic(Agent[SemanticSettings, SemanticMemory]):
     def _weigh(self, view: View) -> Evidence | None:
         if not self.memory or not self.memory.learned:
             return None
-        readings, senses = _readings(view, with_vectors=False), view[topics.SENSES]
+        readings, senses = _readings(view), view[topics.SENSES]
         return sense_links.weigh(
             view.text, readings, senses, self.memory.learned, view[topics.DRAFT]
         )
 
+    def follow_links(self, view: View) -> Iterator[Post]:
+        """Post the senses of both sides, now by each token's translation and its context."""
+        if not self.memory:
+            return
+        before, least_confidence = view[topics.SENSES], self.settings.least_confidence
+        among = before.tokens if self.settings.asked == "disputes" else None
+        source, target = source_links(view), target_links(view)
+        known = Clues(view.get(topics.SELECTED_RULES), source)
+        senses = tag_senses(self.memory.parts, source.reading, least_confidence, known, among)
+        if (memory := self.memory.target) and can_tag(memory, target.reading):
+            of_target = tag_senses([memory], target.reading, least_confidence, Clues(links=target))
+            senses = replace(senses, target=of_target)
+        yield Post(topics.SENSES, replace(senses, labels_before_links=before.labels))
+
     def revise(self, corpus: Corpus) -> SemanticMemory:
         """Find the senses in the links, and train their maps.
 
-        This is done once, so that Lexical's later lessons are all about the same senses.
+        For the source this is done once, so that Lexical's later lessons are all about the same
+        senses. The target's are learned anew while a projected parse still changes.
         """
-        if self.memory and self.memory.learned:
-            return self.memory
-        given = self.memory.given if self.memory else None
-        link_counts: Counter[tuple[str, str]] = Counter()
-        for shard_counts in corpus.map(_count_translations):
-            link_counts.update(shard_counts)
-        inventory = self._inventory(link_counts, given)
-        sampler = sense_links.ExampleSampler(
-            inventory, link_counts, self.settings.most_examples, self.recipe
-        )
-        examples: defaultdict[str, list[Example]] = defaultdict(list)
-        origins: tuple[str, ...] = ()
-        for sample in corpus.map(partial(_sample_examples, sampler)):
-            origins = sample.origins
-            for word, example in sample.examples:
-                examples[word].append(example)
-        return SemanticMemory(given, memorise(examples, origins, self.recipe, inventory))
+        memory = self.memory or SemanticMemory(None)
+        if not memory.learned:
+            excluded = memory.given.index if memory.given else ()
+            learned = self._discovery(corpus, source_links).learn(self._user_inventory, excluded)
+            memory = replace(memory, learned=learned)
+        if self.settings.both_sides and (not memory.target or any(corpus.map(_is_projected, 1))):
+            memory = replace(memory, target=self._discovery(corpus, target_links).learn({}))
+        return memory
 
-    def _inventory(
-        self, link_counts: Counter[tuple[str, str]], given: SenseMemory | None
-    ) -> Inventory:
-        """Return the senses to learn. The user's inventory and memory override those found."""
-        found = find_senses(link_counts, self.settings.least_count, self.settings.least_share)
-        inventory = dict(list(found.items())[: self.settings.most_words]) | self._user_inventory
-        if given:
-            for word in given.words:
-                inventory.pop(word, None)
-        return inventory
+    def _discovery(self, corpus: Corpus, side: Callable[[View], Linked]) -> Discovery:
+        def shards(work: Callable[[Linked], Result]) -> Iterator[Result]:
+            return corpus.map(lambda view: work(side(view)))
+
+        settings = self.settings
+        limits = Limits(settings.least_count, settings.least_share, settings.least_distinctness)
+        return Discovery(shards, self.recipe, limits, settings.most_words, settings.most_examples)
 
 
-def _readings(view: View, *, with_vectors: bool = True) -> tuple[Reading, Reading]:
-    """Return what the board knows of the source and of the target. Only the source has vectors."""
-    parse = view.get(topics.PARSE) or Parse(None, None)
+def _readings(view: View, *, projected: bool = False) -> tuple[Reading, Reading]:
+    """Return what the board knows of the source and of the target.
+
+    Projected trees come only after the links, so the source's senses cannot rest on them.
+    """
+    trees = [
+        found if found and (projected or not found.projected) else None
+        for found in (view.get(topics.PARSE) or Parse(None, None)).sides
+    ]
     expressions = view.get(topics.EXPRESSIONS) or Expressions(None, None)
-    source = Reading(view.text.source, parse.source, expressions=expressions.source)
-    target = Reading(view.text.target, parse.target, expressions=expressions.target)
-    if with_vectors:
-        words, tokens = view.get(topics.WORD_VECTORS), view.get(topics.TOKEN_VECTORS)
-        source = replace(source, word_vectors=words, token_vectors=tokens)
-    return source, target
+    return (
+        Reading(view.text.source, trees[0], expressions=expressions.source),
+        Reading(view.text.target, trees[1], expressions=expressions.target),
+    )
 
 
-def _count_translations(view: View) -> Counter[tuple[str, str]]:
-    readings = _readings(view, with_vectors=False)
-    _, lemma_pairs = sense_links.translated(view.text, readings, view[topics.LINKS])
-    return Counter(lemma_pairs)
+def _with_vectors(view: View, *, projected: bool = False) -> tuple[Reading, Reading]:
+    """Return the readings with their vectors. An encoder's are only those of the source."""
+    source, target = _readings(view, projected=projected)
+    words, tokens = view.get(topics.WORD_VECTORS), view.get(topics.TOKEN_VECTORS)
+    return (
+        replace(source, word_vectors=words, token_vectors=tokens),
+        replace(target, word_vectors=view.get(topics.TARGET_WORD_VECTORS)),
+    )
 
 
-def _sample_examples(sampler: sense_links.ExampleSampler, view: View) -> sense_links.Sample:
-    return sampler.sample(view.text, _readings(view), view[topics.LINKS])
+def source_links(view: View) -> Linked:
+    """Return the decided links of a shard as its source words see them."""
+    return Linked.source(view.text, _with_vectors(view), view[topics.LINKS])
+
+
+def target_links(view: View) -> Linked:
+    """Return the decided links of a shard as its target words see them."""
+    return Linked.target(view.text, _with_vectors(view, projected=True), view[topics.LINKS])
+
+
+def _is_projected(view: View) -> bool:
+    parse = view.get(topics.PARSE) or Parse(None, None)
+    return any(trees.projected for trees in parse.sides if trees)

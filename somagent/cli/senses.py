@@ -6,11 +6,13 @@ from typer import Argument, Option, Typer
 import somagent
 from somagent.cli import options, terminal
 from somagent.corpus.lines import UTF_8
+from somagent.errors import InputError
 
 app = Typer(no_args_is_help=True, help="Learn, tag, show and export word senses.")
 Language = Annotated[
     str | None, Option(metavar="L", help="The source language, if the run did not name it.")
 ]
+Target = Annotated[bool, Option("--target", help="Take the senses of the target's words.")]
 Memory = Annotated[Path, Argument(metavar="MEMORY", help="From `senses learn`, or a run.")]
 
 
@@ -64,6 +66,7 @@ def show(
         str | None, Argument(metavar="[WORD]", help="A lemma. Without it, all are listed.")
     ] = None,
     svg: Annotated[Path | None, Option(metavar="FILE.svg", help="Also draw the map there.")] = None,
+    target: Target = False,
     force: options.Force = False,
 ) -> None:
     """List a word's senses with examples, and draw its labelled map and U-matrix."""
@@ -72,12 +75,12 @@ def show(
 
     tagger = somagent.SenseTagger(memory)
     if word is None:
-        for known in tagger.words:
-            part, number = tagger.look_up(known)
-            senses = (f"{sense.name} ({sense.seen})" for sense in part.senses_of(number))
-            terminal.print_rows([(known, *senses)])
+        for part in tagger.parts(target=target):
+            for number, known in enumerate(part.words):
+                senses = (f"{sense.name} ({sense.seen})" for sense in part.senses_of(number))
+                terminal.print_rows([(known, *senses)])
         return
-    picture = MapPicture.of(*tagger.look_up(word))
+    picture = MapPicture.of(*tagger.look_up(word, target=target))
     if svg:
         with whole(svg, Kind(opening=b"<svg"), force=force, inputs=[memory]) as path:
             path.write_text(picture.svg(), encoding="utf-8")
@@ -91,13 +94,27 @@ def export(
         Path | None, Argument(metavar="[TEXT]", help="New source text. Default: the run's own.")
     ] = None,
     separator: Annotated[str, Option(help="What stands between a word and its sense.")] = "#",
+    inventory: Annotated[
+        bool, Option("--inventory", help="Print the table of word, sense and translation instead.")
+    ] = False,
+    target: Target = False,
     lang: Language = None,
     trust_code: options.TrustCode = False,
     encoding: options.Encoding = UTF_8,
 ) -> None:
     """Print tokenised source text with `word#sense`, to train or feed any MT toolkit."""
     from somagent.corpus.lines import read_lines
+    from somagent.methods.senses.inventory import COLUMNS
 
+    if inventory and text:
+        raise InputError("--inventory tags no text. Leave out either TEXT or --inventory.")
+    if target and not inventory:
+        raise InputError(
+            "--target needs --inventory. The senses of target tokens are in alignments.jsonl."
+        )
     tagger = somagent.SenseTagger(memory, lang, trust_code=trust_code)
+    if inventory:
+        terminal.print_rows([COLUMNS, *tagger.inventory(target=target)])
+        return
     lines = tagger.export(read_lines(text, encoding) if text else None, separator)
     terminal.write_text(f"{line}\n" for line in lines)

@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from somagent import output
-from somagent.agents.semantic import SemanticMemory, usable
+from somagent.agents.semantic import SemanticMemory
 from somagent.blackboard import topics
 from somagent.blackboard.board import Board
 from somagent.blackboard.store import Handle
@@ -26,6 +26,7 @@ from somagent.methods.senses.sense_memory import (
     memorise,
     origins_for,
 )
+from somagent.methods.senses.tagging import usable
 from somagent.runs import run_folder
 from somagent.runs.run import Run, summarise
 from somagent.runtime.config import load_society
@@ -122,7 +123,9 @@ class SenseTagger:
         """`lang` is for a run from CoNLL-U that did not name its languages."""
         self._lang = language(lang) if lang else None
         self.run = run_folder.opened(run, trust_code=trust_code)
-        memory = self.run.learned.get("semantic")
+        learned = self.run.learned
+        # `learn_senses` stores its memory under the usual name, whatever the society calls it.
+        memory = learned.get("semantic") or learned.get(self.run.config.name_of("semantic") or "")
         if not isinstance(memory, SemanticMemory):
             raise InputError(
                 f"The society '{self.run.summary.society}' learned no senses. Align with "
@@ -139,16 +142,43 @@ class SenseTagger:
 
     @property
     def words(self) -> list[str]:
-        """The lemmas whose senses are known."""
+        """The source lemmas whose senses are known."""
         return [word for part in self.memory.parts for word in part.words]
 
-    def look_up(self, word: str) -> tuple[SenseMemory, int]:
+    def parts(self, *, target: bool = False) -> list[SenseMemory]:
+        """Return the parts of the memory that hold the source's senses, or the target's."""
+        if not target:
+            return self.memory.parts
+        if not self.memory.target:
+            raise InputError(
+                "This memory has no senses of target words. Align again with `default`, and leave "
+                "agents.semantic.both_sides on."
+            )
+        return [self.memory.target]
+
+    def look_up(self, word: str, *, target: bool = False) -> tuple[SenseMemory, int]:
         """Return the part of the memory that knows a lemma, and the lemma's number there."""
-        for part in self.memory.parts:
+        parts = self.parts(target=target)
+        for part in parts:
             if fold(word) in part.index:
                 return part, part.index[fold(word)]
-        near = suggest(fold(word), self.words, listed=10)
+        near = suggest(fold(word), [known for part in parts for known in part.words], listed=10)
         raise InputError(f"No senses of '{word}' are known: give a lemma that has several. {near}")
+
+    def inventory(self, *, target: bool = False) -> list[tuple[str, str, str]]:
+        """List the rows of word, sense and translation that the setting `inventory` reads."""
+        if not self.memory.learned:
+            raise InputError(
+                "Senses from labelled examples have no translations, so there is no inventory. "
+                "Give a run from `somagent align --out`."
+            )
+        return [
+            (word, sense.name, translation)
+            for part in self.parts(target=target)
+            for number, word in enumerate(part.words)
+            for sense in part.senses_of(number)
+            for translation in sense.translations
+        ]
 
     def tag(self, queries: Iterable[Sequence[str]]) -> Iterator[Tag]:
         """Give the best sense for each (word, sentence), however unsure."""

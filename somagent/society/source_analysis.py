@@ -92,23 +92,27 @@ class SourceAnalyser:
 
         Transfer can say which rules apply only if its memory is among those `learned`.
         """
-        agents = society.described.agents
+        described = society.described
+        transfer = described.name_of("transfer")
+        rules = learned.get(transfer) if learned and transfer else None
+        has_encoder = bool(described.name_of("contextual")) or "encoder" in society.resources
         took_part = {
             "syntactic": "source parser" in society.resources,
-            "contextual": senses and ("contextual" in agents or "encoder" in society.resources),
+            "contextual": senses and has_encoder,
             "semantic": senses,
-            "catena": senses and "catena" in agents,
-            "transfer": senses and "transfer" in agents and "transfer" in (learned or {}),
+            "catena": senses and bool(described.name_of("catena")),
+            "transfer": senses and rules is not None,
         }
-        needed = {name for name, used in took_part.items() if used}
-        if not needed <= agents.keys():  # One of the user's classes did that work.
-            needed |= {name for name, agent in agents.items() if agent.reference}
+        names = [described.name_of(kind) for kind, used in took_part.items() if used]
+        needed = set(filter(None, names))
+        if None in names:  # One of the user's classes did that work.
+            needed |= {name for name, agent in described.agents.items() if agent.is_users}
         config = society.loaded(needed)
         config = replace(config, agents={n: a for n, a in config.agents.items() if n in needed})
         analyser = cls(config, lang, society.resources, memory, senses=senses)
         for agent in analyser.agents:
-            if isinstance(agent, Transfer) and learned:
-                agent.memory = cast(Any, learned.get("transfer"))
+            if isinstance(agent, Transfer):
+                agent.memory = cast(Any, rules)
         return analyser
 
     @property

@@ -10,12 +10,11 @@ from somagent.corpus.columns import Flags, Floats, Ints
 from somagent.corpus.text import Labels
 from somagent.corpus.word_questions import Candidates, SelectedRules
 from somagent.methods.senses.contexts import Reading
+from somagent.methods.senses.linked import Linked
 from somagent.methods.senses.sense_memory import SenseMemory
 
 # A rule's counts are smoothed with so many occurrences of the senses in their usual shares.
 _RULE_SMOOTHING = 2
-# The map has seen the same argument, so the rule's odds count only to this power.
-_RULE_WEIGHT = 0.5
 
 
 class Guesses(NamedTuple):
@@ -26,15 +25,6 @@ class Guesses(NamedTuple):
     probabilities: Floats  # (tokens, senses), padded with zeros
     grounds: list[str]  # what has counted besides the map, in words
     withheld: Flags  # These tokens get no sense, because their links do not bear it out.
-
-
-class Links(NamedTuple):
-    """The links of a shard as one side sees them."""
-
-    tokens: Ints
-    partners: Ints
-    confidence: Floats
-    other: Reading  # the side of the partners
 
 
 def candidates(memory: SenseMemory, reading: Reading) -> Candidates:
@@ -54,7 +44,7 @@ def apply_rules(
     counts, strongest = _by_sense(guesses, memory, rules.tokens, translations, rules.count)
     usual = memory.shares[guesses.words]
     ratio = np.divide(counts, _RULE_SMOOTHING * usual, out=np.zeros_like(counts), where=usual > 0)
-    scores = guesses.probabilities * (1 + ratio) ** _RULE_WEIGHT
+    scores = guesses.probabilities * (1 + ratio)
     probabilities = scores / scores.sum(axis=1, keepdims=True)
     grounds = list(guesses.grounds)
     for row, rule in _strongest_for_best(probabilities, strongest):
@@ -62,7 +52,7 @@ def apply_rules(
     return guesses._replace(probabilities=probabilities, grounds=grounds)
 
 
-def follow_links(guesses: Guesses, memory: SenseMemory, links: Links) -> Guesses:
+def follow_links(guesses: Guesses, memory: SenseMemory, links: Linked) -> Guesses:
     """A token has the sense of its translation if the link is right, and else that of its context.
 
     A linked token whose likeliest sense is not that of a translation is withheld. Senses from

@@ -165,18 +165,11 @@ def _window_contexts(reading: Reading, tokens: Ints) -> Contexts:
     encoder's vector of the token itself.
     """
     window, lemmas = _window(reading.side, tokens), token_keys(reading.lemmas)
-    is_topical = reading.content[window.neighbour] & (
-        lemmas[window.neighbour] != lemmas[window.token]
-    )
-    salience = (1 + window.nearness) * is_topical
+    salience = _salience(reading, window)
     words = token_keys(reading.side.words)[window.neighbour]
     features = [_Features(window.context, words, _NEARBY_WORD * window.nearness)]
     if trees := reading.trees:
         attached, verb_and_object = _attachments(trees, window)
-        noun_factor = 1 + _NOUN_BONUS * trees.tagged(("NOUN", "PROPN"))[window.neighbour]
-        salience *= noun_factor * (
-            1 + _HEAD_OR_DEPENDENT_BONUS * attached + _VERB_OR_OBJECT_BONUS * verb_and_object
-        )
         keys = combine(lemmas[window.neighbour[attached]], _SYNTAX_SALT)
         weights = _HEAD_OR_DEPENDENT + _VERB_OR_OBJECT * verb_and_object[attached]
         features.append(_Features(window.context[attached], keys, weights))
@@ -190,13 +183,41 @@ def _window_contexts(reading: Reading, tokens: Ints) -> Contexts:
         (reading.token_vectors, _ENCODED_WINDOW_WEIGHT, 1),
     ):
         if vectors:
-            # A token without a vector has the id -1, so the table begins with a row of zeros.
-            table = np.pad(vectors.rows, ((1, 0), (0, 0))).astype(np.float32)
-            neighbours = vectors.ids[window.neighbour] + 1
-            mean = _weighted_sums(window.context, neighbours, salience, table, len(tokens))
+            table = _padded(vectors)
+            mean = _weighted_sums(
+                window.context, vectors.ids[window.neighbour] + 1, salience, table, len(tokens)
+            )
             parts.append(window_weight * mean + token_weight * table[vectors.ids[tokens] + 1])
     cues, _ = partners(window.context, window.neighbour, salience, len(tokens))
     return Contexts(np.hstack(parts), cues)
+
+
+def surroundings(reading: Reading, vectors: Vectors, tokens: Ints) -> Floats:
+    """Return the mean vector of the content words around each token, at unit length."""
+    window = _window(reading.side, tokens)
+    neighbours, salience = vectors.ids[window.neighbour] + 1, _salience(reading, window)
+    return _weighted_sums(window.context, neighbours, salience, _padded(vectors), len(tokens))
+
+
+def _salience(reading: Reading, window: _Window) -> Floats:
+    """Weigh each neighbour by how much it is likely to say about the token's sense."""
+    lemmas = token_keys(reading.lemmas)
+    is_topical = reading.content[window.neighbour] & (
+        lemmas[window.neighbour] != lemmas[window.token]
+    )
+    salience: Floats = (1 + window.nearness) * is_topical
+    if trees := reading.trees:
+        attached, verb_and_object = _attachments(trees, window)
+        noun_factor = 1 + _NOUN_BONUS * trees.tagged(("NOUN", "PROPN"))[window.neighbour]
+        salience *= noun_factor * (
+            1 + _HEAD_OR_DEPENDENT_BONUS * attached + _VERB_OR_OBJECT_BONUS * verb_and_object
+        )
+    return salience
+
+
+def _padded(vectors: Vectors) -> Floats:
+    """A token without a vector has the id -1, so this table begins with a row of zeros."""
+    return np.pad(vectors.rows, ((1, 0), (0, 0))).astype(np.float32)
 
 
 def _window(side: Side, tokens: Ints) -> _Window:

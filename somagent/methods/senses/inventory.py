@@ -1,110 +1,94 @@
-"""The sense inventory: which translations of a lemma are merged into one sense.
+"""The sense inventory: which translations of a word are its senses, and the table that has them."""
 
-A lemma's senses are its distinct translations. `_merge_translations` merges two of them if they
-are forms of one word (`_spelled_alike`) or if they are near-synonyms (`_are_synonyms`).
-"""
-
-import math
-from collections import Counter, defaultdict
-from collections.abc import Mapping
-from os.path import commonprefix
+from collections.abc import Sequence
 from pathlib import Path
-
-from rapidfuzz.distance import Indel
+from typing import NamedTuple
 
 from somagent.corpus.formats import table
 from somagent.corpus.text import fold
+from somagent.methods.senses.distinctness import Translation, compare, cosine, fits
 
-Inventory = dict[str, dict[str, list[str]]]  # lemma → sense → the translations that mean it
-
-_MOST_SENSES = 6
-_MOST_TRANSLATIONS = 4 * _MOST_SENSES  # A lemma's rarer translations are not considered.
-
-# Two translations are forms of one word if they begin alike and are similar throughout.
-_SIMILAR_PREFIX = 2  # letters
-_LEAST_SIMILARITY = 0.7
-# They are so too if they share a stem, which has to cover most of the shorter one.
-_STEM_LETTERS = 4
-_SHORT_STEM_LETTERS = 3  # This is enough where it is the whole of the shorter word.
-_STEM_SHARE = 0.6
-
-# Two translations are near-synonyms if the other lemmas that they translate overlap this much.
-_SYNONYM_COSINE = 0.3
-_SYNONYM_LINKS = 2  # One shared link may be an error of alignment.
+Inventory = dict[str, dict[str, list[str]]]  # word → sense → the translations that mean it
+COLUMNS = ("word", "sense", "translation")
+MOST_SENSES = 6
+_LEAST_RARE_LINKS = 2  # A single link may be an error of alignment.
 
 
-def find_senses(
-    link_counts: Counter[tuple[str, str]], least_count: int, least_share: float
-) -> Inventory:
-    """Return the lemmas that have several senses, the most frequent first.
+class Limits(NamedTuple):
+    """What a sense needs. The settings of the Semantic agent describe these."""
 
-    `link_counts` is by lemma and translation. A sense needs `least_count` links, and `least_share`
-    of those of its lemma.
-    """
-    translations_of: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    lemmas_of: defaultdict[str, dict[str, int]] = defaultdict(dict)
-    for (lemma, translation), count in sorted(link_counts.items()):
-        translations_of[lemma][translation] = lemmas_of[translation][lemma] = count
-    inventory = {}
-    for lemma, counts in sorted(translations_of.items(), key=lambda entry: -entry[1].total()):
-        needed = max(least_count, least_share * counts.total())
-        if counts.total() < 2 * needed:  # There are too few links for two senses.
-            continue
-        senses = _merge_translations(lemma, counts, lemmas_of)
-        sizes = Counter({name: sum(counts[word] for word in senses[name]) for name in senses})
-        kept = [name for name, size in sizes.most_common(_MOST_SENSES) if size >= needed]
-        if len(kept) > 1:
-            inventory[lemma] = {name: senses[name] for name in kept}
-    return inventory
+    least_count: int
+    least_share: float
+    least_distinctness: float
 
 
-def _merge_translations(
-    lemma: str, counts: Counter[str], lemmas_of: Mapping[str, Mapping[str, int]]
-) -> dict[str, list[str]]:
-    """Group the translations of a lemma into senses, each named after its commonest one.
+class Entry(NamedTuple):
+    """A word with its translations, from the commonest down."""
 
-    From the commonest down, a translation joins the first sense whose name it is spelled like, or
-    else is a synonym of. If there is none, it begins a new sense.
-    """
-    senses: dict[str, list[str]] = {}
-    for word, count in counts.most_common(_MOST_TRANSLATIONS):
-        sense = next((name for name in senses if _spelled_alike(name, word)), None)
-        if sense is None and count > 1:
-            synonyms = (
-                name for name in senses if _are_synonyms(lemmas_of[name], lemmas_of[word], lemma)
-            )
-            sense = next(synonyms, None)
-        senses.setdefault(sense or word, []).append(word)
-    return senses
+    tag: str  # its usual part of speech, or empty
+    links: int  # to any translation, listed or not
+    translations: list[Translation]
+
+    def frequent(self, limits: Limits) -> list[Translation]:
+        """List the translations that could be a sense, if rarer ones made up half of its share."""
+        needed = max(limits.least_count, limits.least_share * self.links / 2)
+        return [translation for translation in self.translations if translation.links >= needed]
 
 
-def _spelled_alike(first: str, second: str) -> bool:
-    """Tell whether two words are inflections or derivations of one, as far as spelling shows."""
-    prefix, shorter = len(commonprefix([first, second])), min(len(first), len(second))
-    if prefix >= max(min(_STEM_LETTERS, shorter), _SHORT_STEM_LETTERS, _STEM_SHARE * shorter):
-        return True
-    return (
-        prefix >= _SIMILAR_PREFIX
-        and Indel.normalized_similarity(first, second) >= _LEAST_SIMILARITY
+def may_be_ambiguous(entry: Entry, limits: Limits) -> bool:
+    """Whether the word could have two senses, if only their contexts differ enough."""
+    frequent = entry.frequent(limits)
+    return any(
+        compare(frequent[:1], other, entry.tag, seed=0).distinctness >= limits.least_distinctness
+        for other in frequent[1:]
     )
 
 
-def _are_synonyms(first: Mapping[str, int], second: Mapping[str, int], lemma: str) -> bool:
-    """Tell whether two translations of `lemma` also translate the same other lemmas.
+def find_senses(entry: Entry, limits: Limits, seed: int) -> dict[str, list[str]]:
+    """Group a word's translations into senses, each named after its commonest one.
 
-    Near-synonyms do, and different senses do not. Each is given as its link counts by lemma, and
-    the measure is the cosine of the square roots of those counts.
+    From the commonest down, a frequent translation joins the closest sense that it is the same as,
+    or begins a new one if it is clearly distinct from all. A translation in doubt is in no sense.
     """
-    shared_lemmas = (first.keys() & second.keys()) - {lemma}
-    overlap = sum(math.sqrt(first[other] * second[other]) for other in shared_lemmas)
-    first_total, second_total = (sum(counts.values()) - counts[lemma] for counts in (first, second))
-    norm = math.sqrt(first_total * second_total)
-    return overlap >= _SYNONYM_LINKS and overlap > _SYNONYM_COSINE * norm
+    frequent = entry.frequent(limits)
+    senses = [frequent[:1]]
+    for translation in frequent[1:]:
+        if not translation.examples:
+            continue
+        distinctness = 1.0
+        for sense in _closest_first(senses, translation):
+            comparison = compare(sense, translation, entry.tag, seed)
+            if comparison.is_same:
+                sense.append(translation)
+                break
+            distinctness = min(distinctness, comparison.distinctness)
+        else:
+            if distinctness >= limits.least_distinctness:
+                senses.append([translation])
+
+    # Rare translations are compared with the frequent ones only, so that no chain of them drifts.
+    members = {sense[0].name: list(sense) for sense in senses}
+    for rare in entry.translations[len(frequent) :]:
+        fitting = [sense for sense in _closest_first(senses, rare) if fits(sense, rare)]
+        if fitting and rare.links >= _LEAST_RARE_LINKS:
+            members[fitting[0][0].name].append(rare)
+    kept = [
+        (name, [member.name for member in sense])
+        for name, sense in members.items()
+        if sum(member.links for member in sense) >= limits.least_share * entry.links
+    ]
+    return dict(kept[:MOST_SENSES])
+
+
+def _closest_first(
+    senses: Sequence[list[Translation]], translation: Translation
+) -> list[list[Translation]]:
+    return sorted(senses, key=lambda sense: -cosine(sense, translation))
 
 
 def read_inventory(path: Path) -> Inventory:
     """Read the user's own senses from a table of word, sense and translation."""
     inventory: Inventory = {}
-    for word, sense, translation in table.read(path, ("word", "sense", "translation")):
+    for word, sense, translation in table.read(path, COLUMNS):
         inventory.setdefault(fold(word), {}).setdefault(sense, []).append(fold(translation))
     return inventory

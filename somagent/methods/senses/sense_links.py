@@ -1,90 +1,17 @@
-"""Senses and links: what the links teach about senses, and what senses say about a link."""
+"""What the senses of the source words say about the links of a draft."""
 
-from collections import Counter
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 
-from somagent.corpus.columns import Ints
 from somagent.corpus.evidence import DECISIVE, Evidence, Reasons, Verdict
 from somagent.corpus.findings import Senses
 from somagent.corpus.links import Cells
 from somagent.corpus.text import Bitext
 from somagent.methods.senses.contexts import Reading
-from somagent.methods.senses.inventory import Inventory
-from somagent.methods.senses.sense_memory import (
-    Example,
-    Recipe,
-    SenseMemory,
-    make_examples,
-    origins_for,
-)
+from somagent.methods.senses.sense_memory import SenseMemory
 
 _CHOSEN = 0.3  # Above this confidence, the draft counts as having chosen a link.
-
-
-def translated(
-    text: Bitext, readings: tuple[Reading, Reading], verdict: Verdict
-) -> tuple[Ints, list[tuple[str, str]]]:
-    """Return the source content words that are linked to one content word, and both lemmas.
-
-    Where a word is linked to several, as a compound is, none of them is its translation.
-    """
-    source, target = verdict.links.tokens(text)
-    both_content = readings[0].headwords[source] & readings[1].headwords[target]
-    source, target = source[both_content], target[both_content]
-    only_link = np.bincount(source)[source] == 1
-    source, target = source[only_link], target[only_link]
-    lemmas, translations = readings[0].lexemes.at(source), readings[1].lexemes.at(target)
-    return source, list(zip(lemmas.tolist(), translations.tolist(), strict=True))
-
-
-class Sample(NamedTuple):
-    """The training examples of one shard."""
-
-    origins: tuple[str, ...]  # what their contexts were made from
-    examples: list[tuple[str, Example]]  # each with its lemma
-
-
-class ExampleSampler:
-    """Takes training examples from links: a token's translation shows which sense it has.
-
-    Of a frequent lemma it takes about `most_examples`, at random from all over the corpus.
-    """
-
-    def __init__(
-        self,
-        inventory: Inventory,
-        link_counts: Counter[tuple[str, str]],
-        most_examples: int,
-        recipe: Recipe,
-    ) -> None:
-        self._most_examples, self._recipe = most_examples, recipe
-        self._sense_of = {
-            (lemma, translation): sense
-            for lemma, senses in inventory.items()
-            for sense, translations in senses.items()
-            for translation in translations
-        }
-        self._available: Counter[str] = Counter()  # examples in the corpus, by lemma
-        for lemma, translation in self._sense_of:
-            self._available[lemma] += link_counts[lemma, translation]
-
-    def sample(self, text: Bitext, readings: tuple[Reading, Reading], verdict: Verdict) -> Sample:
-        """Return one shard's share of the examples."""
-        tokens, lemma_pairs = translated(text, readings, verdict)
-        draws = np.random.default_rng([self._recipe.seed, text.first_pair]).random(len(tokens))
-        rows = [
-            row
-            for row, (pair, draw) in enumerate(zip(lemma_pairs, draws.tolist(), strict=True))
-            if pair in self._sense_of and draw * self._available[pair[0]] < self._most_examples
-        ]
-        lemmas = [lemma_pairs[row][0] for row in rows]
-        senses = [self._sense_of[lemma_pairs[row]] for row in rows]
-        method, source = self._recipe.method, readings[0]
-        examples = make_examples(method, source, tokens[rows], senses)
-        return Sample(origins_for(method, source), list(zip(lemmas, examples, strict=True)))
 
 
 def weigh(

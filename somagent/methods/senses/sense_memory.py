@@ -10,6 +10,7 @@ import numpy as np
 
 from somagent.corpus.columns import Columns, Floats, Ints, owners_of, starts_of
 from somagent.corpus.text import Labels
+from somagent.corpus.trees import UPOS
 from somagent.methods.kernels.keys import string_keys
 from somagent.methods.senses import som
 from somagent.methods.senses.contexts import (
@@ -75,6 +76,7 @@ class SenseMemory(Columns):
     centres: Floats  # (maps, dimensions): the mean context
     units: Floats  # (maps, width², dimensions)
     near: tuple[str, ...]  # (maps × width²): the typical context words of each unit
+    tags: tuple[str, ...] = ()  # the part of speech that each word has its senses as; empty for any
 
     @cached_property
     def index(self) -> dict[str, int]:
@@ -130,6 +132,9 @@ class SenseMemory(Columns):
         numbers = np.array([self.index.get(name, -1) for name in reading.lexemes.names], np.intp)
         words = numbers[reading.lexemes.ids]
         tokens = np.flatnonzero(reading.headwords & (words >= 0))
+        if self.tags and reading.trees:
+            wanted = np.array(self.tags)[words[tokens]]
+            tokens = tokens[(wanted == "") | (wanted == np.array(UPOS)[reading.trees.upos[tokens]])]
         return tokens, words[tokens]
 
     def read(self, reading: Reading, tokens: Ints, words: Ints) -> som.Prediction:

@@ -100,10 +100,9 @@ def train_map(
     sketch = np.hstack([one_hot, _principal_components(contexts, seed) * _SKETCH_WEIGHT])
     winners, _ = nearest_units(sketch, organise(sketch, width, _ORDERING_UPDATES, seed))
 
-    membership = _neighbourhood(width)[winners] + _LEAST_MEMBERSHIP  # (examples, units)
+    membership = memberships(winners, width)
     units = unit_length(membership.T @ contexts)
-    # The square root keeps a common sense from drowning a rare one.
-    labels = one_hot.T @ membership / np.sqrt(one_hot.sum(axis=0))[:, None]
+    labels = label_units(one_hot, membership)
 
     inertia = membership.sum(axis=0)[:, None] ** 0.5 + _DAMPING
     for _ in range(_REFINEMENTS):
@@ -115,6 +114,18 @@ def train_map(
         leaning = (labels / labels.sum(axis=0)).T @ unit_length(names - names.mean(axis=0))
         units[:, -names.shape[1] :] += _NAME_WEIGHT * leaning  # The encoder's part comes last.
     return Map(centre, units, labels, winners)
+
+
+def memberships(winners: Ints, width: int) -> Floats:
+    """Return how much each example counts for each unit, by how near that is to its winner."""
+    return _neighbourhood(width)[winners] + _LEAST_MEMBERSHIP
+
+
+def label_units(one_hot: Floats, membership: Floats) -> Floats:
+    """Return how strongly each unit stands for each sense. `one_hot` has each example's sense."""
+    # The square root keeps a common sense from drowning a rare one.
+    labels: Floats = one_hot.T @ membership / np.sqrt(one_hot.sum(axis=0))[:, None]
+    return labels
 
 
 def _principal_components(contexts: Floats, seed: int) -> Floats:

@@ -13,6 +13,7 @@ from somagent.corpus.word_questions import SelectedRules
 from somagent.errors import ConfigError
 from somagent.methods.senses import clues
 from somagent.methods.senses.contexts import Reading
+from somagent.methods.senses.linked import Linked
 from somagent.methods.senses.sense_memory import SenseMemory
 
 
@@ -31,7 +32,7 @@ class Clues(NamedTuple):
     """What may count besides the map."""
 
     rules: SelectedRules | None = None
-    links: clues.Links | None = None
+    links: Linked | None = None
 
 
 def tag_senses(
