@@ -13,6 +13,7 @@ from somagent import output
 from somagent.blackboard import topics
 from somagent.blackboard.board import View
 from somagent.corpus.aligned import Pairs
+from somagent.corpus.columns import Flags
 from somagent.corpus.findings import Groups
 from somagent.corpus.formats import fields, moses
 from somagent.corpus.text import Side, fold
@@ -20,7 +21,7 @@ from somagent.corpus.trees import ROOT, UPOS, Trees
 from somagent.errors import InputError
 from somagent.methods.catenae import constructions
 from somagent.methods.catenae.catena_pairs import aligned_catenae
-from somagent.methods.catenae.constructions import Catena, Member
+from somagent.methods.catenae.constructions import Catena, Member, content_words
 from somagent.methods.catenae.shifts import SHIFTS, find_shifts
 from somagent.methods.phrases import phrase_scores
 from somagent.runs import lexicon
@@ -82,7 +83,9 @@ def occurrences(run: Run) -> Iterator[Occurrence]:
 
 
 def _occurrences(view: View, trees: tuple[Trees, Trees], groups: Groups) -> Iterator[Occurrence]:
-    source, target = map(_words, view.text.sides, trees)
+    i, j = view[topics.LINKS].links.tokens(view.text)
+    source = _words(view.text.source, trees[0], content_words(trees[0], trees[1], i, j))
+    target = _words(view.text.target, trees[1], content_words(trees[1], trees[0], j, i))
     shifts = find_shifts(view.text, trees, view[topics.LINKS], groups)
     confidence, kinds = groups.confidence.tolist(), groups.kind.tolist()
     for pair, (first, end) in enumerate(pairwise(groups.starts.tolist())):
@@ -102,7 +105,7 @@ def _occurrences(view: View, trees: tuple[Trees, Trees], groups: Groups) -> Iter
             )
 
 
-def _words(side: Side, trees: Trees) -> list[Sequence[Member]]:
+def _words(side: Side, trees: Trees, is_content: Flags) -> list[Sequence[Member]]:
     """Return the words of each sentence, with heads counted in that sentence."""
     heads = np.where(trees.head == ROOT, -1, side.position[trees.head]).tolist()
     tags, lemmas = [UPOS[tag] for tag in trees.upos.tolist()], map(fold, trees.lemma.tolist())
@@ -111,6 +114,7 @@ def _words(side: Side, trees: Trees) -> list[Sequence[Member]]:
         lemmas,
         tags,
         trees.relation.tolist(),
+        is_content.tolist(),
         heads,
     )
     return side.split(list(map(Member, *columns)))
@@ -290,7 +294,7 @@ def export_catenae(run: Run, folder: str | Path, *, force: bool = False) -> tupl
 def _large_pairs(view: View, run: Run) -> Pairs:
     """Find a shard's catena pairs anew, up to the size that the training set takes."""
     trees, _ = _trees_and_catenae(view, run)
-    settings = run.config.agents["catena"].settings.model_dump()
+    settings = run.config.agents[run.config.name_of("catena") or "catena"].settings.model_dump()
     floors = settings["least_confidence"], settings["least_composed"]
     most = 2 * settings["composed"]  # Larger catenae can be composed in more ways.
     groups = aligned_catenae(view.text, trees, view[topics.LINKS], _TRAINING_SIZE, most, floors)

@@ -61,6 +61,11 @@ UNSHIFTED = {
         "fue/AUX/2/aux detenido+Part/VERB/0/root Kim/PROPN/2/nsubj por/ADP/5/case Lee/PROPN/2/obj",
         "0-0 1-1 2-2 3-3 4-4",
     ),
+    "a verb that is tagged as a noun": (
+        "said/VERB/0/root breaks/NOUN/1/obj rules/NOUN/2/obj",
+        "dice/VERB/0/root rompe/VERB/1/ccomp regole/NOUN/2/obj",
+        "0-0 1-1 2-2",
+    ),
     "a reflexive passive": (ARRESTED, "se+Refl/PRON/2/obj detuvo+Fin/VERB/0/root", "1-1"),
     "a participle that one tagger calls an adjective": (
         "begrenzter/ADJ/2/amod Verkehr/NOUN/0/root sehr/ADV/1/advmod",

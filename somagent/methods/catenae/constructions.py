@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from somagent.corpus.trees import CONTENT_TAGS
+import numpy as np
+
+from somagent.corpus.columns import Flags, Ints
+from somagent.corpus.trees import CONTENT_TAGS, Trees
 
 
 class Member(NamedTuple):
@@ -13,14 +16,30 @@ class Member(NamedTuple):
     lemma: str
     upos: str
     relation: str
+    is_content: bool
     head: int | None  # counted within the catena; None for its top
-
-    @property
-    def is_content(self) -> bool:
-        return self.upos in CONTENT_TAGS or self.relation == "compound:prt"
 
 
 Catena = Sequence[Member]
+
+
+def is_content(trees: Trees) -> Flags:
+    """Flag the words of the open classes, and the particles of verbs."""
+    return trees.tagged(CONTENT_TAGS) | trees.related(("compound:prt",))
+
+
+def content_words(trees: Trees, other: Trees, tokens: Ints, partners: Ints) -> Flags:
+    """Flag a side's content words, given its linked `tokens` and their `partners`.
+
+    A word that translates only prepositions and determiners is none, whatever its tag: "después"
+    for "nach", or "altro" for "another".
+    """
+    is_function = ~is_content(other) & other.tagged(("ADP", "DET"))
+    links, function_links = (
+        np.bincount(linked, minlength=len(trees.head))
+        for linked in (tokens, tokens[is_function[partners]])
+    )
+    return is_content(trees) & ((links == 0) | (function_links < links))
 
 
 def top(catena: Catena) -> int:
@@ -34,8 +53,8 @@ def construction(source: Catena, target: Catena) -> str:
         return "separable verb"
     if _is_light_verb(source, target) or _is_light_verb(target, source):
         return "light verb"
-    content_words = ([word for word in catena if word.is_content] for catena in (source, target))
-    fewer, more = sorted(content_words, key=len)
+    sides = ([word for word in catena if word.is_content] for catena in (source, target))
+    fewer, more = sorted(sides, key=len)
     is_one_noun = len(fewer) == 1 and fewer[0].upos in ("NOUN", "PROPN")
     is_noun_phrase = all(word.upos in ("NOUN", "PROPN", "ADJ") for word in more)
     return "compound" if is_one_noun and is_noun_phrase else "phrase"

@@ -13,6 +13,7 @@ from somagent.corpus.evidence import Verdict
 from somagent.corpus.findings import Groups
 from somagent.corpus.text import Bitext, Side
 from somagent.corpus.trees import CONTENT_TAGS, Trees
+from somagent.methods.catenae.constructions import is_content
 from somagent.methods.transfer.predicates import passives
 
 SHIFTS = ("category", "head switch", "voice", "one to many")
@@ -114,12 +115,8 @@ def _tops(members: Ints, trees: Trees) -> Ints:
     return members[np.arange(len(members)), has_head_inside.argmin(axis=1)]
 
 
-def _is_content(trees: Trees) -> Flags:
-    return trees.tagged(CONTENT_TAGS) | trees.related(("compound:prt",))
-
-
 def _content_links(links: _Links) -> _Links:
-    return links.between(_is_content(links.trees), _is_content(links.other_trees))
+    return links.between(is_content(links.trees), is_content(links.other_trees))
 
 
 def _link_counts(links: _Links) -> Ints:
@@ -131,15 +128,21 @@ def _one_to_one(links: _Links) -> _Links:
 
 
 def _categories(trees: Trees) -> Ints:
-    """Give each word the category that its tag and its place in the tree agree on.
+    """Give each word the category that its tag, its relation and its dependents agree on.
 
     A participle has none, since taggers call it a verb or an adjective as they please.
     """
     is_noun = trees.tagged(("NOUN",)) & trees.related(_NOMINAL_RELATIONS)
     is_verb = trees.tagged(("VERB",)) & ~trees.related(("amod", "advmod", *_NOMINAL_RELATIONS))
     is_modifier = trees.tagged(("ADJ", "ADV")) & trees.related(("amod", "advmod"))
-    is_modifier &= ~_governs(trees, "det") & ~_governs(trees, "case")
-    cases = [trees.having("VerbForm=Part"), is_noun, is_verb, is_modifier]
+    looks_verbal = trees.heads_of(trees.related(("nsubj", "obj", "aux", "mark", "ccomp")))
+    looks_nominal = trees.heads_of(trees.related(("det", "case", "amod")))
+    cases = [
+        trees.having("VerbForm=Part"),
+        is_noun & ~looks_verbal,
+        is_verb & ~looks_nominal,
+        is_modifier & ~looks_verbal & ~looks_nominal,
+    ]
     return np.select(cases, [_UNCLEAR, _NOUN, _VERB, _MODIFIER], _UNCLEAR)
 
 
