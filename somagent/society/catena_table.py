@@ -294,7 +294,9 @@ def export_catenae(run: Run, folder: str | Path, *, force: bool = False) -> tupl
 def _large_pairs(view: View, run: Run) -> Pairs:
     """Find a shard's catena pairs anew, up to the size that the training set takes."""
     trees, _ = _trees_and_catenae(view, run)
-    settings = run.config.agents[run.config.name_of("catena") or "catena"].settings.model_dump()
+    if (agent := run.config.name_of("catena")) is None:
+        raise InputError("Only the Catena agent's pairs can be exported. Align with `default`.")
+    settings = run.config.agents[agent].settings.model_dump()
     floors = settings["least_confidence"], settings["least_composed"]
     most = 2 * settings["composed"]  # Larger catenae can be composed in more ways.
     groups = aligned_catenae(view.text, trees, view[topics.LINKS], _TRAINING_SIZE, most, floors)

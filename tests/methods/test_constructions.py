@@ -29,6 +29,11 @@ def test_constructions(source, target, expected):
     assert construction(catena(target), catena(source)) == expected
 
 
+def test_a_verb_that_translates_only_a_preposition_is_no_light_verb():
+    verb, noun = catena("VERB/root NOUN/obj")
+    assert construction([verb._replace(is_content=False), noun], [verb, noun]) == "phrase"
+
+
 def test_a_word_that_translates_only_a_preposition_is_no_content_word():
     spanish = trees("después/ADV/0/root de/ADP/3/case días/NOUN/1/obl largos/ADJ/3/amod")
     german = trees("nach/ADP/2/case Tagen/NOUN/0/root")

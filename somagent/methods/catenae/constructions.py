@@ -39,7 +39,8 @@ def content_words(trees: Trees, other: Trees, tokens: Ints, partners: Ints) -> F
         np.bincount(linked, minlength=len(trees.head))
         for linked in (tokens, tokens[is_function[partners]])
     )
-    return is_content(trees) & ((links == 0) | (function_links < links))
+    translates_content: Flags = (links == 0) | (function_links < links)
+    return is_content(trees) & translates_content
 
 
 def top(catena: Catena) -> int:
@@ -64,7 +65,8 @@ def is_verb_with_object(catena: Catena) -> bool:
     """Tell whether the content words of a catena are a verb and a noun that is its object."""
     dependents = [word for word in catena if word.is_content and word.head is not None]
     roles = [(word.upos, word.relation) for word in dependents]
-    return catena[top(catena)].upos == "VERB" and roles == [("NOUN", "obj")]
+    verb = catena[top(catena)]
+    return verb.is_content and verb.upos == "VERB" and roles == [("NOUN", "obj")]
 
 
 def _is_light_verb(catena: Catena, translation: Catena) -> bool:

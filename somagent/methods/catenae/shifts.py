@@ -100,7 +100,8 @@ def _shifted_words(links: _Links, members: Ints, other_members: Ints) -> dict[st
 
 def _first_places(words: Ints) -> Ints:
     distinct, firsts = np.unique(words, return_index=True)
-    return firsts[distinct != _NO_WORD]
+    places: Ints = firsts[distinct != _NO_WORD]
+    return places
 
 
 def _tokens(side: Side, pair: Ints, positions: Ints) -> Ints:
@@ -112,7 +113,8 @@ def _tokens(side: Side, pair: Ints, positions: Ints) -> Ints:
 def _tops(members: Ints, trees: Trees) -> Ints:
     """Find the one member of each row whose head is outside it."""
     has_head_inside = (trees.head[members][:, :, None] == members[:, None, :]).any(axis=2)
-    return members[np.arange(len(members)), has_head_inside.argmin(axis=1)]
+    tops: Ints = members[np.arange(len(members)), has_head_inside.argmin(axis=1)]
+    return tops
 
 
 def _content_links(links: _Links) -> _Links:
@@ -219,4 +221,6 @@ def _has_several_partners(links: _Links) -> Flags:
     links = _content_links(links)
     is_unshared = (_link_counts(links.reversed()) == 1)[links.partners]
     telling = links.select(is_unshared & (links.confidence >= _LIKELY))
-    return (_link_counts(telling) > 1) & (_link_counts(telling) == _link_counts(links))
+    counts = _link_counts(telling)
+    has_several: Flags = (counts > 1) & (counts == _link_counts(links))
+    return has_several
