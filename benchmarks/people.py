@@ -19,7 +19,11 @@ STEPS = (2, 5)  # The corpus is learned in so many equal parts.
 
 def align(pairs, task, society=None, **options):
     if society:
-        options |= {"society": society, "src_lang": task.languages[0], "tgt_lang": task.languages[1]}
+        options |= {
+            "society": society,
+            "src_lang": task.languages[0],
+            "tgt_lang": task.languages[1],
+        }
     return somagent.align(pairs, tokenized=True, links_only=True, notify=lambda _: None, **options)
 
 

@@ -79,7 +79,7 @@ class ArbiterMemory(Columns):
 
 class Arbiter(Agent[ArbiterSettings, ArbiterMemory]):
     settings_type = ArbiterSettings
-    incremental = True
+    evidence_kind, incremental = "arbiter", True
 
     def __init__(self, settings: ArbiterSettings, situation: Situation) -> None:
         super().__init__(settings, situation)

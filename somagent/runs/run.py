@@ -51,6 +51,7 @@ class Summary:
     regions: Languages = (None, None)  # the languages in full, such as pt-BR, where they were given
     identified: Languages = (None, None)  # what the text looked like, where that was plain
     agent_files: dict[str, str] = field(default_factory=dict)  # see `SocietyConfig.agent_files`
+    settings_hash: str = ""  # of `society.yaml` as it was written, by which an edit shows
 
     @property
     def codes(self) -> Languages:
@@ -74,7 +75,13 @@ class Summary:
 
         path = (folder or Path()) / SOCIETY_FILE
         return StoredSociety(
-            yaml, path, self.configuration, self.resources, self.agent_files, trust_code
+            yaml,
+            path,
+            self.configuration,
+            self.resources,
+            self.agent_files,
+            trust_code,
+            self.settings_hash,
         )
 
 
@@ -82,6 +89,8 @@ def summarise(
     config: "SocietyConfig", languages: Languages, resources: dict[str, str], notices: Sequence[str]
 ) -> Summary:
     """Return the summary of a run of this society, before any pairs are counted."""
+    from somagent.runtime.stored_society import hash_of_settings
+
     return Summary(
         version=__version__,
         society=config.outline.name,
@@ -92,6 +101,7 @@ def summarise(
         notices=tuple(notices),
         segment_words=True,
         agent_files=config.agent_files,
+        settings_hash=hash_of_settings(config.yaml),
     )
 
 

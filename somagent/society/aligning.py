@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from somagent.corpus.identification import check_direction
 from somagent.corpus.languages import language_pair
 from somagent.corpus.reading import is_conllu
 from somagent.errors import ConfigError, InputError
@@ -46,6 +47,7 @@ def run_of(
         run = run_folder.opened(corpus)
         given = language_pair(options.get("src_lang"), options.get("tgt_lang"))
         languages = agreed(run.summary.languages, given)
+        check_direction(run.summary.identified, languages)
         return replace(run, summary=replace(run.summary, languages=languages))
     if options.get("model") is None:
         options["society"] = options.get("society") or usual

@@ -11,6 +11,7 @@ from somagent.errors import ConfigError, RunError
 from somagent.runs.run import Run
 from somagent.runtime import yaml_file
 from somagent.runtime.config import DIGEST_LENGTH, SocietyConfig, load_society, usual_society
+from somagent.runtime.stored_society import hash_of_settings
 from somagent.society.options import PEOPLES_AGENTS, Options
 
 
@@ -69,7 +70,10 @@ def _learning_society(model: Run, options: Options) -> SocietyConfig:
             raise ConfigError(f"The model's agent '{name}' is a user's own. Leave out --{kind}.")
         file = str(Path(settings["file"]).expanduser().absolute())
         stored["agents"][name] = stored["agents"].get(name, {}) | settings | {"file": file}
-    society = replace(model.society, yaml=yaml.safe_dump(stored, sort_keys=False), _loaded={})
+    rewritten = yaml.safe_dump(stored, sort_keys=False)
+    society = replace(model.society, yaml=rewritten, _loaded={})
+    if society.settings_hash == hash_of_settings(model.society_yaml):  # This is no user's edit.
+        society = replace(society, settings_hash=hash_of_settings(rewritten))
     config = society.loaded(stored["agents"])
     if not added:
         return config

@@ -5,6 +5,7 @@ import random
 import pytest
 
 import somagent
+from somagent.blackboard.topics import ESCALATIONS
 from somagent.corpus.formats import gold
 from somagent.errors import ConfigError, InputError
 from somagent.experiments.metrics import score
@@ -201,3 +202,29 @@ class Voting(Agent):
         assert (0, 0) not in links
         assert len(links) > 2
     assert "first decided so" in why(run, 1, "0-1")
+
+
+def test_a_model_escalates_the_pairs_that_its_training_run_did(pairs, write):
+    """Pins change the draft's classifier, by which pairs are chosen for an expensive agent."""
+    write(
+        "expert.py",
+        """
+from somagent.agents.base import Agent, Behaviour
+from somagent.blackboard.topics import ESCALATIONS, EVIDENCE
+
+class Expert(Agent):
+    def behaviours(self):
+        yield Behaviour(self.listen, posts=(EVIDENCE,), answers=(ESCALATIONS,))
+
+    def listen(self, view):
+        return []
+""",
+    )
+    society = write(
+        "society.yaml",
+        "extends: fast\nagents:\n  expert: {class: 'expert.py:Expert'}\n  arbiter: {budget: 0.5}\n",
+    )
+    corpus = [PAIR, *pairs[:60]]
+    run = align(corpus, society=society, corrections=write("gold.tsv", ODD))
+    trained, again = (next(r.views())[ESCALATIONS] for r in (run, align(corpus, model=run)))
+    assert trained.doubt.tolist() == again.doubt.tolist()

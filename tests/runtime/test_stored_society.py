@@ -13,7 +13,6 @@ from somagent.agents.arbiter import SHIPPED_WEIGHTS
 from somagent.corpus.columns import Columns
 from somagent.errors import ConfigError
 from somagent.runtime.config import load_society
-from somagent.runtime.stored_society import hash_of_settings
 
 PAIRS = [("Bahnhof gesucht heute", "hoy buscamos la estación")]
 # This agent leaves a mark when it is imported, and has a kind of record of its own.
@@ -104,7 +103,7 @@ def test_a_moved_agent_keeps_the_signature_until_its_file_changes(examples, tmp_
 
 def test_an_edited_setting_is_signed_anew():
     run = somagent.align(PAIRS, society="fast")
-    stored = replace(run.society, settings_hash=hash_of_settings(run.society_yaml))
+    stored = run.society
     assert stored.loaded(()).digest == run.summary.configuration
     edited = run.society_yaml.replace("threshold: null", "threshold: 0.95")
     assert replace(stored, yaml=edited, _loaded={}).loaded(()).digest != run.summary.configuration

@@ -30,7 +30,9 @@ class DecisionRule:
 
     method: Method
     weights: ArbiterWeights | None
-    votes: Mapping[str, float]  # By agent, in place of the weight that its evidence declares.
+    votes: Mapping[
+        str, float
+    ]  # By agent or kind, in place of the weight that its evidence declares.
     threshold: float | None  # In place of each pair's own.
 
     def decide(self, hearing: Hearing) -> Verdict:
@@ -86,7 +88,9 @@ class DecisionRule:
 
     def ballot(self, opinion: Opinion) -> Ballot:
         """An opinion's evidence, with the weight of its agent's vote."""
-        return opinion.evidence, self.votes.get(opinion.agent, opinion.evidence.vote)
+        evidence = opinion.evidence
+        of_its_kind = self.votes.get(evidence.kind or "", evidence.vote)
+        return evidence, self.votes.get(opinion.agent, of_its_kind)
 
     def _voted(self, hearing: Hearing, row: str | None = None) -> Floats:
         ballots = [self.ballot(opinion) for opinion in _latest_of_each_agent(hearing.opinions)]
