@@ -1,7 +1,12 @@
-"""Syntactic: a subsociety of a tagger, a chunker, a role finder and a compound splitter."""
+"""Syntactic: a subsociety of a tagger, a chunker, a role finder and a compound splitter.
+
+Once the links are decided, it corrects doubtful tags by their translations, or lends a parse to a
+side that has none.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -11,6 +16,7 @@ from somagent.agents.base import Agent, Behaviour, Corpus, Settings, Situation
 from somagent.blackboard import topics
 from somagent.blackboard.board import View
 from somagent.blackboard.message import Post
+from somagent.corpus.columns import Columns
 from somagent.corpus.doubts import Doubts
 from somagent.corpus.findings import Tags, Vectors
 from somagent.corpus.text import Labels, Side
@@ -18,12 +24,18 @@ from somagent.corpus.trees import Parse, Trees
 from somagent.errors import ConfigError
 from somagent.methods.syntax import chunking, compounds, correction, parallelism, parsing, pipelines
 from somagent.methods.syntax.compounds import WordCounts
+from somagent.methods.syntax.lending.lemma_groups import Rendering, count_renderings
+from somagent.methods.syntax.lending.pipeline import LentPipeline
+from somagent.methods.syntax.lending.projection import Projection, project
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
 _GIVEN = "CoNLL-U"  # A run's signature names this as the parser of a side that came with trees.
 _PARSER_KEYS = ("source parser", "target parser")
+_SIDES = ("source", "target")
+_PROJECTED_KEY = "projected"  # Under this key, a run's signature names the side with a lent parse.
+_LESSON_PAIRS = 8000  # The lent tagger and parser learn from a sample of about so many pairs.
 _VECTORS = (topics.WORD_VECTORS, topics.TARGET_WORD_VECTORS)
 _WORTH_PROCESSES = 100_000  # This is in tokens: starting a worker costs as much as parsing 50,000.
 
@@ -45,6 +57,9 @@ class SyntacticSettings(Settings):
     doubts: bool = Field(
         True, description="Ask what translates a word of unsure tag, and correct it by the answer."
     )
+    projector: bool = Field(
+        True, description="Lend a parse to a side that has none, from the other side's trees."
+    )
     fillers: tuple[str, ...] = Field(
         ("s", "es", "n", "en", "e"),
         description="These letters may stand between two parts of a compound.",
@@ -54,18 +69,29 @@ class SyntacticSettings(Settings):
     )
 
 
-class Syntactic(Agent[SyntacticSettings, WordCounts]):
-    """Parses each side that has a pipeline or given trees, and weighs links by the two trees.
+@dataclass(frozen=True, eq=False)
+class SyntacticMemory(Columns):
+    word_counts: WordCounts | None = None  # Compounds are split by these.
+    lent: LentPipeline | None = None  # This is for the side that has no pipeline of its own.
 
-    Its memory is the lemma counts by which it splits compounds.
-    """
+    @classmethod
+    def of(cls, stored: "SyntacticMemory | WordCounts | None") -> "SyntacticMemory":
+        """Runs of format 1 have the word counts as their whole memory."""
+        return stored if isinstance(stored, SyntacticMemory) else cls(stored)
+
+
+class Syntactic(Agent[SyntacticSettings, SyntacticMemory]):
+    """Parses each side that has a pipeline or given trees, and weighs links by the two trees."""
 
     settings_type = SyntacticSettings
     evidence_kind, vote = "syntactic", 0.4
+    incremental = True
 
     def __init__(self, settings: SyntacticSettings, situation: Situation) -> None:
         super().__init__(settings, situation)
         self._pipelines = [self._choose_pipeline(side) for side in (0, 1)]
+        self._borrower = self._choose_borrower()
+        self.notices += self._notices_of_missing_pipelines()
         self._pool: Executor | None = None
         if any(self._pipelines) and situation.workers > 1 and situation.tokens > _WORTH_PROCESSES:
             from loky import ProcessPoolExecutor  # It needs no `__main__` guard in a script.
@@ -95,8 +121,14 @@ class Syntactic(Agent[SyntacticSettings, WordCounts]):
             pipeline = saved_parser.rpartition("==")[0]
         elif language:
             pipeline = self.settings.pipelines.get(language) or pipelines.installed(language)
+        if not pipeline and saved:
+            advice = (
+                pipelines.how_to_get(language) if language else f"Name the {_SIDES[side]} language."
+            )
+            raise ConfigError(
+                f"The model learned from parsed text. Give CoNLL-U, or a pipeline. {advice}"
+            )
         if not pipeline:
-            self._report_no_pipeline(side, required=bool(saved))
             return None
 
         version = pipelines.version(pipeline)
@@ -109,23 +141,35 @@ class Syntactic(Agent[SyntacticSettings, WordCounts]):
             self.notices.append(f"The model was made with {saved_parser}; links may differ.")
         return pipeline
 
-    def _report_no_pipeline(self, side: int, *, required: bool) -> None:
-        """Say how to get a side parsed: as an error if a model requires it, else as a notice."""
-        name, flag = (("source", "--src-lang"), ("target", "--tgt-lang"))[side]
-        language = self.situation.languages[side]
-        if language:
-            name, advice = f"{name} ({language})", pipelines.how_to_get(language)
-        elif required:
-            advice = f"Name the {name} language."
+    def _choose_borrower(self) -> int | None:
+        """The side that is lent a parse, if any. It is recorded in `resources`."""
+        unparsed = [side for side, key in enumerate(_PARSER_KEYS) if key not in self.resources]
+        saved = self.situation.resources
+        if saved is None:
+            lends = self.settings.projector and self.situation.tokens > 0
         else:
-            advice = f"Give {flag}."
-        if required:
-            raise ConfigError(
-                f"The model learned from parsed text. Give CoNLL-U, or a pipeline. {advice}"
-            )
-        self.notices.append(
-            f"No spaCy pipeline for the {name}, so what needs its parse stands down. {advice}"
-        )
+            lends = _PROJECTED_KEY in saved
+        if not lends or len(unparsed) != 1:
+            return None
+        self.resources[_PROJECTED_KEY] = _SIDES[unparsed[0]]
+        return unparsed[0]
+
+    def _notices_of_missing_pipelines(self) -> Iterator[str]:
+        """Say of each side without a parser what follows from that, and how to get one."""
+        if not self.settings.tagger or self.situation.resources is not None:
+            return
+        for side, flag in enumerate(("--src-lang", "--tgt-lang")):
+            if _PARSER_KEYS[side] in self.resources:
+                continue
+            name, advice = _SIDES[side], f"Give {flag}."
+            if language := self.situation.languages[side]:
+                name, advice = f"{name} ({language})", pipelines.how_to_get(language)
+            outcome = "what needs its parse stands down"
+            if side == self._borrower:
+                outcome = (
+                    f"its parse is projected from the {_SIDES[1 - side]}, and is less accurate"
+                )
+            yield f"No spaCy pipeline for the {name}, so {outcome}. {advice}"
 
     def behaviours(self) -> Iterator[Behaviour]:
         parse, subagent = (topics.PARSE,), partial(Behaviour, lasting=True, subagent=True)
@@ -139,7 +183,9 @@ class Syntactic(Agent[SyntacticSettings, WordCounts]):
         yield Behaviour(
             self.weigh, (topics.EVIDENCE,), (*parse, topics.DRAFT), answers=(topics.DISPUTES,)
         )
-        if self.settings.doubts:
+        if self._borrower is not None:
+            yield Behaviour(self.projector, parse, parse, answers=(topics.LINKS,), subagent=True)
+        elif self.settings.doubts:
             yield Behaviour(
                 self.ask, (topics.DOUBTS,), parse, answers=(topics.LINKS,), closing=True
             )
@@ -186,22 +232,23 @@ class Syntactic(Agent[SyntacticSettings, WordCounts]):
         """Post which tokens belong to a subject, a verb group or an object."""
         yield Post(topics.ROLES, _tag(view, chunking.roles))
 
-    def study(self, corpus: Corpus) -> WordCounts:
+    def study(self, corpus: Corpus) -> SyntacticMemory:
         """Count the lemmas that compounds may be made of."""
-        counter: Counter[tuple[int, str]] = Counter()
+        earlier = SyntacticMemory.of(self.earlier)
+        counter = earlier.word_counts.counter() if earlier.word_counts else Counter()
         for shard in corpus.map(_count_parts):
             counter.update(shard)
-        return WordCounts.of(counter)
+        return replace(earlier, word_counts=WordCounts.of(counter))
 
     def compound_splitter(self, view: View) -> Iterator[Post]:
         """Post the parts of each compound."""
-        if counts := self.memory:
+        if counts := SyntacticMemory.of(self.memory).word_counts:
             fillers, shortest = self.settings.fillers, self.settings.shortest_part
             sides = [
                 compounds.split_tokens(trees, counts.by_side[side], fillers, shortest)
                 if trees
                 else None
-                for side, trees in enumerate(view[topics.PARSE].sides)
+                for side, trees in enumerate(view[topics.PARSE].unprojected.sides)
             ]
             yield Post(topics.COMPOUNDS, Tags(*sides))
 
@@ -224,6 +271,24 @@ class Syntactic(Agent[SyntacticSettings, WordCounts]):
             doubts, translations = view[topics.DOUBTS], view[topics.TRANSLATIONS]
             yield Post(topics.PARSE, correction.correct(view.text, trees, doubts, translations))
 
+    def projector(self, view: View) -> Iterator[Post]:
+        """Post the parse again, with trees for the side that had none."""
+        lent = SyntacticMemory.of(self.memory).lent or LentPipeline.untrained()
+        trees, parse = lent.complete(_projection(view)), view[topics.PARSE]
+        yield Post(topics.PARSE, Parse(parse.source or trees, parse.target or trees))
+
+    def revise(self, corpus: Corpus) -> SyntacticMemory | None:
+        """Learn the lent pipeline. This is done once, so that all later lessons of the other
+        agents are about the same lemmas."""
+        memory = SyntacticMemory.of(self.memory)
+        if self._borrower is None or memory.lent or not self.situation.tokens:
+            return self.memory
+        renderings: Counter[Rendering] = Counter()
+        for shard in corpus.map(_count_renderings):
+            renderings.update(shard)
+        sample = Projection.join(list(corpus.map(_projection, _LESSON_PAIRS)))
+        return replace(memory, lent=LentPipeline.fit(sample, renderings))
+
     def close(self) -> None:
         if self._pool:
             self._pool.shutdown(kill_workers=True)  # type: ignore[call-arg]
@@ -236,3 +301,15 @@ def _tag(view: View, label: Callable[[Trees], Labels]) -> Tags:
 
 def _count_parts(view: View) -> Counter[tuple[int, str]]:
     return compounds.count_parts(view[topics.PARSE])
+
+
+def _projection(view: View) -> Projection:
+    """What the decided links carry over from the one side that has trees of its own."""
+    source, target = view[topics.PARSE].unprojected.sides
+    trees = source or target
+    assert trees is not None
+    return project(view.text, 1 if source else 0, trees, view[topics.LINKS])
+
+
+def _count_renderings(view: View) -> Counter[Rendering]:
+    return count_renderings(_projection(view))

@@ -77,8 +77,9 @@ def test_a_noun_and_a_verb_that_look_alike_stay_apart(demo):
 
 
 def test_without_a_pipeline_the_society_says_so_and_goes_on(pairs):
+    settings = {"agents": {"syntactic": {"projector": False}}}
     with pytest.warns(UserWarning, match="stands down.*somagent pipelines fi"):
-        run = somagent.align(pairs, src_lang="de", tgt_lang="fi")
+        run = somagent.align(pairs, src_lang="de", tgt_lang="fi", settings=settings)
     assert ("Gitarre", "guitarra") in run[0].words
     assert run[0].source.tokens[1].lemma == "spielen"
     assert run[0].target.tokens[1].lemma is None

@@ -8,7 +8,7 @@ from somagent.runs.link_formats import format_links
 
 PAIRS = [
     ("The dog barks.", "El perro ladra."),
-    ("The doctor studies cases.", "El doctor estudia casos."),
+    ("The president visits Paris.", "El presidente visita París."),
     ("The committee reviews plans.", "El comité revisa planes."),
     ("The train stops.", "El tren para."),
     ("", "Nada."),
@@ -22,12 +22,12 @@ def run():
 
 
 def analyses(run):
-    tokens = run[0].target.tokens[2], run[1].source.tokens[2]
+    tokens = run[0].target.tokens[2], run[1].source.tokens[1]
     return [(token.upos, token.lemma, token.role) for token in tokens]
 
 
 def test_the_translation_corrects_tag_lemma_and_role_on_either_side(run):
-    assert analyses(run) == [("VERB", "ladrar", "verb"), ("VERB", "study", "verb")]
+    assert analyses(run) == [("VERB", "ladrar", "verb"), ("NOUN", "president", "subject")]
     assert "\tladra\tladrar\tVERB\t" in "".join(format_links(run, "conllu", side="target"))
 
 
@@ -39,7 +39,9 @@ def test_without_the_question_or_its_answer_the_errors_stay(dropped, monkeypatch
     else:
         monkeypatch.setattr(Arbiter, "translate", lambda *_: [])
     unasked = somagent.align(PAIRS, settings=settings, **OPTIONS)
-    assert "VERB" not in [upos for upos, _, _ in analyses(unasked)]
+    assert all(
+        left[0] != right[0] for left, right in zip(analyses(unasked), analyses(run), strict=True)
+    )
     assert [pair.links for pair in unasked] == [pair.links for pair in run]
 
 

@@ -24,6 +24,7 @@ _NO_SPACE = "SpaceAfter=No"
 # Valid CoNLL-U needs a word in every sentence, and a tree over the words. These comments say that
 # the word, or the tree, is only a placeholder.
 _EMPTY, _UNPARSED = "# empty = yes", "# parsed = no"
+_PROJECTED = "# projected = yes"  # The analysis was lent by the translation.
 _VALUE = "[A-Z0-9][A-Za-z0-9]*"
 _FEATURE = re.compile(rf"([A-Z][A-Za-z0-9]*(?:\[[a-z0-9]+\])?)=({_VALUE}(?:,{_VALUE})*)")
 _RELATION = re.compile(
@@ -220,6 +221,8 @@ def write(
         lines += [_EMPTY, _row("1", "_", *_placeholder_analyses(1)[0], "")]
     elif not trees:
         lines.append(_UNPARSED)
+    elif trees.projected:
+        lines.append(_PROJECTED)
     analyses = _analyses(trees, tokens) if trees else _placeholder_analyses(len(tokens))
     spans = side.spans[tokens.start : tokens.stop].tolist()
     for (begin, end), group in groupby(range(len(tokens)), key=spans.__getitem__):

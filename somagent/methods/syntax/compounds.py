@@ -33,6 +33,11 @@ class WordCounts(Columns):
         sides = np.array([side for side, _ in counter], np.int8)
         return cls(sides, tuple(word for _, word in counter), np.array(list(counter.values())))
 
+    def counter(self) -> Counter[tuple[int, str]]:
+        """The counts as `of` takes them."""
+        keys = zip(self.sides.tolist(), self.words, strict=True)
+        return Counter(dict(zip(keys, self.counts.tolist(), strict=True)))
+
     @cached_property
     def by_side(self) -> tuple[dict[str, int], dict[str, int]]:
         """The source's and the target's counts by word."""

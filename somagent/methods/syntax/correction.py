@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 import numpy as np
+from anyascii import anyascii
 
-from somagent.corpus.columns import Floats, Ints
+from somagent.corpus.columns import Array, Floats, Ints
 from somagent.corpus.doubts import Doubts, Translations
 from somagent.corpus.links import largest, partners
 from somagent.corpus.text import Bitext, Labels
@@ -13,30 +14,50 @@ from somagent.methods.syntax.parallelism import relation_keys
 
 # The translation's probability of a tag counts to this power. That is lower where the two words
 # have different relations, since a translator who recasts a phrase often changes its word classes.
-_POWER, _POWER_IF_RECAST = 0.6, 0.36
+_POWER, _POWER_IF_RECAST = 0.5, 0.35
 _ANY_TAG = 0.02  # This is added to that probability, since a word of any class may translate one.
+_NAME_IF_TRANSLATED = 0.25  # The odds of a name fall so far unless the translation copies it.
 
 
 def correct(
     text: Bitext, trees: tuple[Trees, Trees], doubts: Doubts, translations: Translations
 ) -> Parse:
     """Give each doubted token the analysis that its tagger and its surest link favour together."""
-    ends = translations.links.tokens(text)
     corrected = list(trees)
-    for side, other in ((0, 1), (1, 0)):
-        if rivals := doubts.sides[side]:
-            size = text.sides[side].size
-            partner, confidence = partners(ends[side], ends[other], translations.confidence, size)
-            partner, confidence = partner[rivals.tokens], confidence[rivals.tokens]
-            rows = np.flatnonzero(partner >= 0)
-            tokens, partner = rivals.tokens[rows], partner[rows]
-            tags = _tag_probabilities(trees[other], doubts.sides[other])
-            alike = relation_keys(trees[side])[tokens] == relation_keys(trees[other])[partner]
-            power = confidence[rows] * np.where(alike, _POWER, _POWER_IF_RECAST)
-            scores = rivals.probability.copy()
-            scores[rows] *= (tags[partner, rivals.upos[rows]] + _ANY_TAG) ** power
+    for side, rivals in enumerate(doubts.sides):
+        if rivals:
+            scores = rivals.probability * _support(text, trees, doubts, translations, side)
             corrected[side] = _with_best(trees[side], rivals, scores)
     return Parse(*corrected)
+
+
+def _support(
+    text: Bitext, trees: tuple[Trees, Trees], doubts: Doubts, answer: Translations, side: int
+) -> Floats:
+    """The factor by which the translation changes the odds of each of one side's rivals."""
+    rivals, other, ends = doubts.sides[side], 1 - side, answer.links.tokens(text)
+    assert rivals is not None
+    size = text.sides[side].size
+    partner_of, confidence = partners(ends[side], ends[other], answer.confidence, size)
+    linked = partner_of[rivals.tokens] >= 0
+    tokens, upos = rivals.tokens[linked], rivals.upos[linked]
+    partner = partner_of[tokens]
+
+    same_tag = _tag_probabilities(trees[other], doubts.sides[other])[partner, upos]
+    same_relation = relation_keys(trees[side])[tokens] == relation_keys(trees[other])[partner]
+    factor = (same_tag + _ANY_TAG) ** np.where(same_relation, _POWER, _POWER_IF_RECAST)
+    word, translation = text.sides[side].words.at(tokens), text.sides[other].words.at(partner)
+    is_translated = _romanised(word) != _romanised(translation)
+    factor[is_translated & (upos == UPOS.index("PROPN"))] *= _NAME_IF_TRANSLATED
+
+    support = np.ones(len(linked))
+    support[linked] = factor ** confidence[tokens]
+    return support
+
+
+def _romanised(words: Labels) -> Array:
+    """Each token in plain Latin letters, so that a name is recognised in another script."""
+    return np.array([anyascii(word) for word in words.tolist()], object)
 
 
 def _tag_probabilities(trees: Trees, rivals: Analyses | None) -> Floats:

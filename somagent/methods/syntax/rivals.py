@@ -89,7 +89,7 @@ class RivalFinder:
         for (_, label), probability in zip(close[1:], others, strict=True):
             if self._lemmatiser:
                 token.pos_ = label.upos
-                token.set_morph(label.features)
+                token.set_morph(label.features)  # type: ignore[attr-defined]
                 lemma = self._lemmatiser.lemmatize(token)[0] or token.text
             yield Rival(token.i, lemma, label.upos, label.features, probability)
 
