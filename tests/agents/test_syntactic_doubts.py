@@ -75,3 +75,12 @@ def test_given_trees_are_never_changed(write):
 def test_two_treebanks_raise_no_doubt():
     (view,) = somagent.align_files(*SAMPLE, settings={"lessons": 0}).views()
     assert view.get(topics.DOUBTS) is None
+
+
+def test_catenae_and_rules_are_found_once_and_on_the_corrected_parse(run):
+    (view,) = run.views()
+    said = [message.envelope.topic for message in view.history]
+    after_correction = said[len(said) - said[::-1].index("parse") :]
+    assert said.count("parse") == 2
+    for topic in ("catenae", "rules"):
+        assert said.count(topic) == after_correction.count(topic) == 1

@@ -108,3 +108,31 @@ def test_one_named_language_is_enough_and_odd_pairs_get_trees():
     assert [token.upos for token in run[3].target.tokens][:2] == ["PUNCT", "PUNCT"]
     assert all(token.relation for pair in run for token in pair.target.tokens)
     assert "".join(format_links(run, "conllu", side="target")).count("\troot\t") == len(pairs)
+
+
+def test_the_treebank_passes_the_validator(run, write):
+    udtools = pytest.importorskip("udtools")
+    path = write("lent.conllu", "".join(format_links(run, "conllu", side="target")))
+    assert udtools.Validator(lang="ud", level=2, output=None).validate_files([str(path)]).passed()
+
+
+def test_the_senses_of_a_lent_target_are_those_of_its_lemma_groups(write):
+    german = write("de.conllu", bare(conllu.read(SAMPLE[0])))
+    run = somagent.align_files(SAMPLE[1], german, society="default")
+    tagged = [t for pair in run for t in pair.target.tokens if t.sense in ("jugar", "tocar")]
+    assert {token.text for token in tagged} >= {"spielt", "spielen"}
+    assert len({token.lemma for token in tagged if token.text in ("spielt", "spielen")}) == 1
+
+
+def test_learning_from_more_text_adds_counts_and_keeps_the_lent_pipeline(run, files):
+    before = run.memories["syntactic"]
+    after = somagent.align_files(*files, model=run, learn=True).memories["syntactic"]
+    assert np.array_equal(after.word_counts.counts, 2 * before.word_counts.counts)
+    assert after.lent.same_as(before.lent)
+
+
+def test_the_links_are_those_of_a_run_without_it(run, files):
+    settings = {"agents": {"syntactic": {"projector": False}}}
+    plain = somagent.align_files(*files, society="default", settings=settings)
+    assert plain[0].target.tokens[0].upos is None
+    assert [pair.links for pair in plain] == [pair.links for pair in run]
