@@ -15,6 +15,7 @@ from somagent.methods.syntax.lending.projection import Projection
 _SHORTEST_STEM = 3  # Two forms of one word begin with at least so many of the same letters,
 _STEM_SHARE = 0.7  # and these are at least this share of the shorter form.
 _LONGEST_ENDING = 5  # More letters after the stem make a compound or a derived word.
+_USUAL_SHARE = 0.25  # A form's usual translations each have this share of its commonest's count.
 
 
 class Rendering(NamedTuple):
@@ -42,7 +43,7 @@ class LemmaGroups(Columns):
 
     @classmethod
     def of(cls, renderings: Counter[Rendering]) -> "LemmaGroups":
-        """Group the forms whose commonest translation is the same, and that share a stem.
+        """Group the forms that share a stem and one of their usual translations.
 
         A group is named by the form that most often translates an uninflected word.
         """
@@ -57,12 +58,14 @@ class LemmaGroups(Columns):
         lemma_of: dict[str, str] = {}
         words = [form for form in translations if not any(map(str.isdigit, form))]
         for form in sorted(words, key=lambda form: (-as_base_form[form], len(form), form)):
-            ((translation, _),) = translations[form].most_common(1)
-            names = names_by_translation[translation]
+            ranked = translations[form].most_common()
+            usual = [word for word, count in ranked if count >= _USUAL_SHARE * ranked[0][1]]
+            names = (name for word in usual for name in names_by_translation[word])
             if name := next((name for name in names if _share_a_stem(name, form)), None):
                 lemma_of[form] = name
             else:
-                names.append(form)
+                for word in usual:
+                    names_by_translation[word].append(form)
         return cls(tuple(lemma_of), tuple(lemma_of.values()))
 
     def lemmatise(self, words: Labels, is_name: Flags) -> Labels:
