@@ -3,7 +3,9 @@
 from collections import Counter
 
 import pytest
-from builders import parsed, trees, verdict
+from builders import head_lists, parsed, trees, verdict
+from hypothesis import given
+from hypothesis import strategies as st
 
 from somagent.corpus.formats import tdl
 from somagent.corpus.graphs import INTRINSIC, LABEL
@@ -207,3 +209,29 @@ def test_a_tangled_part_of_a_pair_costs_only_its_own_rules():
 
     assert "_sam_n" in inputs(partial=False)
     assert inputs(partial=True) - inputs(partial=False) == {"_a_v", "_b_n"}
+
+
+@st.composite
+def random_sentences(draw):
+    tags = st.sampled_from(["NOUN", "VERB", "ADJ", "ADP", "PRON", "PUNCT"])
+    relations = st.sampled_from(
+        ["nsubj", "obj", "obl", "nmod", "amod", "case", "fixed", "compound:prt", "expl:pv"]
+    )
+    return " ".join(
+        f"{draw(st.sampled_from('ab'))}/{draw(tags)}/{head + 1}/{draw(relations)}"
+        for head in draw(head_lists(most=5))
+    )
+
+
+@given(random_sentences(), random_sentences(), st.data())
+def test_any_trees_and_links_give_rules_that_can_be_written_and_applied(source, target, data):
+    positions = (st.integers(0, len(sentence.split()) - 1) for sentence in (source, target))
+    links = data.draw(st.sets(st.tuples(*positions)))
+    text, sides, linked, counts = analysed([(source, target, links)] * 3)
+    assert contrasts.matches(text, sides, linked, counts).starts[0] == 0
+    learner = RunLearner(counts, partial=True)
+    learner.learn(text, sides, linked, None)
+    rules, _ = learner.rules(1, ())
+    assert "".join(tdl.write(rules)).count(":= monotonic_omtr") == len(rules)
+    applied = {match.rule for match in Translator(rules).matches(graph_of(source))}
+    assert applied == set(rules.counts)
