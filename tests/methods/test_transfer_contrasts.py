@@ -1,6 +1,7 @@
 """Contrastive rules, on small corpora whose trees and links are written out."""
 
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 from builders import head_lists, parsed, trees, verdict
@@ -45,9 +46,9 @@ WAITING = [
 ]
 
 
-def analysed(rows, passage=1):
+def analysed(rows, passage=1, projected=False):
     text, both = parsed(*(row[:2] for row in rows))
-    sides = tuple(map(Valency.of, both))
+    sides = Valency.of(both[0]), Valency.of(replace(both[1], projected=projected))
     links = verdict(*(row[2] for row in rows)).links.tokens(text)
     counts = total([contrasts.count_candidates(text, sides, links, passage)], discount=1)
     return text, sides, links, counts
@@ -106,6 +107,8 @@ def test_a_preposition_that_its_noun_decides_is_not_the_verbs():
     ]
     assert listed(rows) == {("preposition", "auf Weise", "de manera", 5, 5)}
     assert translates(rows, oblique("v1", "auf", "Weise"), oblique("w1", "de", "manera"))
+    on_projected_trees = contrasts.matches(*analysed([*rows, *WAITING, *LITERAL], projected=True))
+    assert on_projected_trees.starts[[len(rows), -1]].tolist() == [0, len(WAITING)]
 
 
 def test_an_adposition_that_marks_many_objects_is_no_rule_of_one_verb():
@@ -141,6 +144,7 @@ def test_switched_arguments_keep_their_meaning():
         ("switch", "like X (subject)", "gustar X (object)", 5, 5),
         ("switch", "like X (object)", "gustar X (subject)", 5, 5),
     }
+    assert contrasts.matches(*analysed([*rows, *LITERAL])).members(0) == ([0, 1], [0, 1])
     target = "P1/PROPN/2/obj gustar/VERB/0/root m9/NOUN/2/nsubj"
     assert translates(rows, transitive("like", "n9", "P1"), target)
 

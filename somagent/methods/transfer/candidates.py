@@ -126,7 +126,7 @@ class _SlotPairs:
         slots = np.flatnonzero((partner[source.head] >= 0) & (partner[source.argument] >= 0))
         target_slots = target.find(partner[source.head[slots]], partner[source.argument[slots]])
         found = target_slots >= 0
-        self.source = source
+        self.source, self.is_projected = source, source.trees.projected or target.trees.projected
         # Each of these lists has an entry for the source, and one for the target.
         self.places = [Places.at(source, slots[found]), Places.at(target, target_slots[found])]
         self._both = list(zip(sides, self.places, strict=True))
@@ -207,6 +207,9 @@ def _changed_markers(pairs: _SlotPairs) -> Iterator[Candidates]:
     is_switch = (was_subject != is_subject) & pairs.head_is("VERB") & pairs.in_active_voice()
     yield governed._replace(kind=SWITCH, demands=_FOR_SWITCHES, is_eligible=is_switch)
 
+    # In projected lemmas, an adposition may hold an article that only agrees with its noun.
+    if pairs.is_projected:
+        return
     yield Candidates(
         PREPOSITION,
         _FOR_PREPOSITIONS,

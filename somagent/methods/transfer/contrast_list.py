@@ -124,8 +124,6 @@ def _lemma(side: Valency, token: int) -> str:
 
 def _words(text: Side, side: Valency, place: Place) -> tuple[int, str]:
     """Return the pair of an instance, and its words with both ends of its slot."""
-    if place.slot != NONE:
-        place = Place(place.slot, int(side.head[place.slot]), int(side.argument[place.slot]))
-    tokens = place.tokens(side)
+    tokens = place.with_both_words(side).tokens(side)
     pair = int(text.sentence_of[tokens[0]])
     return pair, text.phrase(pair, text.position[tokens].tolist())

@@ -40,6 +40,12 @@ class Place(NamedTuple):
     head: int
     argument: int
 
+    def with_both_words(self, side: Valency) -> "Place":
+        """Return the place with the head and the argument that its slot has here."""
+        if self.slot == NONE:
+            return self
+        return Place(self.slot, int(side.head[self.slot]), int(side.argument[self.slot]))
+
     def tokens(self, side: Valency) -> list[int]:
         """Return the tokens that the rule spells out, in the order of the sentence."""
         tokens = [self.argument]
@@ -161,12 +167,7 @@ def _divergence(share: Floats, expected: Floats) -> Floats:
 def matches(text: Bitext, sides: Sides, links: Links, counts: Table) -> Groups:
     """Return the tokens of the rules that hold in each pair, in the order of the source."""
     found = sorted(
-        (
-            instance.source.tokens(sides[0]),
-            instance.target.tokens(sides[1]),
-            instance.seen / (instance.chances + 1),
-            instance.kind,
-        )
+        (*_tokens_shown(instance, sides), instance.seen / (instance.chances + 1), instance.kind)
         for instance in instances(sides, links, counts)
     )
     source, target, confidence, kinds = zip(*found, strict=True) if found else ((), (), (), ())
@@ -178,6 +179,14 @@ def matches(text: Bitext, sides: Sides, links: Links, counts: Table) -> Groups:
         np.array(confidence, np.float32),
         Labels.of(kinds),
     )
+
+
+def _tokens_shown(instance: Instance, sides: Sides) -> tuple[list[int], list[int]]:
+    """A rule that spells out only one link, as a switch does, is shown with its slot's words."""
+    source, target = instance.source, instance.target
+    if len(source.tokens(sides[0])) == len(target.tokens(sides[1])) == 1:
+        source, target = source.with_both_words(sides[0]), target.with_both_words(sides[1])
+    return source.tokens(sides[0]), target.tokens(sides[1])
 
 
 def _padded_positions(groups: Sequence[list[int]], position: Ints) -> Ints:
