@@ -4,7 +4,7 @@
 extends: default    # fast, default, contextual, best, or another file
 seed: 0
 lessons: 2          # conversations that the agents learn from, before the one that decides
-rounds: 24          # each conversation ends after this many rounds at most
+rounds: 48          # the links of a conversation are decided within this many rounds
 
 agents:
   syntactic:

@@ -94,7 +94,11 @@ class _Listener:
 
 
 class Conversation:
-    """Rounds on a board that starts with the corpus, until nobody has anything to react to."""
+    """Rounds on a board that starts with the corpus, until nobody has anything to react to.
+
+    The links must be decided within `round_limit` rounds. What follows from them, such as the
+    catenae, has as many rounds again.
+    """
 
     def __init__(
         self,
@@ -106,6 +110,7 @@ class Conversation:
     ) -> None:
         self.number, self.round, self.board = number, 0, Board(corpus)
         self._round_limit, self._trace = round_limit, trace
+        self.was_cut_short = False  # The limit has forced a decision, or ended what followed it.
         self._listeners = [
             _Listener(agent, behaviour)
             for agent, of_agent in behaviours.items()
@@ -118,7 +123,8 @@ class Conversation:
 
     def next_round(self) -> list[Turn]:
         """The turns of the next round. There are none once the conversation is over."""
-        if self.round == self._round_limit:
+        if self.round == 2 * self._round_limit:
+            self.was_cut_short = True
             return []
         turns = [turn for shard in range(len(self.board.shards)) for turn in self._due(shard)]
         if turns:
@@ -126,10 +132,15 @@ class Conversation:
         return turns
 
     def _due(self, shard: int) -> Iterator[Turn]:
-        messages, last_round = self.board.shards[shard], self.round + 1 == self._round_limit
+        messages = self.board.shards[shard]
         newest = {message.envelope.topic: message.envelope.id for message in messages}
         woken = [listener for listener in self._listeners if listener.is_woken(shard, newest)]
+        is_decided = topics.LINKS.name in newest
+        if not is_decided and self.round >= self._round_limit:
+            return
+        last_round = not is_decided and self.round + 1 == self._round_limit
         if last_round:
+            self.was_cut_short = True
             self._refuse_a_hasty_decision(woken)
             ready = woken
         else:

@@ -39,7 +39,8 @@ def test_at_the_round_limit_the_arbiter_decides_with_what_it_has(pairs):
         somagent.align(pairs, settings={"rounds": 2})
     with pytest.warns(UserWarning, match="limit of 3 rounds"):
         run = somagent.align(pairs, settings={"rounds": 3})
-    assert max(envelope.round for envelope in run.trace) == 3
+    assert [envelope.round for envelope in run.trace if envelope.topic == "links"] == [3]
+    assert "lexical" in run[0].links[1].agents
     assert ("Buch", "libro") in run[0].words
 
 
