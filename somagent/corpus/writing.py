@@ -13,6 +13,7 @@ from somagent.errors import ConfigError
 
 _ONE_LINE = str.maketrans("\n\r", "  ")
 _COLUMN_WIDTHS = (70, 70, 20)  # in characters: source, target, id
+_BILINGUAL_SUFFIXES = (".tmx", ".xlsx", ".csv", ".tsv")
 _READ_ONLY_SUFFIXES = (".po", ".xlf", ".xliff", ".sdlxliff", ".mxliff", ".mqxliff", ".jsonl")
 
 
@@ -33,6 +34,12 @@ def contents(
             "Give --out once for a file with both sides, or twice for two parallel files."
         )
     if len(paths) == 2:
+        for path in paths:
+            if suffix_of(path) in (*_BILINGUAL_SUFFIXES, *_READ_ONLY_SUFFIXES):
+                raise ConfigError(
+                    f"Two --out files hold a language each, as plain lines, so {path} cannot be "
+                    "one of them. Give it alone."
+                )
         first, second = tee(pairs)
         return [_lines(source for source, _ in first), _lines(target for _, target in second)]
     return [_one_file(pairs, suffix_of(paths[0]) if paths else "", languages)]

@@ -66,10 +66,12 @@ class Outline(BaseModel):
     description: str = Field("", description="For people.")
     extends: str | None = Field(None, description="A shipped society, or a file.")
     agents: dict[str, Any] = Field(description="Settings by agent; `false` removes an agent.")
-    rounds: int = Field(48, ge=1, le=1000, description="The limit in each conversation.")
-    lessons: int = Field(0, ge=0, le=20, description="Conversations that the agents learn from.")
-    seed: int = Field(0, ge=0, lt=2**32, description="Of every random choice.")
-    shard_size: int = Field(2000, ge=1, description="Pairs a message.")
+    rounds: int = Field(
+        48, ge=1, le=1000, description="A conversation must decide within so many rounds."
+    )
+    lessons: int = Field(0, ge=0, le=20, description="The agents learn from so many conversations.")
+    seed: int = Field(0, ge=0, lt=2**32, description="Every random choice follows from it.")
+    shard_size: int = Field(2000, ge=1, description="A message is about so many pairs.")
     xmpp: Xmpp | None = Field(None, description="Where the SPADE runtime meets.")
 
 
