@@ -44,17 +44,24 @@ class Xmpp(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
     domain: str | None = Field(
-        default=None, description="Of an outside server. Default: a private one."
+        default=None,
+        description="An outside server has this domain. Without it, a private one starts.",
     )
-    port: int = Field(default=5222, ge=1, le=65535, description="The outside server's.")
+    port: int = Field(
+        default=5222, ge=1, le=65535, description="The outside server listens on this port."
+    )
     ca_file: Path | None = Field(
-        default=None, description="Its authority, if the system does not trust it."
+        default=None, description="This certificate authority vouches for the outside server."
     )
-    prefix: str = Field(default="", pattern=r"^[\w.-]*$", description="Before each account's name.")
+    prefix: str = Field(
+        default="", pattern=r"^[\w.-]*$", description="Each account's name begins with this."
+    )
     remote: tuple[str, ...] = Field(
-        default=(), description="Agents that `somagent agent serve` hosts."
+        default=(), description="These agents are hosted by `somagent agent serve`."
     )
-    inline: bool = Field(default=False, description="Send payloads through the private server too.")
+    inline: bool = Field(
+        default=False, description="Payloads go through the private server too, not a folder."
+    )
 
 
 class Outline(BaseModel):
@@ -62,17 +69,23 @@ class Outline(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
-    name: str = Field(description="In summaries and signatures; the file's name by default.")
-    description: str = Field("", description="For people.")
-    extends: str | None = Field(None, description="A shipped society, or a file.")
-    agents: dict[str, Any] = Field(description="Settings by agent; `false` removes an agent.")
+    name: str = Field(
+        description="Summaries and signatures show it. The default is the file's name."
+    )
+    description: str = Field("", description="It says what the society is for.")
+    extends: str | None = Field(
+        None, description="The file builds on this shipped society or other file."
+    )
+    agents: dict[str, Any] = Field(
+        description="Each agent has its settings here; `false` removes it."
+    )
     rounds: int = Field(
         48, ge=1, le=1000, description="A conversation must decide within so many rounds."
     )
     lessons: int = Field(0, ge=0, le=20, description="The agents learn from so many conversations.")
     seed: int = Field(0, ge=0, lt=2**32, description="Every random choice follows from it.")
     shard_size: int = Field(2000, ge=1, description="A message is about so many pairs.")
-    xmpp: Xmpp | None = Field(None, description="Where the SPADE runtime meets.")
+    xmpp: Xmpp | None = Field(None, description="It says where the SPADE runtime meets.")
 
 
 @dataclass(frozen=True)
