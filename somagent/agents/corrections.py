@@ -128,9 +128,7 @@ def _read(path: Path, settings: CorrectionsSettings) -> dict[int, Correction]:
         correction = Correction(source, target, frozenset(pair.sure), frozenset(pair.possible))
         first_line = line_of.setdefault(correction.key, pair.line)
         first = by_line.setdefault(first_line, correction)
-        if correction.over(first.source, first.target).sure != first.sure or (
-            first.source == source and first.target == target and first != correction
-        ):
+        if _contradict(first, correction):
             raise InputError(
                 f"{path}, lines {first_line} and {pair.line}: the same pair has different links. "
                 "Keep one of the two."
@@ -146,3 +144,11 @@ def _read(path: Path, settings: CorrectionsSettings) -> dict[int, Correction]:
             "not, give --zero-based."
         )
     return by_line
+
+
+def _contradict(first: Correction, second: Correction) -> bool:
+    """Whether two corrections of one text differ. Across two tokenisations, only the sure links
+    can be compared."""
+    if (first.source, first.target) == (second.source, second.target):
+        return first != second
+    return second.over(first.source, first.target).sure != first.sure
