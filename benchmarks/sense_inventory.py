@@ -20,7 +20,7 @@ from somagent.methods.senses.linked import Linked
 from somagent.methods.senses.sense_memory import Recipe
 
 LABELLED_PAIRS = Path(__file__).with_name("samples") / "sense-pairs.tsv"
-CORPORA = {"de-es": "text/news", "en-it": "text/news.en-it", "en-es": "text/news"}
+CORPORA = {"de-es": "text/news", "en-it": "text/news.en-it", "de-en": "text/news"}
 _KEPT_APART = 0.9  # The line for merging is drawn so as to keep this share of senses apart.
 _SAMPLE_SIZE = 50
 

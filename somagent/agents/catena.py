@@ -121,4 +121,8 @@ class Catena(Agent[CatenaSettings, Table]):
 
 def _count_joins(view: View) -> Table | None:
     parse = view.get(topics.PARSE)
-    return catena_links.count_joins(view.text, parse, view[topics.LINKS]) if parse else None
+    return (
+        catena_links.count_joins(view.text, parse.unprojected, view[topics.LINKS])
+        if parse
+        else None
+    )

@@ -51,9 +51,9 @@ class Candidates(Columns):
 
     def tell(self, told: ToldPair) -> Iterator[str]:
         side = told.text.source
-        for token in np.unique(self.tokens[side.sentence_of[self.tokens] == told.pair]):
+        for token in np.unique(self.tokens[side.sentence_of[self.tokens] == told.pair]).tolist():
             options = self.translation.at(np.flatnonzero(self.tokens == token)).tolist()
-            yield f"{told.word(0, side.position[token])}: {' or '.join(options)}?"
+            yield f"{told.word(0, int(side.position[token]))}: {' or '.join(options)}?"
 
 
 @dataclass(frozen=True, eq=False)

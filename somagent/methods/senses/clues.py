@@ -45,7 +45,9 @@ def apply_rules(
     usual = memory.shares[guesses.words]
     ratio = np.divide(counts, _RULE_SMOOTHING * usual, out=np.zeros_like(counts), where=usual > 0)
     scores = guesses.probabilities * (1 + ratio)
-    probabilities = scores / scores.sum(axis=1, keepdims=True)
+    # A token without rules keeps its very bits, whether or not its shard had an answer.
+    has_rule = counts.any(axis=1, keepdims=True)
+    probabilities = scores / np.where(has_rule, scores.sum(axis=1, keepdims=True), 1)
     grounds = list(guesses.grounds)
     for row, rule in _strongest_for_best(probabilities, strongest):
         grounds[row] = f"with {reading.side.words[rules.argument[rule]]}, a rule selects it"

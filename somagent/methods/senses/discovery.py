@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -12,7 +12,7 @@ import numpy as np
 from somagent.corpus.columns import Floats
 from somagent.methods.kernels.vectors import unit_length
 from somagent.methods.senses.contexts import surroundings
-from somagent.methods.senses.distinctness import Translation
+from somagent.methods.senses.distinctness import Translation, cosine, vector_noise
 from somagent.methods.senses.inventory import (
     MOST_SENSES,
     Entry,
@@ -76,6 +76,8 @@ class Discovery:
         origins, examples = self.sample(usage, entries, given)
 
         for word, entry in entries.items():
+            if not may_be_ambiguous(entry, self.limits):  # The examples have narrowed that down.
+                continue
             if len(senses := find_senses(entry, self.limits, self.recipe.seed)) > 1:
                 inventory[word] = senses
         labelled = {word: _relabelled(examples[word], inventory[word]) for word in inventory}
@@ -105,6 +107,12 @@ class Discovery:
             entry.translations[:] = [found for found in entry.translations if found.name in sums]
             for translation in entry.translations:
                 translation.vector = unit_length(sums[translation.name])
+        frequent = [entry.frequent(self.limits) for entry in entries.values()]
+        noise = vector_noise(
+            [cosine(found[:1], other) for found in frequent for other in found[1:]]
+        )
+        for translation in chain.from_iterable(frequent):
+            translation.vector_noise = noise
         return entries
 
     def sample(
@@ -169,7 +177,8 @@ def _entries(usage: Usage, limits: Limits) -> dict[str, Entry]:
 
 def _usual_tags(counts: Counter[tuple[str, str]]) -> tuple[dict[str, str], Counter[str]]:
     """Return the commonest part of speech of each lexeme, and how often the lexeme occurs."""
-    tags, totals = {}, Counter[str]()
+    tags: dict[str, str] = {}
+    totals = Counter[str]()
     for (lexeme, tag), count in counts.most_common():
         tags.setdefault(lexeme, tag)
         totals[lexeme] += count

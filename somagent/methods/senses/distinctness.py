@@ -22,6 +22,10 @@ _FOLDS = 4
 _MAP_WIDTH = 4
 _MOST_CONTEXTS = 60  # of each translation; more would cost time and change little
 _OVERLAP_SMOOTHING = 2  # links; one link that two translations share may be an error
+# Between a word's frequent translations, German and Spanish vectors reach this median cosine.
+_SOUND_MEDIAN_COSINE = 0.44
+_NOISE_GAIN = 1.5  # Noise spreads cosines as well as lowering them, so it is made up for amply.
+_PAIRS_FOR_HALF_TRUST = 50  # In a small corpus, the few such pairs may all be real senses.
 _RARE_COSINE = 0.5  # Without contexts to go by, translations must be this close to be one sense.
 
 # Two translations are forms of one word if they share a stem, which covers most of the shorter.
@@ -46,25 +50,31 @@ class Measures(NamedTuple):
     adjective: float  # An adjective's translation mostly follows its noun, in the same sense.
 
 
+class Comparison(NamedTuple):
+    """The result of comparing a translation with a sense."""
+
+    is_same: bool
+    distinctness: float  # the probability that the translation is a sense of its own
+
+
 class _Model(NamedTuple):
     """A logistic regression for "these are two senses", as `benchmarks.sense_inventory` fits it."""
 
     weights: Measures
     bias: float
-    one_sense: float  # Below this `difference`, two translations are one sense.
+    one_sense: float  # Meanings and contexts that differ by less than this make one sense.
 
-    def difference(self, measures: Measures) -> float:
-        """Weigh only what is measured of the meanings and the contexts."""
-        return float(np.dot(self.weights, measures._replace(log_dedication=0, adjective=0)))
-
-    def probability(self, measures: Measures) -> float:
-        return 1 / (1 + math.exp(-np.dot(self.weights, measures) - self.bias))
+    def compare(self, measures: Measures) -> Comparison:
+        difference = np.dot(self.weights, measures._replace(log_dedication=0, adjective=0))
+        if difference < self.one_sense:
+            return Comparison(is_same=True, distinctness=0)
+        log_odds = np.dot(self.weights, measures) + self.bias
+        return Comparison(is_same=False, distinctness=1 / (1 + math.exp(-log_odds)))
 
 
 _WITH_VECTORS = _Model(Measures(-7.22, -2.54, 3.66, 5.04, 0.35, -1.94), bias=-0.87, one_sense=0.16)
 _WITHOUT_VECTORS = _Model(Measures(0, -4.73, 6.01, 0, 0.24, -1.64), bias=-3.96, one_sense=2.79)
-# Before any contexts are known, they are taken to differ as much as contexts do.
-_HIGHEST_SEPARABILITY, _HIGHEST_AFFINITY = 0.95, 0.4
+_HIGHEST_AFFINITY = 0.4  # This is assumed as long as no contexts are known.
 
 
 @dataclass
@@ -76,47 +86,44 @@ class Translation:
     dedication: float  # the share of its occurrences in which it translates this word
     other_words: Mapping[str, int]  # its links to the other words that it translates
     vector: Floats | None = None  # the mean of its pipeline vectors, at unit length
+    vector_noise: float = 0  # see `vector_noise`
     examples: list[Example] = field(default_factory=list)  # the word's, with this translation
     # The mean vectors of the words around it in those examples, added up for each shard.
     surroundings: list[Floats] = field(default_factory=list)
 
 
-class Comparison(NamedTuple):
-    """The result of comparing a translation with a sense."""
-
-    is_same: bool
-    distinctness: float  # the probability that the translation is a sense of its own
-
-
 def compare(
     sense: Sequence[Translation], translation: Translation, tag: str, seed: int
 ) -> Comparison:
-    """Compare a translation with those of a sense, of a word with the part of speech `tag`.
+    """Compare a translation with those of a sense, of a word with the part of speech `tag`."""
+    at_best = compare_at_best(sense, translation, tag)
+    if at_best.is_same:  # No map could keep them apart, so none is trained.
+        return at_best
+    examples = [example for member in sense for example in member.examples]
+    apart = separability(examples, translation.examples, seed)
+    return _model(translation).compare(
+        measure(sense, translation, tag)._replace(separability=apart)
+    )
 
-    Before they have their examples, this gives the most distinctness that they could turn out to
-    have.
-    """
+
+def compare_at_best(sense: Sequence[Translation], translation: Translation, tag: str) -> Comparison:
+    """Compare them as if a map told all their contexts apart, which is quick."""
     if any(are_forms_of_one_word(member, translation) for member in sense):
         return Comparison(is_same=True, distinctness=0)
-    model = _WITHOUT_VECTORS if translation.vector is None else _WITH_VECTORS
-    measures = measure(sense, translation, tag)
-    # Maps cost time, so none is trained for translations that are one sense whatever it says.
-    if translation.examples and model.difference(measures) >= model.one_sense:
-        examples = [example for member in sense for example in member.examples]
-        measures = measures._replace(
-            separability=separability(examples, translation.examples, seed)
-        )
-    if model.difference(measures) < model.one_sense:
-        return Comparison(is_same=True, distinctness=0)
-    return Comparison(is_same=False, distinctness=model.probability(measures))
+    return _model(translation).compare(measure(sense, translation, tag))
+
+
+def _model(translation: Translation) -> _Model:
+    return _WITHOUT_VECTORS if translation.vector is None else _WITH_VECTORS
 
 
 def measure(sense: Sequence[Translation], translation: Translation, tag: str) -> Measures:
     """Measure all but the separability, which is left at its highest."""
+    noise = translation.vector_noise
     return Measures(
-        cosine=cosine(sense, translation),
+        cosine=noise + (1 - noise) * cosine(sense, translation),
         overlap=_overlap(sense[0], translation),
-        separability=_HIGHEST_SEPARABILITY,
+        separability=1 - _chance_error(_MOST_CONTEXTS, min(translation.links, _MOST_CONTEXTS)),
         affinity=_affinity(sense[0], translation),
         log_dedication=math.log(min(sense[0].dedication, translation.dedication)),
         adjective=float(tag == "ADJ"),
@@ -137,6 +144,19 @@ def cosine(sense: Sequence[Translation], translation: Translation) -> float:
     return max(float(np.sum(vector * translation.vector)) for vector in vectors)
 
 
+def vector_noise(cosines: Sequence[float]) -> float:
+    """Return the share of the way to 1 by which a pipeline's cosines have to be raised.
+
+    The `cosines` are those between frequent translations of the same word, most of which are
+    synonyms. Where even they are low, as with spaCy's English vectors, a low cosine proves little.
+    """
+    if not cosines:
+        return 0
+    median = min(float(np.median(cosines)), _SOUND_MEDIAN_COSINE)
+    trust = len(cosines) / (len(cosines) + _PAIRS_FOR_HALF_TRUST)
+    return _NOISE_GAIN * trust * (_SOUND_MEDIAN_COSINE - median) / (1 - median)
+
+
 def separability(first: Sequence[Example], second: Sequence[Example], seed: int) -> float:
     """Measure how well a map tells two sets of contexts apart that it was not trained on.
 
@@ -155,7 +175,12 @@ def separability(first: Sequence[Example], second: Sequence[Example], seed: int)
         read = som.read_map(trained.centre, trained.units, trained.labels, contexts[held])
         scores[held] = read.probabilities[:, 1]
     area = (1 + np.sign(scores[is_second, None] - scores[~is_second]).mean()) / 2
-    return float(area) - math.sqrt((len(contexts) + 1) / (12 * len(first) * len(second)))
+    return float(area) - _chance_error(len(first), len(second))
+
+
+def _chance_error(first: int, second: int) -> float:
+    """Return the standard error of the area under the curve, for so many random scores a class."""
+    return math.sqrt((first + second + 1) / (12 * first * second))
 
 
 def are_forms_of_one_word(first: Translation, second: Translation) -> bool:

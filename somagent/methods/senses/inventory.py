@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from somagent.corpus.formats import table
 from somagent.corpus.text import fold
-from somagent.methods.senses.distinctness import Translation, compare, cosine, fits
+from somagent.methods.senses.distinctness import Translation, compare, compare_at_best, cosine, fits
 
 Inventory = dict[str, dict[str, list[str]]]  # word → sense → the translations that mean it
 COLUMNS = ("word", "sense", "translation")
@@ -39,7 +39,7 @@ def may_be_ambiguous(entry: Entry, limits: Limits) -> bool:
     """Whether the word could have two senses, if only their contexts differ enough."""
     frequent = entry.frequent(limits)
     return any(
-        compare(frequent[:1], other, entry.tag, seed=0).distinctness >= limits.least_distinctness
+        compare_at_best(frequent[:1], other, entry.tag).distinctness >= limits.least_distinctness
         for other in frequent[1:]
     )
 

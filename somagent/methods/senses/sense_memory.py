@@ -125,7 +125,7 @@ class SenseMemory(Columns):
 
     def name_of(self, word: int, sense: int) -> str:
         """Return the name of a word's sense, which is given as its number among them."""
-        return self.senses[self.sense_starts[word] + sense]
+        return self.senses[int(self.sense_starts[word]) + sense]
 
     def find(self, reading: Reading) -> tuple[Ints, Ints]:
         """Return the tokens whose lexeme the memory knows, and that lexeme's number."""

@@ -2,7 +2,12 @@ import numpy as np
 import pytest
 
 from somagent.methods.kernels.vectors import unit_length
-from somagent.methods.senses.distinctness import Translation, are_forms_of_one_word, separability
+from somagent.methods.senses.distinctness import (
+    Translation,
+    are_forms_of_one_word,
+    separability,
+    vector_noise,
+)
 from somagent.methods.senses.inventory import Entry, Limits, find_senses, may_be_ambiguous
 from somagent.methods.senses.sense_memory import Example
 
@@ -56,6 +61,16 @@ def test_a_paraphrase_that_mostly_translates_other_words_is_in_no_sense():
     loose = translation("tener", 20, HALF_MONEY, topic=AXES[4], dedication=0.002)
     assert list(senses(lead, settled)) == ["dirigir", "tener"]
     assert senses(lead, loose) == {"dirigir": ["dirigir"]}
+
+
+def test_a_low_cosine_proves_little_where_those_of_most_synonyms_are_low():
+    assert vector_noise([0.6] * 500) == 0
+    assert vector_noise([0.1] * 3) < 0.05
+    closing = translation("closing", 30, MONEY, topic=AXES[3])
+    closure = translation("closure", 20, HALF_MONEY, topic=AXES[4])
+    assert len(senses(closing, closure)) == 2
+    closure.vector_noise = vector_noise([0.25] * 500)
+    assert len(senses(closing, closure)) == 1
 
 
 def test_a_rare_translation_joins_only_a_sense_that_it_is_close_to():
