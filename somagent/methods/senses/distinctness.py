@@ -86,10 +86,10 @@ class Translation:
     dedication: float  # the share of its occurrences in which it translates this word
     other_words: Mapping[str, int]  # its links to the other words that it translates
     vector: Floats | None = None  # the mean of its pipeline vectors, at unit length
-    vector_noise: float = 0  # see `vector_noise`
     examples: list[Example] = field(default_factory=list)  # the word's, with this translation
     # The mean vectors of the words around it in those examples, added up for each shard.
     surroundings: list[Floats] = field(default_factory=list)
+    vector_noise: float = 0  # of the pipeline, as the function of this name measures it
 
 
 def compare(
