@@ -72,8 +72,10 @@ class Debate:
         """Every hearing so far, with its verdict."""
         held: list[HeldHearing] = []
         objecting: tuple[Opinion, ...] = ()
-        for length, message in enumerate(self._history):
-            before = Debate(self._view, length)
+        rounds = [message.envelope.round for message in self._history]
+        for message in self._history:
+            # The Arbiter had not seen what was posted in the same round as its own message.
+            before = Debate(self._view, rounds.index(message.envelope.round))
             if message.envelope.topic == topics.DISPUTES.name:
                 objecting = before.objecting()
             elif message.envelope.topic in _VERDICTS and before.awaits_a_hearing:

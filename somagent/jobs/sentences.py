@@ -69,7 +69,7 @@ def align_sentences(
             sure = _sure_pairs(path.ends, path.confidence, sides, by_length_only=number == 0)
             sample = sure[:: len(sure) // _MOST_TRAINING_PAIRS + 1]
             pairs = [(sources[i], targets[j]) for i, j in sample] or [("", "")]
-            lexicon, stem_length = _lexicon_of(align(pairs, notify=lambda _: None))
+            lexicon, stem_length = _lexicon_of(align(pairs, links_only=True, notify=lambda _: None))
             path = by_words(*sides, path, lexicon.first, stem_length)
             if len(sure) > _PLENTY:
                 break

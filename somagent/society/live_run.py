@@ -129,7 +129,7 @@ class LiveRun:
         with self._saying_what_is_kept():
             self.society.run()
         limit = self._config.outline.rounds
-        if self.society.conversation.round == limit:
+        if self.society.conversation.was_cut_short:
             self._notices.append(
                 f"The limit of {limit} rounds may have cut the conversation short."
             )

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from somagent.corpus.columns import Flags, Floats
+from somagent.corpus.columns import Flags, Floats, Ints
 from somagent.corpus.evidence import Disputes, Effects, Evidence, Verdict
 from somagent.corpus.links import Cells
 from somagent.methods.arbiter.decision import DecisionRule
@@ -47,11 +47,22 @@ def measure(
     for verdict in (final, *verdicts):
         cells |= verdict.cells.select(verdict.confidence > _WORTH_TELLING)
     without = np.array([verdict.at(cells) for verdict in verdicts], np.float32)
-    log_odds, raised = _log_odds(final.at(cells)), np.zeros(len(cells), np.uint32)
-    for bit, agent in enumerate(agents):
-        spoke = _spoke_of(held[0].hearing, [e for speaker, e in said if speaker == agent], cells)
-        raised[spoke & (log_odds - _log_odds(without[bit]) >= _RAISED)] |= np.uint32(1 << bit)
-    return Effects(cells, agents, without.reshape(len(agents), len(cells)), raised)
+    without = without.reshape(len(agents), len(cells))
+    gains = _log_odds(final.at(cells)) - _log_odds(without)
+    for row, agent in enumerate(agents):
+        spoken = [evidence for speaker, evidence in said if speaker == agent]
+        gains[row, ~_spoke_of(held[0].hearing, spoken, cells)] = 0
+    return Effects(cells, agents, without, _raised(gains))
+
+
+def _raised(gains: Floats) -> Ints:
+    """For each cell, a bit for each agent that added enough to its log odds. Where the agents stand
+    in for each other so well that none did, the one that added most has its bit set."""
+    needed = np.minimum(gains.max(axis=0, initial=0), _RAISED)
+    raised = np.zeros(gains.shape[1], np.uint32)
+    for bit, gain in enumerate(gains):
+        raised[(gain > 0) & (gain >= needed)] |= np.uint32(1 << bit)
+    return raised
 
 
 def _decide_without(agent: str, rule: DecisionRule, held: Sequence[HeldHearing]) -> Verdict:
