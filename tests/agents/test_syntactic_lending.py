@@ -129,3 +129,10 @@ def test_learning_from_more_text_adds_counts_and_keeps_the_lent_pipeline(run, fi
     after = somagent.align_files(*files, model=run, learn=True).memories["syntactic"].get()
     assert np.array_equal(after.word_counts.counts, 2 * before.word_counts.counts)
     assert after.lent.same_as(before.lent)
+
+
+def test_the_links_are_those_of_a_run_without_it(run, files):
+    settings = {"agents": {"syntactic": {"projector": False}}}
+    plain = somagent.align_files(*files, society="default", settings=settings)
+    assert plain[0].target.tokens[0].upos is None
+    assert plain.links() == run.links()
