@@ -51,7 +51,6 @@ CALLS = {
     f"senses learn examples.tsv --lang xx --out memory --society default --force {LATIN}": "senses of 1 words",
     f"senses tag stored-memory examples.tsv --lang xx --trust-code {LATIN}": "tocar\t",
     "senses show parsed-run spielen --svg map.svg --force": "jugar",
-    "senses show parsed-run --target": "",
     "senses export parsed-run --inventory": "spielen\ttocar\ttocar",
     "senses export parsed-run --inventory --target": "word\tsense\ttranslation",
     f"senses export stored-memory text.de --separator @ --lang xx --trust-code {LATIN}": "Peter",
@@ -74,6 +73,7 @@ CALLS = {
 }
 # These would need a server, a download or a parser, which other tests provide. Here they must get as far as their refusal.
 REFUSED_CALLS = {
+    "senses show stored-memory --target": "no senses of target words",
     "align text.de text.es --runtime spade --cluster 127.0.0.1:1": "Choose one",
     "agent serve lexical --society fast": "xmpp.domain",
     "pipelines xx --size sm": "no pipeline for 'xx'",
