@@ -41,7 +41,7 @@ def translation_pairs(shards: Sequence[Linked], rows: Sequence[Sequence[str]]) -
     word's own part of speech.
     """
     settings = SemanticSettings()
-    limits = Limits(settings.least_count, 0, settings.least_distinctness)
+    limits = Limits(settings.least_count, settings.least_share, settings.least_distinctness)
     recipe = Recipe(settings.method, settings.width, settings.symbol_scale, seed=0)
     discovery = Discovery(
         lambda work: map(work, shards), recipe, limits, settings.most_words, settings.most_examples

@@ -58,7 +58,10 @@ class Comparison(NamedTuple):
 
 
 class _Model(NamedTuple):
-    """A logistic regression for "these are two senses", as `benchmarks.sense_inventory` fits it."""
+    """A logistic regression for "these are two senses".
+
+    It was fitted on model-labelled pairs; `benchmarks.sense_inventory` has them, and fits it anew.
+    """
 
     weights: Measures
     bias: float
