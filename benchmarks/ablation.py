@@ -1,7 +1,6 @@
-"""What each agent adds to `default`, on the gold sets that have parsers for both languages.
+"""What each agent adds to `default`, on the classic gold sets that have parsers for both languages.
 
-XL-WA is scored with the language left out of the Arbiter's training. An agent is left out by its
-YAML switch; the Arbiter's weights stay the same.
+An agent is left out by its YAML switch; the Arbiter's weights stay the shipped ones.
 """
 
 from collections import Counter
@@ -9,17 +8,10 @@ from collections import Counter
 import numpy as np
 
 from benchmarks import data
-from benchmarks.accuracy import aer, align, fold
+from benchmarks.accuracy import aer, align
 
-WITHOUT = (
-    "cognate",
-    "semantic",
-    "catena",
-    "transfer",
-    "catena transfer",
-    "syntactic catena transfer",
-)
-CLASSIC = ("de-en", "en-es", "en-fr")
+WITHOUT = ("cognate", "semantic", "catena", "syntactic catena transfer")
+SETS = ("de-en", "en-es", "en-fr")
 
 
 def not_one_to_one(sure: set) -> set:
@@ -29,57 +21,22 @@ def not_one_to_one(sure: set) -> set:
 
 def main() -> None:
     folder = data.arguments(__doc__).parse_args().data
-    tasks = [data.xl_wa(folder, language, "test") for language in data.PARSED]
-    tasks += [data.classic(folder, name) for name in CLASSIC]
+    tasks = [data.classic(folder, name) for name in SETS]
     variants = {"`default`": ({}, {})}
-    variants |= {
-        f"without {', '.join(a.split())}": (dict.fromkeys(a.split(), False), {}) for a in WITHOUT
-    }
-    variants["one hearing"] = {}, {"hearings": 1}
-    ambiguous: dict[str, list[set[int]]] = {}
-    data.row(
-        "",
-        [
-            *(task.name for task in tasks),
-            "mean AER",
-            "recall, not 1:1",
-            "errors on ambiguous words",
-        ],
-    )
+    for absent in map(str.split, WITHOUT):
+        variants[f"without {', '.join(absent)}"] = dict.fromkeys(absent, False), {}
+    variants["no disputes (`hearings: 1`)"] = {}, {"hearings": 1}
+    variants["`hearings: 2`"] = {}, {"hearings": 2}
+    data.row("", [*SETS, "mean AER", "recall, not 1:1"])
     for label, (agents, arbiter) in variants.items():
-        errors, counts = [], Counter()
+        errors, wanted, found = [], 0, 0
         for task in tasks:
-            weights = {"weights": fold(task, "left-out")} if task.name in data.XL_WA else {}
-            run = align(task, "default", agents, **arbiter, **weights)
-            errors.append(aer(task, links := run.links()))
-            tagged = (
-                {n for n, token in enumerate(pair.source.tokens) if token.sense} for pair in run
-            )
-            if task.name not in ambiguous:  # the words that the whole society gives a sense
-                ambiguous[task.name] = [
-                    tokens for tokens, _ in zip(tagged, task.gold, strict=False)
-                ]
-            for gold, found, words in zip(
-                task.gold, map(set, links), ambiguous[task.name], strict=False
-            ):
-                wanted, wrong = (
-                    not_one_to_one(gold.sure),
-                    (found - gold.possible) | (gold.sure - found),
-                )
-                counts.update(
-                    wanted=len(wanted),
-                    found=len(wanted & found),
-                    wrong=sum(i in words for i, _ in wrong),
-                )
-        data.row(
-            label,
-            [
-                *errors,
-                np.mean(errors),
-                100 * counts["found"] / counts["wanted"],
-                str(counts["wrong"]),
-            ],
-        )
+            links = align(task, "default", agents, **arbiter).links()
+            errors.append(aer(task, links))
+            for gold, made in zip(task.gold, links, strict=False):
+                hard = not_one_to_one(gold.sure)
+                wanted, found = wanted + len(hard), found + len(hard.intersection(made))
+        data.row(label, [*errors, np.mean(errors), 100 * found / wanted])
 
 
 if __name__ == "__main__":
