@@ -34,8 +34,8 @@ def test_a_killed_run_resumes_to_the_same_bytes(command, pairs, write, tmp_path)
     whole = command(*arguments, "whole")
     killing = (
         "import os, sys; from somagent.cli.main import main; from somagent.runtime import checkpoint\n"
-        "record = checkpoint.Steps.record\n"
-        "checkpoint.Steps.record = lambda self, step, posts: (\n"
+        "record = checkpoint.StepStore.record\n"
+        "checkpoint.StepStore.record = lambda self, step, posts: (\n"
         "    os.kill(os.getpid(), 9) if step.startswith('2.') and step.endswith('decide.5')\n"
         "    else record(self, step, posts))\n"
         "main(sys.argv[1:])"
@@ -187,7 +187,7 @@ def test_the_cluster_listens_on_loopback_only_and_its_end_is_an_error(cluster, m
     address, (scheduler, _, worker) = cluster
     sockets = [s for p in (scheduler, worker) for s in psutil.Process(p.pid).net_connections()]
     assert {s.laddr.ip for s in sockets if s.status == "LISTEN"} == {"127.0.0.1"}
-    monkeypatch.setattr("somagent.runtime.cluster._CONNECTING", 1)
+    monkeypatch.setattr("somagent.runtime.cluster._CONNECT_TIMEOUT", 1)
 
     def progress(step, done, total):
         if step == "lexical: propose":
