@@ -84,8 +84,10 @@ class Catena(Agent[CatenaSettings, Table]):
 
     def object(self, view: View) -> Iterator[Post]:
         """Object where the draft rules out a link by which a free word would join its catena."""
-        draft = view[topics.DRAFT]
-        objected = objections(self._joins(view, draft), draft, view.get(topics.DISPUTES))
+        draft, heard = view[topics.DRAFT], view.get(topics.DISPUTES)
+        # Only the pairs of the last disputes can have changed since the agent last objected.
+        changed = draft if heard is None else draft.around(heard)
+        objected = objections(self._joins(view, changed), draft, heard)
         if len(objected.cells):
             yield Post(topics.OBJECTIONS, objected)
 

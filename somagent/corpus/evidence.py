@@ -43,7 +43,8 @@ class Reasons(Columns):
     @classmethod
     def of(cls, texts: Iterable[str]) -> "Reasons":
         """One finished reason a cell, taken literally."""
-        return cls(Labels.of(map(literal, texts)))
+        labels = Labels.of(texts)
+        return cls(Labels(tuple(map(literal, labels.names)), labels.ids))
 
     @classmethod
     def first_that_holds(

@@ -1,7 +1,7 @@
 """Learned spelling correspondences as evidence for links."""
 
 from collections import Counter
-from itertools import starmap
+from functools import lru_cache
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
@@ -43,30 +43,28 @@ def weigh(text: Bitext, cells: Cells, model: EditModel) -> Evidence:
     """Back the cells whose words the learned correspondences turn into each other."""
     cells = _between_words(text, cells)
     source_tokens, target_tokens = cells.tokens(text)
-    source, target = _marked(text.source, source_tokens), _marked(text.target, target_tokens)
-    length = np.maximum(np.diff(source.starts), np.diff(target.starts))
-    rows = np.arange(len(cells), dtype=np.int32)
-    per_letter = edit_model.log_scores(model, source, target, rows, rows) / length
+    source_words, i = _distinct_words(text.source, source_tokens)
+    target_words, j = _distinct_words(text.target, target_tokens)
+    source, target = edit_model.marked(source_words), edit_model.marked(target_words)
+    length = np.maximum(np.diff(source.starts)[i], np.diff(target.starts)[j])
+    per_letter = edit_model.log_scores(model, source, target, i, j) / length
     support = 1 / (1 + np.exp((_TYPICAL - per_letter) / _SPREAD))
     speaks = support > _WORTH_SAYING
-    word_pairs = zip(
-        _words(text.source, source_tokens[speaks]),
-        _words(text.target, target_tokens[speaks]),
-        strict=True,
+    reasons = Reasons.of(
+        _correspondences(source_words[source_word], target_words[target_word])
+        for source_word, target_word in zip(i[speaks].tolist(), j[speaks].tolist(), strict=True)
     )
-    reasons = Reasons.of(starmap(_correspondences, word_pairs))
     values = {"support": support[speaks]}
     return Evidence.on(cells.select(speaks), values, advocates=True, reasons=reasons)
 
 
-def _words(side: Side, tokens: Ints) -> list[str]:
-    return [fold(word) for word in side.words.at(tokens).tolist()]
+def _distinct_words(side: Side, tokens: Ints) -> tuple[list[str], Ints]:
+    """The folded words of some tokens, each once, and the index of each token's word."""
+    word_ids, index = np.unique(side.words.ids[tokens], return_inverse=True)
+    return [fold(side.words.names[word]) for word in word_ids.tolist()], index
 
 
-def _marked(side: Side, tokens: Ints) -> edit_model.Spelled:
-    return edit_model.marked(_words(side, tokens))
-
-
+@lru_cache(maxsize=1 << 16)  # Later hearings ask about the same words again.
 def _correspondences(source: str, target: str) -> str:
     """Name the letters in which two related words differ, each with the letter before it."""
     differences = [
