@@ -4,6 +4,7 @@ Targets: 85% of the different pairs kept apart, 85% of the same ones merged, 80%
 """
 
 import random
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -20,9 +21,11 @@ from somagent.methods.senses.linked import Linked
 from somagent.methods.senses.sense_memory import Recipe
 
 LABELLED_PAIRS = Path(__file__).with_name("samples") / "sense-pairs.tsv"
-CORPORA = {"de-es": "text/news", "en-it": "text/news.en-it", "de-en": "text/news"}
+CORPORA = {"de-es": "text/news", "en-es": "text/news", "de-en": "text/news"}
 _KEPT_APART = 0.9  # The line for merging is drawn so as to keep this share of senses apart.
 _SAMPLE_SIZE = 50
+# The labelled pairs include rarer translations than the agent lists by default.
+_FITTING_LIMITS = Limits(least_count=3, least_share=0.08, least_distinctness=0.5)
 
 
 def news_run(folder: Path, runs: Path, languages: str) -> somagent.Run:
@@ -37,11 +40,9 @@ def news_run(folder: Path, runs: Path, languages: str) -> somagent.Run:
 def translation_pairs(shards: Sequence[Linked], rows: Sequence[Sequence[str]]) -> dict:
     """Give each (word, first, second) its two translations and the word's part of speech.
 
-    A row is left out unless the agent would compare the two: both need enough links, and the
-    word's own part of speech.
+    A row is left out unless both have enough links, and the word's own part of speech.
     """
-    settings = SemanticSettings()
-    limits = Limits(settings.least_count, settings.least_share, settings.least_distinctness)
+    settings, limits = SemanticSettings(), _FITTING_LIMITS
     recipe = Recipe(settings.method, settings.width, settings.symbol_scale, seed=0)
     discovery = Discovery(
         lambda work: map(work, shards), recipe, limits, settings.most_words, settings.most_examples
@@ -58,7 +59,7 @@ def translation_pairs(shards: Sequence[Linked], rows: Sequence[Sequence[str]]) -
 
 
 def fit(sides: dict[str, Sequence[Linked]]) -> None:
-    """Print the two models of `distinctness`. No row of the test pairs is among those fitted on."""
+    """Print the two models of `distinctness`. The de-es rows leave out the words of the test."""
     from sklearn.linear_model import LogisticRegression
 
     labelled = table.read(
@@ -79,24 +80,29 @@ def fit(sides: dict[str, Sequence[Linked]]) -> None:
         print(name, len(differ), model.coef_[0].round(2), model.intercept_.round(2), one_sense)
 
 
-def pairs(folder: Path, shards: Sequence[Linked], memory) -> None:
-    """Score the test pairs by the agent's comparison, and by what its inventory lists."""
+def pairs(folder: Path, run: somagent.Run) -> None:
+    """Score the test pairs by the table that `senses export RUN --inventory` prints.
+
+    A pair is apart only if the table has its translations under two senses of the word. A word
+    that the table lacks has one sense, so its pairs are merged.
+    """
     rows = table.read(folder / "senses/de-es.pairs.tsv", ("word", "first", "second", "senses"))
-    compared = translation_pairs(shards, rows)
-    for label in ("different", "same"):
-        keys = [tuple(row[:3]) for row in rows if row[3] == label]
-        merged = [
-            distinctness.compare([first], second, tag, seed=0).is_same
-            for first, second, tag in (compared[key] for key in keys if key in compared)
-        ]
-        listed = 0
-        for word, *translations in keys:
-            numbers = memory.sense_numbers[memory.index[word]] if word in memory.index else {}
-            listed += len({numbers[name] for name in translations if name in numbers}) == 2
-        print(
-            f"{label}: {len(keys)} pairs, {len(merged)} compared, {sum(merged)} of those merged; "
-            f"{listed} listed as two senses"
-        )
+    inventory = somagent.SenseTagger(run).inventory()
+    sense_of = {(word, translation): sense for word, sense, translation in inventory}
+    listed_words = {word for word, _ in sense_of}
+    outcomes = {"different": Counter[str](), "same": Counter[str]()}
+    for word, first, second, label in rows:
+        senses = {sense_of.get((word, first)), sense_of.get((word, second))}
+        if word not in listed_words:
+            outcome = "word not listed"
+        elif None in senses:
+            outcome = "a translation not listed"
+        else:
+            outcome = "two senses" if len(senses) == 2 else "one sense"
+        outcomes[label][outcome] += 1
+    for label, counts in outcomes.items():
+        share = counts["two senses"] / counts.total()
+        print(f"{label}: {counts.total()} pairs, {share:.0%} listed apart; {dict(counts)}")
 
 
 def sample(run: somagent.Run, seed: int) -> None:
@@ -122,11 +128,10 @@ def main() -> None:
     if options.part == "sample":
         sample(news_run(options.data, options.runs, options.languages), options.seed)
     elif options.part == "pairs":
-        run = news_run(options.data, options.runs, "de-es")
-        pairs(options.data, list(map(source_links, run.views())), run.learned["semantic"].learned)
+        pairs(options.data, news_run(options.data, options.runs, "de-es"))
     else:
         sides = {}
-        for source, target in (("de", "es"), ("en", "it")):
+        for source, target in (("de", "es"), ("en", "es")):
             views = list(news_run(options.data, options.runs, f"{source}-{target}").views())
             sides[f"{source}-{target}"] = list(map(source_links, views))
             sides[f"{target}-{source}"] = list(map(target_links, views))

@@ -53,12 +53,12 @@ class SemanticSettings(Settings):
     least_confidence: float = Field(
         0.55, ge=0, le=1, description="A token gets no sense if the agent is less sure than this."
     )
-    least_count: int = Field(5, ge=1, description="A sense needs at least this many links.")
+    least_count: int = Field(4, ge=1, description="A sense needs at least this many links.")
     least_share: float = Field(
-        0.1, gt=0, le=0.5, description="A sense needs at least this share of its lemma's links."
+        0.08, gt=0, le=0.5, description="A sense needs at least this share of its lemma's links."
     )
     least_distinctness: float = Field(
-        0.55,
+        0.5,
         gt=0,
         lt=1,
         description="A further sense must be this likely to differ from the others.",

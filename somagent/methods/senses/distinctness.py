@@ -26,6 +26,7 @@ _OVERLAP_SMOOTHING = 2  # links; one link that two translations share may be an 
 _SOUND_MEDIAN_COSINE = 0.44
 _NOISE_GAIN = 1.5  # Noise spreads cosines as well as lowering them, so it is made up for amply.
 _PAIRS_FOR_HALF_TRUST = 50  # In a small corpus, the few such pairs may all be real senses.
+_LINKS_FOR_HALF_TRUST = 1  # A few links may all come from one loose or misaligned passage.
 _RARE_COSINE = 0.5  # Without contexts to go by, translations must be this close to be one sense.
 
 # Two translations are forms of one word if they share a stem, which covers most of the shorter.
@@ -67,16 +68,18 @@ class _Model(NamedTuple):
     bias: float
     one_sense: float  # Meanings and contexts that differ by less than this make one sense.
 
-    def compare(self, measures: Measures) -> Comparison:
+    def compare(self, measures: Measures, links: int) -> Comparison:
+        """Judge a translation by its measures, and trust them less the fewer `links` it has."""
         difference = np.dot(self.weights, measures._replace(log_dedication=0, adjective=0))
         if difference < self.one_sense:
             return Comparison(is_same=True, distinctness=0)
         log_odds = np.dot(self.weights, measures) + self.bias
-        return Comparison(is_same=False, distinctness=1 / (1 + math.exp(-log_odds)))
+        trust = links / (links + _LINKS_FOR_HALF_TRUST)
+        return Comparison(is_same=False, distinctness=trust / (1 + math.exp(-log_odds)))
 
 
-_WITH_VECTORS = _Model(Measures(-7.22, -2.54, 3.66, 5.04, 0.35, -1.94), bias=-0.87, one_sense=0.16)
-_WITHOUT_VECTORS = _Model(Measures(0, -4.73, 6.01, 0, 0.24, -1.64), bias=-3.96, one_sense=2.79)
+_WITH_VECTORS = _Model(Measures(-5.13, -4.23, 3.42, 4.37, 0.18, -1.56), bias=-1.01, one_sense=-0.54)
+_WITHOUT_VECTORS = _Model(Measures(0, -5.71, 4.86, 0, 0.04, -1.3), bias=-3.59, one_sense=1.97)
 _HIGHEST_AFFINITY = 0.4  # This is assumed as long as no contexts are known.
 
 
@@ -104,16 +107,15 @@ def compare(
         return at_best
     examples = [example for member in sense for example in member.examples]
     apart = separability(examples, translation.examples, seed)
-    return _model(translation).compare(
-        measure(sense, translation, tag)._replace(separability=apart)
-    )
+    measures = measure(sense, translation, tag)._replace(separability=apart)
+    return _model(translation).compare(measures, translation.links)
 
 
 def compare_at_best(sense: Sequence[Translation], translation: Translation, tag: str) -> Comparison:
     """Compare them as if a map told all their contexts apart, which is quick."""
     if any(are_forms_of_one_word(member, translation) for member in sense):
         return Comparison(is_same=True, distinctness=0)
-    return _model(translation).compare(measure(sense, translation, tag))
+    return _model(translation).compare(measure(sense, translation, tag), translation.links)
 
 
 def _model(translation: Translation) -> _Model:

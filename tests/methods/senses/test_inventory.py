@@ -5,13 +5,14 @@ from somagent.methods.kernels.vectors import unit_length
 from somagent.methods.senses.distinctness import (
     Translation,
     are_forms_of_one_word,
+    compare,
     separability,
     vector_noise,
 )
 from somagent.methods.senses.inventory import Entry, Limits, find_senses, may_be_ambiguous
 from somagent.methods.senses.sense_memory import Example
 
-LIMITS = Limits(least_count=5, least_share=0.1, least_distinctness=0.55)
+LIMITS = Limits(least_count=5, least_share=0.1, least_distinctness=0.5)
 AXES = np.eye(8, dtype=np.float32)
 MONEY, SEAT = AXES[0], AXES[1]
 NEARLY_MONEY = unit_length(MONEY + 0.3 * AXES[2])
@@ -61,6 +62,14 @@ def test_a_paraphrase_that_mostly_translates_other_words_is_in_no_sense():
     loose = translation("tener", 20, HALF_MONEY, topic=AXES[4], dedication=0.002)
     assert list(senses(lead, settled)) == ["dirigir", "tener"]
     assert senses(lead, loose) == {"dirigir": ["dirigir"]}
+
+
+def test_the_same_difference_proves_less_with_fewer_links():
+    bank = translation("banco", 30, MONEY, topic=AXES[3])
+    seat = translation("asiento", 20, SEAT, topic=AXES[4])
+    with_many = compare([bank], seat, "NOUN", seed=0).distinctness
+    seat.links = 4
+    assert 0 < compare([bank], seat, "NOUN", seed=0).distinctness < with_many
 
 
 def test_a_low_cosine_proves_little_where_those_of_most_synonyms_are_low():
