@@ -58,7 +58,7 @@ class SemanticSettings(Settings):
         0.08, gt=0, le=0.5, description="A sense needs at least this share of its lemma's links."
     )
     least_distinctness: float = Field(
-        0.5,
+        0.53,
         gt=0,
         lt=1,
         description="A further sense must be this likely to differ from the others.",
