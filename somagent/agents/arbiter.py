@@ -30,7 +30,6 @@ from somagent.methods.kernels.fitting import Examples
 
 SHIPPED_WEIGHTS = Path(__file__).with_name("arbiter.npz")
 _LESSON_PAIRS = 3000  # So many escalated pairs are enough to learn from.
-_FIRST_OPINIONS = (topics.PRIORS, topics.POSTERIORS)
 
 
 class ArbiterSettings(Settings):
@@ -100,7 +99,7 @@ class Arbiter(Agent[ArbiterSettings, ArbiterMemory]):
         yield Behaviour(
             self.escalate,
             posts=(topics.ESCALATIONS,),
-            reads=_FIRST_OPINIONS,
+            reads=topics.FIRST_OPINIONS,
             patient=True,
             studies=True,
             lasting=True,
@@ -151,7 +150,9 @@ class Arbiter(Agent[ArbiterSettings, ArbiterMemory]):
         rule = self._rule
         if self.memory and self.memory.before_pins:
             rule = replace(rule, weights=self.memory.before_pins)
-        return rule.decide(Debate(View(view.history, (topics.TEXT, *_FIRST_OPINIONS))).hearing())
+        return rule.decide(
+            Debate(View(view.history, (topics.TEXT, *topics.FIRST_OPINIONS))).hearing()
+        )
 
     def study(self, corpus: Corpus) -> ArbiterMemory | None:
         """Find the doubt above which pairs are escalated."""

@@ -15,7 +15,7 @@ from somagent.methods.arbiter.pinning import PostedPins
 
 _OPINIONS = {topic.name for topic in topics.OPINIONS}
 _VERDICTS = {topics.DRAFT.name, topics.LINKS.name}
-_FIRST_OPINIONS = {topics.PRIORS.name, topics.POSTERIORS.name}
+_FIRST_OPINIONS = {topic.name for topic in topics.FIRST_OPINIONS}
 
 
 class Debate:
@@ -86,10 +86,7 @@ class Debate:
     def pins(self) -> list[PostedPins]:
         """The newest pins of each behaviour that has posted any, oldest first."""
         posted = latest(m for m in self._history if m.envelope.topic == topics.PINS.name)
-        return [
-            PostedPins(m.envelope.sender.partition(".")[0], cast(Pins, self._view.payload(m)))
-            for m in posted
-        ]
+        return [PostedPins(m.envelope.agent, cast(Pins, self._view.payload(m))) for m in posted]
 
     def _said(self) -> list[Message]:
         return latest(message for message in self._history if message.envelope.topic in _OPINIONS)
@@ -98,7 +95,7 @@ class Debate:
         taken: set[tuple[str, bool]] = set()
         for message in self._said():
             envelope, evidence = message.envelope, self._with_traits(message)
-            agent = envelope.sender.partition(".")[0]
+            agent = envelope.agent
             # After the first opinions, whatever an agent says is its `evidence` to the weights.
             topic = envelope.topic if envelope.topic in _FIRST_OPINIONS else topics.EVIDENCE.name
             source = f"{evidence.kind or envelope.sender}.{topic}"

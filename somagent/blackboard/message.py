@@ -32,6 +32,11 @@ class Envelope:
     in_reply_to: int | None
     shard: int
 
+    @property
+    def agent(self) -> str:
+        """The agent that sent it. A subagent's `sender` is `agent.behaviour`."""
+        return self.sender.partition(".")[0]
+
 
 class Message(NamedTuple):
     envelope: Envelope

@@ -79,6 +79,7 @@ TRANSLATIONS = Topic("translations", Translations)  # The answer to doubts.
 CATENAE = Topic("catenae", Groups)
 RULES = Topic("rules", Groups)
 
+FIRST_OPINIONS = (PRIORS, POSTERIORS)  # These come before any lesson or dispute.
 OPINIONS = (
     PRIORS,
     POSTERIORS,

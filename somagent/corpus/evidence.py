@@ -188,7 +188,7 @@ class Verdict(Columns):
 
     def around(self, cells: Cells) -> "Verdict":
         """The verdict on only those pairs that have one of these cells."""
-        keep = (lengths_of(cells.starts) > 0).repeat(lengths_of(self.cells.starts))
+        keep = self.cells.in_pairs_of(cells)
         return Verdict(
             self.cells.select(keep), self.confidence[keep], self.accepted[keep], self.hearing
         )

@@ -100,6 +100,10 @@ class Cells(Columns):
         starts = rows.searchsorted(self.starts).astype(np.int32)
         return Cells(starts, self.i[rows], self.j[rows])
 
+    def in_pairs_of(self, other: "Cells") -> Flags:
+        """Which of these cells are in a pair that has a cell of `other`."""
+        return (lengths_of(other.starts) > 0).repeat(lengths_of(self.starts))
+
     def __or__(self, other: "Cells") -> "Cells":
         return Cells(*_union(self.arrays, other.arrays))
 

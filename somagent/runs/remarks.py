@@ -22,7 +22,7 @@ from somagent.runs.opinions import reasons
 
 _DEBATE = {topic.name for topic in topics.DEBATE}
 _LIKELY = 0.4  # In brief, evidence on whole pairs is told from this support on.
-_NOTICEABLE = 0.005  # A smaller effect would be printed as 0.00.
+NOTICEABLE_EFFECT = 0.005  # A smaller effect would be printed as 0.00.
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def remarks(messages: list[Message], pair: int, *, brief: bool = True) -> list[R
         payload = handle.get()
         items = _tell(payload, context) if envelope.round else ()
         if brief and envelope.topic not in _DEBATE:
-            known = analysed[envelope.sender.partition(".")[0], envelope.topic]
+            known = analysed[envelope.agent, envelope.topic]
             items = tuple(item for item in items if item not in known)
             known.update(items)
         if items:
@@ -175,7 +175,11 @@ def _effects(effects: Effects, context: Context) -> Iterator[str]:
     confidence = View(context.messages)[topics.LINKS].at(effects.cells)
     for row, cell in context.cells(effects.cells):
         changes = zip(effects.agents, confidence[row] - effects.without[:, row], strict=True)
-        told = [f"{agent} {change:+.2f}" for agent, change in changes if abs(change) >= _NOTICEABLE]
+        told = [
+            f"{agent} {change:+.2f}"
+            for agent, change in changes
+            if abs(change) >= NOTICEABLE_EFFECT
+        ]
         yield f"{context.cell(cell)} {', '.join(told) or 'none'}"
 
 

@@ -19,10 +19,10 @@ from somagent.corpus.telling import distinct_word
 from somagent.corpus.text import Side, fold
 from somagent.errors import InputError
 from somagent.runs.opinions import PairOpinion, opinions
+from somagent.runs.remarks import NOTICEABLE_EFFECT
 from somagent.runs.run import Run
 
 _CONSIDERED = 0.05  # Cells with no more confidence than this are not worth telling of.
-_NOTICEABLE = 0.005  # A smaller effect would be printed as 0.00.
 
 
 class Effect(NamedTuple):
@@ -173,7 +173,7 @@ class PairAccount:
         given = [
             opinion.reasons[cell]
             for opinion in self.opinions
-            if opinion.envelope.sender.partition(".")[0] == agent and cell in opinion.reasons
+            if opinion.envelope.agent == agent and cell in opinion.reasons
         ]
         return given[-1] if given else ""
 
@@ -182,7 +182,7 @@ class PairAccount:
         if effects := self.effects(cell):
             yield f"  {'agent':<11} effect  without it"
         for agent, without, change, _ in effects:
-            effect = f"{change:+.2f}" if abs(change) >= _NOTICEABLE else "none"
+            effect = f"{change:+.2f}" if abs(change) >= NOTICEABLE_EFFECT else "none"
             yield f"  {agent:<11} {effect:>6}  {without:.2f}"
         if effects:
             yield ""

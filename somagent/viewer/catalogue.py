@@ -201,7 +201,7 @@ class Catalogue:
         for row in csv.DictReader(self.run.timings.splitlines()):
             seconds[row["agent"]][row["step"]] += float(row["seconds"])
         # A subagent sends as `agent.behaviour`, and is counted with its agent.
-        messages = Counter(envelope.sender.partition(".")[0] for envelope in self.run.trace)
+        messages = Counter(envelope.agent for envelope in self.run.trace)
         return {
             "agents": [
                 {"name": name, "steps": steps, "messages": messages[name]}

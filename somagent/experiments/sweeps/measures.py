@@ -115,7 +115,7 @@ def _argued_about(view: View, agent: str, cells: Cells) -> Flags:
     argued = np.zeros(len(cells), np.bool_)
     for message in view.history:
         envelope = message.envelope
-        if envelope.topic in _ARGUMENTS and envelope.sender.partition(".")[0] == agent:
+        if envelope.topic in _ARGUMENTS and envelope.agent == agent:
             evidence = cast(Evidence, view.payload(message))
             argued |= _has(evidence.cells, cells)
             if evidence.complete is not None:

@@ -121,7 +121,7 @@ class MeasuredSociety(mesa.Model):  # type: ignore[misc]
         self.disputes_settled = self.dispute_counts.settled
         self.disputes_open = len(self._open_disputes)
         # A subagent sends as `agent.behaviour`, and is counted with its agent.
-        self.messages = Counter(envelope.sender.partition(".")[0] for envelope, _ in said)
+        self.messages = Counter(envelope.agent for envelope, _ in said)
         self.seconds = {agent.name: self._seconds_since_last_step(agent) for agent in self.agents}
         self.has_verdict = self._score(m for m in said if m.envelope.topic in measures.VERDICTS)
         self.datacollector.collect(self)

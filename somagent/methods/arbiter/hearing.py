@@ -122,8 +122,7 @@ class Hearing:
             for opinion in self.opinions:
                 if opinion.is_revised or opinion.is_escalated:
                     surrounding |= opinion.evidence.cells
-        has_disputes = lengths_of(wanted.starts) > 0
-        surrounding = surrounding.select(has_disputes.repeat(lengths_of(surrounding.starts)))
+        surrounding = surrounding.select(surrounding.in_pairs_of(wanted))
         return features.describe(self.text, surrounding, wanted.find(surrounding) >= 0, sources)
 
     def word_support(self, links: Cells) -> Floats:
