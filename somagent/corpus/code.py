@@ -76,6 +76,14 @@ def find_code(text: str) -> list[Code]:
     return list(_scan(text, 0, len(text), count(1)))
 
 
+def segments_with(segments: Sequence[str], signs: Sequence[str]) -> list[int]:
+    """Return the numbers of the segments that hold any of the signs. Most text has few of them."""
+    joined = "\n".join(segments)
+    # One character is found many times faster than several.
+    present = [sign for sign in signs if sign[-1] in joined and sign in joined]
+    return sorted({n for sign in present for n, text in enumerate(segments) if sign in text})
+
+
 def twins(source: Sequence[Code], target: Sequence[Code]) -> list[tuple[int, int]]:
     """Pair the code of a text with that of its translation, as indices into the two lists.
 

@@ -15,6 +15,7 @@ class Pins(Evidence):
     a `complete` pair. Any other support leaves the cell to the debate."""
 
     authority: str = ""  # Who or what has decided the cells, such as "a person".
+    by_rule: bool = False  # Such pins yield to all others, and teach the Arbiter nothing.
 
     def decisions(self, cells: Cells) -> tuple[Flags, Flags]:
         """Which of some cells it pins, and which of those as links."""
@@ -29,6 +30,7 @@ class Pins(Evidence):
         items = [
             words.get(float(self.support[row]), "perhaps {}").format(told.cell(cell))
             for row, cell in told.cells(self.cells)
+            if self.support[row] > 0 or not self.by_rule
         ]
         if self.complete is not None and self.complete[told.pair]:
             items.append("no other link" if items else "no link")
