@@ -24,6 +24,7 @@ from .society.cognates import find_cognates as find_cognates
 from .society.rules import apply_rules as apply_rules
 from .society.rules import learn_rules as learn_rules
 from .society.rules import learn_rules_from_run as learn_rules_from_run
+from .society.run_index import RunIndex as RunIndex
 from .society.senses import SenseTagger as SenseTagger
 from .society.senses import learn_senses as learn_senses
 from .society.streaming import stream as stream

@@ -16,6 +16,14 @@ ROOT = Path(__file__).parents[1]
 SAMPLE = [ROOT / "somagent" / "sample" / f"{language}.conllu" for language in ("de", "es")]
 
 
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """The indexes of the tests' runs stay out of the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SOMAGENT_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def pairs():
     """The demo's sample as raw text."""

@@ -7,6 +7,7 @@ from typer import Argument, BadParameter, Option
 
 import somagent
 from somagent.cli import options
+from somagent.cli.run_lists import rows_of
 from somagent.cli.terminal import print_rows, say
 from somagent.corpus.lines import UTF_8
 
@@ -33,6 +34,9 @@ def catenae(
     non_literal: Annotated[
         bool, Option("--non-literal", help="Rank a run's expressions that word links miss.")
     ] = False,
+    shifts: Annotated[
+        bool, Option("--shifts", help="List a run's catenae that show a translation shift.")
+    ] = False,
     export: Annotated[
         Path | None,
         Option(metavar="FOLDER", help="Write a run's catenae as training text and a phrase table."),
@@ -44,9 +48,18 @@ def catenae(
     if source.is_dir():
         if count or max_size:
             raise BadParameter("--count and --max-size are for a CoNLL-U file, not a run.")
-        _list_run(source, non_literal, export, force)
-    elif non_literal or export:
-        raise BadParameter("--non-literal and --export need a run: see `somagent align --out`.")
+        if non_literal and shifts:
+            raise BadParameter("--non-literal and --shifts are two lists. Choose one.")
+        if export:
+            _export(source, export, force)
+        elif shifts:
+            print_rows(rows_of(source, "shifts"))
+        else:
+            print_rows(rows_of(source, "non-literal" if non_literal else "catenae"))
+    elif non_literal or shifts or export:
+        raise BadParameter(
+            "--non-literal, --shifts and --export need a run: see `somagent align --out`."
+        )
     else:
         _list_treebank(source, max_size, None if count else limit, encoding)
 
@@ -79,11 +92,6 @@ def _list_treebank(path: Path, max_size: int | None, limit: int | None, encoding
         say(f"Note: {cut:,} sentences were cut at {limit:,} catenae. Set --max-size or --limit.")
 
 
-def _list_run(folder: Path, non_literal: bool, export: Path | None, force: bool) -> None:
-    run = somagent.load(folder)
-    if export:
-        lines, rows = somagent.export_catenae(run, export, force=force)
-        say(f"Wrote {lines:,} lines of training text and {rows:,} phrase-table rows to {export}.")
-        return
-    found = somagent.non_literal_catenae(run) if non_literal else somagent.catena_pairs(run)
-    print_rows(pair.row for pair in found)
+def _export(run: Path, folder: Path, force: bool) -> None:
+    lines, rows = somagent.export_catenae(somagent.load(run), folder, force=force)
+    say(f"Wrote {lines:,} lines of training text and {rows:,} phrase-table rows to {folder}.")

@@ -5,6 +5,7 @@ from typer import Argument, BadParameter, Option
 
 import somagent
 from somagent.cli import options
+from somagent.cli.run_lists import rows_of
 from somagent.cli.terminal import print_rows, say
 from somagent.corpus.lines import UTF_8
 from somagent.errors import InputError
@@ -114,13 +115,10 @@ def cognates(
 def _list_run(
     folder: Path, least_score: float, *, false_friends: bool, correspondences: bool
 ) -> None:
-    from somagent.society import run_cognates
-
     if folder.is_file():
         raise BadParameter("give the target language's list after the source's.")
-    run = somagent.load(folder)
     if correspondences:
-        print_rows(run_cognates.correspondences(run))
+        print_rows(rows_of(folder, "correspondences"))
     else:
-        listing = run_cognates.false_friends if false_friends else run_cognates.cognates
-        print_rows(row for row in listing(run) if row[2] >= least_score)
+        rows = rows_of(folder, "false-friends" if false_friends else "cognates")
+        print_rows(row for row in rows if row[2] >= least_score)

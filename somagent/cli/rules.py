@@ -1,10 +1,12 @@
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, BadParameter, Option, Typer
 
 from somagent.cli import options
+from somagent.cli.run_lists import rows_of
 from somagent.cli.terminal import print_rows, say
 
 app = Typer(no_args_is_help=True, help="Learn and apply transfer rules.")
@@ -15,6 +17,7 @@ Source = Annotated[
     ),
 ]
 _LISTED = 12  # ids in the summary
+_KIND, _COUNT = 0, 3  # These are columns of the list of contrastive rules.
 
 
 @app.command()
@@ -50,19 +53,19 @@ def learn(
         )
     elif source.is_file():
         raise BadParameter("give the target's MRS file after the source's, or a run folder alone.")
+    elif not (out or partial or dictionary):
+        _list_contrasts([row for row in rows_of(source, "rules") if row[_COUNT] >= least_count])
+        return
     else:
         learned = rules.learn_rules_from_run(
             source, partial=partial, dictionary=dictionary or (), least_count=least_count
         )
     if out:
         learned.save(out, force=force)
-    print_rows(contrast.row for contrast in learned.contrasts)
     pairs = len(learned.contributed) + len(learned.rejected)
     say(f"{len(learned.rules):,} rules from {len(learned.contributed):,} of {pairs:,} pairs.")
     if not target:
-        kinds = Counter(contrast.kind for contrast in learned.contrasts)
-        found = ", ".join(f"{count:,} {kind}" for kind, count in kinds.most_common())
-        say(f"Contrastive rules: {found or 'none; a rule has to recur, so they need more text'}.")
+        _list_contrasts([contrast.row for contrast in learned.contrasts])
     for ids, fate in (
         (learned.rejected, "Not completely aligned" if target else "Without linked predicates"),
         (learned.unpaired, "In one file only"),
@@ -70,6 +73,13 @@ def learn(
         if ids:
             more = " …" if len(ids) > _LISTED else ""
             say(f"{fate} ({len(ids):,}): {' '.join(ids[:_LISTED])}{more}")
+
+
+def _list_contrasts(rows: Sequence[Sequence[object]]) -> None:
+    print_rows(rows)
+    kinds = Counter(row[_KIND] for row in rows)
+    found = ", ".join(f"{count:,} {kind}" for kind, count in kinds.most_common())
+    say(f"Contrastive rules: {found or 'none; a rule has to recur, so they need more text'}.")
 
 
 @app.command()

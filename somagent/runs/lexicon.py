@@ -1,12 +1,14 @@
 """What a run's links say about words: how often each is translated by which."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from somagent.blackboard import topics
+from somagent.blackboard.board import View
 from somagent.corpus.columns import Flags, Ints
 from somagent.corpus.text import Labels, fold
 from somagent.corpus.trees import UPOS, Parse
@@ -101,16 +103,20 @@ def lexicon(run: Run, *, lemmas: bool = False) -> Counter[tuple[str, str]]:
     """How often two folded words, or lemmas where the run has them, are linked."""
     counts: Counter[tuple[str, str]] = Counter()
     for view in run.views():
-        parse = view.get(topics.PARSE) if lemmas else None
-        parse = parse or Parse(None, None)
-        sides = [
-            trees.lemma if trees else side.words
-            for side, trees in zip(view.text.sides, parse.sides, strict=True)
-        ]
-        linked_tokens = view[topics.LINKS].links.tokens(view.text)
-        words = (side.folded_at(tokens) for side, tokens in zip(sides, linked_tokens, strict=True))
-        counts.update(zip(*words, strict=True))
+        counts.update(linked_words(view, lemmas=lemmas))
     return counts
+
+
+def linked_words(view: View, *, lemmas: bool) -> Iterator[tuple[str, str]]:
+    """Give the two folded words of each link of a shard, or its lemmas where it has them."""
+    parse = view.get(topics.PARSE) if lemmas else None
+    parse = parse or Parse(None, None)
+    source, target = (
+        trees.lemma if trees else side.words
+        for side, trees in zip(view.text.sides, parse.sides, strict=True)
+    )
+    source_tokens, target_tokens = view[topics.LINKS].links.tokens(view.text)
+    return zip(source.folded_at(source_tokens), target.folded_at(target_tokens), strict=True)
 
 
 def by_source(counts: Counter[tuple[str, str]]) -> dict[str, Counter[str]]:

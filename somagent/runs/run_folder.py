@@ -11,7 +11,7 @@ import orjson
 from somagent import output
 from somagent.blackboard import trace
 from somagent.blackboard.board import Board, View
-from somagent.blackboard.message import Message
+from somagent.blackboard.message import Envelope, Message
 from somagent.blackboard.store import Handle
 from somagent.corpus import columns
 from somagent.corpus.columns import with_tuples
@@ -65,9 +65,14 @@ def save(
     messages = []
     for envelope, handle in run.board.messages:
         spilled = isinstance(handle.held, Path)
-        held = trace.payload_path(saved / _TRACE, envelope) if spilled else handle.held
+        held = payload_path(saved, envelope) if spilled else handle.held
         messages.append(Message(envelope, Handle(held)))
     return replace(run, board=Board(messages), folder=saved)
+
+
+def payload_path(folder: Path, envelope: Envelope) -> Path:
+    """Return the file in a run's folder that holds the payload of a message."""
+    return trace.payload_path(folder / _TRACE, envelope)
 
 
 def _memory_file(agent: str) -> str:

@@ -1,11 +1,11 @@
 """A run's aligned catenae, gathered over the corpus: counted, ranked and exported."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,6 +25,8 @@ from somagent.methods.catenae.constructions import Catena, Member, content_words
 from somagent.methods.catenae.shifts import SHIFTS, find_shifts
 from somagent.methods.phrases import phrase_scores
 from somagent.runs import lexicon
+from somagent.runs.index.database import Part, Writer
+from somagent.runs.index.lists import ListKind, ListWriter, Place, read_list
 from somagent.runs.run import Run
 
 GAP = "…"
@@ -35,6 +37,27 @@ _UNEQUAL_LITERALNESS = 0.1  # Sides with unequal numbers of content words are at
 _LITERAL_PENALTY = 4  # An expression scores nothing from a quarter of literal links on.
 _TABLE = "phrase-table"
 _EXPORT = output.Kind((_TABLE, "train.src", "train.tgt"))
+_LEAST_EXPRESSION_COUNT = 2  # The index lists the expressions that occur so often.
+_SHIFT_SEPARATOR = ", "
+
+CATENAE = ListKind(
+    "catenae",
+    "catenae",
+    "Most frequent",
+    ("Source", "Target", "Count", "Confidence", "Kind", "Shifts"),
+    kind_column=4,
+)
+NON_LITERAL = ListKind(
+    "non-literal",
+    "catenae",
+    "Non-literal",
+    ("Source", "Target", "Count", "Score", "Construction", "Shifts"),
+    kind_column=4,
+)
+SHIFTED = ListKind(
+    "shifts", "catenae", "Shifts", ("Source", "Target", "Count", "Shift"), kind_column=3
+)
+LISTS = (CATENAE, NON_LITERAL, SHIFTED)
 
 
 class Occurrence(NamedTuple):
@@ -47,6 +70,14 @@ class Occurrence(NamedTuple):
     confidence: float
     minimal: bool
     place: tuple[int, int]  # the pair, and the position of the source's top
+    positions: tuple[list[int], list[int]]
+
+    def shown_for(self, key: int) -> Place:
+        """Return the occurrence as a place that shows the row with this key."""
+        return Place(key, self.place[0] + 1, *self.positions)
+
+
+_Lemmas = tuple[tuple[str, ...], ...]  # These are the sorted content lemmas of each side.
 
 
 @dataclass(frozen=True)
@@ -62,8 +93,14 @@ class CatenaPair:
 
     @property
     def row(self) -> tuple[object, ...]:
-        shifted = ", ".join(self.shifts)
+        shifted = _SHIFT_SEPARATOR.join(self.shifts)
         return self.source, self.target, self.count, self.confidence, self.kind, shifted
+
+    @classmethod
+    def of_row(cls, row: Sequence[Any]) -> "CatenaPair":
+        source, target, count, confidence, kind, shifted = row
+        shifts = tuple(shifted.split(_SHIFT_SEPARATOR)) if shifted else ()
+        return cls(source, target, count, confidence, kind, shifts)
 
 
 def _trees_and_catenae(view: View, run: Run) -> tuple[tuple[Trees, Trees], Groups]:
@@ -102,6 +139,7 @@ def _occurrences(view: View, trees: tuple[Trees, Trees], groups: Groups) -> Iter
                 confidence[row],
                 kinds[row] == "minimal",
                 (view.text.first_pair + pair, sources[constructions.top(sides[0])]),
+                (sources, targets),
             )
 
 
@@ -147,35 +185,93 @@ def _usual_shifts(seen: Sequence[str], occurrences: int) -> tuple[str, ...]:
 
 @dataclass(slots=True)
 class _Tally:
+    key: int
     shifts: tuple[str, ...] = ()  # of all occurrences
     count: int = 0
     confidence: float = 0.0  # the sum
     minimal: bool = False
 
 
-def catena_pairs(run: Run) -> Iterator[CatenaPair]:
-    """Give every distinct pair of more than two tokens in all, most frequent first."""
-    tallies: dict[tuple[str, str], _Tally] = {}
-    for one in occurrences(run):
-        if one.phrases not in tallies:
-            tallies[one.phrases] = _Tally()
-        tally = tallies[one.phrases]
+class _Tallies:
+    """Counts the occurrences of each distinct pair of phrases."""
+
+    def __init__(self) -> None:
+        self._tallies: dict[tuple[str, str], _Tally] = {}
+
+    def add(self, one: Occurrence) -> int:
+        """Count an occurrence, and return the key of its pair."""
+        if one.phrases not in self._tallies:
+            self._tallies[one.phrases] = _Tally(key=len(self._tallies))
+        tally = self._tallies[one.phrases]
         tally.shifts += one.shifts
         tally.count += 1
         tally.confidence += one.confidence
         tally.minimal |= one.minimal
-    for phrases, tally in sorted(tallies.items(), key=lambda entry: -entry[1].confidence):
-        kind = "minimal" if tally.minimal else "composed"
-        shifts = _usual_shifts(tally.shifts, tally.count)
-        yield CatenaPair(*phrases, tally.count, tally.confidence / tally.count, kind, shifts)
+        return tally.key
+
+    def rows(self) -> Iterator[tuple[int, Sequence[object]]]:
+        """Give the key and the row of each pair, most frequent first."""
+        for phrases, tally in sorted(self._tallies.items(), key=lambda entry: -entry[1].confidence):
+            kind = "minimal" if tally.minimal else "composed"
+            shifts = _usual_shifts(tally.shifts, tally.count)
+            mean = tally.confidence / tally.count
+            yield tally.key, CatenaPair(*phrases, tally.count, mean, kind, shifts).row
 
 
-def non_literal_catenae(run: Run, least_count: int = 2) -> list[CatenaPair]:
+def _fill_index(writer: Writer) -> None:
+    """Write the three lists of catenae, from one pass over the run."""
+    tallies, candidates = _Tallies(), []
+    shifted: defaultdict[tuple[str, str, str], list[Occurrence]] = defaultdict(list)
+    with ListWriter(writer) as lists:
+        for view in writer.views("indexing the catenae"):
+            found = list(_occurrences(view, *_trees_and_catenae(view, writer.run)))
+            lists.add_places(CATENAE, (one.shown_for(tallies.add(one)) for one in found))
+            candidates += [one for one in found if _is_tight(one)]
+            for one in found:
+                for shift in one.shifts:
+                    shifted[*one.phrases, shift].append(one)
+        lists.add_rows(CATENAE, tallies.rows())
+        ranked = _ranked_expressions(writer.run, candidates, _LEAST_EXPRESSION_COUNT)
+        _add_list(lists, NON_LITERAL, [(pair.row, seen) for pair, seen in ranked])
+        by_count = sorted(shifted.items(), key=lambda entry: -len(entry[1]))
+        rows = [((*phrases, len(seen), shift), seen) for (*phrases, shift), seen in by_count]
+        _add_list(lists, SHIFTED, rows)
+
+
+def _add_list(
+    lists: ListWriter, listed: ListKind, rows: Sequence[tuple[Sequence[object], list[Occurrence]]]
+) -> None:
+    """Write a list from the cells and the occurrences of each row."""
+    lists.add_rows(listed, enumerate(cells for cells, _ in rows))
+    places = (one.shown_for(key) for key, (_, seen) in enumerate(rows) for one in seen)
+    lists.add_places(listed, places)
+
+
+PART = Part("catenae", _fill_index)
+
+
+def catena_pairs(run: Run) -> Iterator[CatenaPair]:
+    """Give every distinct pair of more than two tokens in all, most frequent first."""
+    return map(CatenaPair.of_row, read_list(run, PART, CATENAE))
+
+
+def non_literal_catenae(run: Run, least_count: int = _LEAST_EXPRESSION_COUNT) -> list[CatenaPair]:
     """List the expressions that word links miss, best first. `confidence` is their score.
 
     Such a pair goes together regularly, while elsewhere one of its words is translated otherwise.
     """
-    expressions = _expressions(run)
+    if least_count < _LEAST_EXPRESSION_COUNT:
+        ranked = _ranked_expressions(run, filter(_is_tight, occurrences(run)), least_count)
+        return [pair for pair, _ in ranked]
+    listed = map(CatenaPair.of_row, read_list(run, PART, NON_LITERAL))
+    return [pair for pair in listed if pair.count >= least_count]
+
+
+def _ranked_expressions(
+    run: Run, tight: Iterable[Occurrence], least_count: int
+) -> list[tuple[CatenaPair, list[Occurrence]]]:
+    """Return the non-literal ones among the `tight` pairs, best first, with their occurrences."""
+    expressions = _expressions(tight)
     side_counts: Counter[tuple[int, tuple[str, ...]]] = Counter()
     for lemmas, seen in expressions.items():
         side_counts.update(dict.fromkeys(enumerate(lemmas), len(seen)))
@@ -206,21 +302,20 @@ def non_literal_catenae(run: Run, least_count: int = 2) -> list[CatenaPair]:
         idiomatic = max(1 - _LITERAL_PENALTY * literal, 0)
         score = regularity * idiomatic * sum(one.confidence for one in seen) / count
         if score > 0:
-            scored.append(
-                _pair(seen, constructions.construction(seen[0].source, seen[0].target), score)
-            )
-    return sorted(scored, key=lambda pair: -pair.confidence)
+            kind = constructions.construction(seen[0].source, seen[0].target)
+            scored.append((_pair(seen, kind, score), seen))
+    return sorted(scored, key=lambda entry: -entry[0].confidence)
 
 
-def _expressions(run: Run) -> dict[tuple[tuple[str, ...], ...], list[Occurrence]]:
+def _expressions(tight: Iterable[Occurrence]) -> dict[_Lemmas, list[Occurrence]]:
     """Group the pairs that could be expressions by the content lemmas of their two sides."""
-    grouped: defaultdict[tuple[tuple[str, ...], ...], dict[object, Occurrence]] = defaultdict(dict)
-    for one in occurrences(run):
+    grouped: defaultdict[_Lemmas, dict[object, Occurrence]] = defaultdict(dict)
+    for one in tight:
         lemmas = tuple(
             tuple(sorted(word.lemma for word in side if word.is_content))
             for side in (one.source, one.target)
         )
-        if all(lemmas) and 1 < max(map(len, lemmas)) <= _MOST_CONTENT and _is_tight(one):
+        if all(lemmas) and 1 < max(map(len, lemmas)) <= _MOST_CONTENT:
             grouped[lemmas].setdefault(one.place, one)  # The smallest at each place comes first.
     return {lemmas: list(by_place.values()) for lemmas, by_place in grouped.items()}
 

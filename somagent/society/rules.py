@@ -1,9 +1,11 @@
 """The Transfer agent on its own: learning rules from MRS or from a run, and applying them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+
+import numpy as np
 
 from somagent import output
 from somagent.blackboard import topics
@@ -11,22 +13,32 @@ from somagent.blackboard.board import View
 from somagent.corpus.formats import mrs, tdl, word_lists
 from somagent.corpus.graphs import Graph, RuleSet
 from somagent.errors import InputError
-from somagent.methods.kernels.tables import total
+from somagent.methods.kernels.tables import Table, total
 from somagent.methods.transfer import contrasts, dependency_graphs
-from somagent.methods.transfer.candidates import Links, Sides
-from somagent.methods.transfer.contrast_list import Contrast
+from somagent.methods.transfer.candidates import Links, Places, Sides, find_candidates
+from somagent.methods.transfer.contrast_list import Contrast, ContrastList
 from somagent.methods.transfer.graph_alignment import align_graphs
 from somagent.methods.transfer.rule_application import Translator
 from somagent.methods.transfer.rule_learning import Learner
 from somagent.methods.transfer.run_learning import RunLearner
 from somagent.methods.transfer.valency import Valency
 from somagent.runs import run_folder
+from somagent.runs.index.database import Part, Writer
+from somagent.runs.index.lists import ListKind, ListWriter, Place
 from somagent.runs.run import Run
 
 Graphs = Mapping[str, Graph] | str | Path  # by id, or a file of id, sentence and SimpleMRS
 Dictionary = Sequence[tuple[str, str]] | str | Path
 RULES_FILE = output.Kind(opening=tdl.OPENING.encode())
 _TRIED = 20  # covers, for each result wanted; many give the same graph
+RULES = ListKind(
+    "rules",
+    "rules",
+    "Contrastive rules",
+    ("Kind", "Source", "Target", "Count", "Chances", "Examples"),
+    searched=(1, 2),
+    kind_column=0,
+)
 
 
 @dataclass(frozen=True)
@@ -106,21 +118,63 @@ def learn_rules_from_run(
 ) -> Learned:
     """Learn rules from the graphs of a run's trees, aligned by its links. Ids are pair numbers."""
     run, entries = run_folder.opened(run), _entries(dictionary)
-    passage = contrasts.passage_length(len(run))
-    counts = total(
-        (
-            contrasts.count_candidates(view.text, *_linked_sides(view), passage)
-            for view in run.views()
-        ),
-        discount=1,
-    )
-    learner = RunLearner(counts, partial=partial)
+    learner = RunLearner(_candidate_counts(run.views(), len(run)), partial=partial)
     for view in run.views():
         senses = view.get(topics.SENSES)
         learner.learn(view.text, *_linked_sides(view), senses.labels if senses else None)
     rules, listed = learner.rules(least_count, entries)
     files = _files(*run.inputs, dictionary)
     return Learned(rules, learner.contributed, learner.rejected, [], files, listed)
+
+
+def _candidate_counts(views: Iterable[View], pairs: int) -> Table:
+    """Count the candidates for contrastive rules in all shards of a run of so many pairs."""
+    passage = contrasts.passage_length(pairs)
+    counts = (contrasts.count_candidates(v.text, *_linked_sides(v), passage) for v in views)
+    return total(counts, discount=1)
+
+
+def _fill_index(writer: Writer) -> None:
+    """Write the list of a run's contrastive rules, and the places where each holds."""
+    counts = _candidate_counts(writer.views("counting candidate rules"), len(writer.run))
+    gathered = ContrastList()
+    for view in writer.views("finding the rules"):
+        sides, links = _linked_sides(view)
+        for instance in contrasts.instances(sides, links, counts):
+            gathered.add(view.text, sides, instance)
+    ranked = gathered.ranked()
+    row_keys = {rule_key: number for number, rule_key in enumerate(ranked)}
+    with ListWriter(writer) as lists:
+        lists.add_rows(RULES, enumerate(rule.row for rule in ranked.values()))
+        for view in writer.views("indexing the rules"):
+            lists.add_places(RULES, sorted(set(_places(view, row_keys))))
+
+
+PART = Part("rules", _fill_index)
+
+
+def _places(view: View, row_keys: Mapping[int, int]) -> Iterator[Place]:
+    """Give the places of a shard that count for the listed rules, with both ends of each slot."""
+    text, (sides, links) = view.text, _linked_sides(view)
+    listed = np.array(list(row_keys), np.uint64)
+    for candidates in find_candidates(sides, links):
+        rule_keys = candidates.rule.outcome
+        for row in np.flatnonzero(np.isin(rule_keys, listed)).tolist():
+            source, target = (
+                _tokens_at(places, row, side)
+                for places, side in zip(candidates.places, sides, strict=True)
+            )
+            yield Place(
+                row_keys[int(rule_keys[row])],
+                text.first_pair + int(text.source.sentence_of[source[0]]) + 1,
+                tuple(text.source.position[source].tolist()),
+                tuple(text.target.position[target].tolist()),
+            )
+
+
+def _tokens_at(places: Places, row: int, side: Valency) -> list[int]:
+    place = contrasts.Place._make(int(column[row]) for column in places)
+    return place.with_both_words(side).tokens(side)
 
 
 def _linked_sides(view: View) -> tuple[Sides, Links]:

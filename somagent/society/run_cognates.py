@@ -1,15 +1,20 @@
 """What a run's links say about words: cognates, sound correspondences and false friends."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from somagent.blackboard import topics
+from somagent.blackboard.board import View
 from somagent.corpus.columns import Flags
 from somagent.corpus.trees import UPOS
 from somagent.methods.cognates import edit_model, kinship
+from somagent.methods.cognates.edit_model import Correspondence
 from somagent.runs import lexicon
+from somagent.runs.index.database import Part, Writer
+from somagent.runs.index.lists import ListKind, ListWriter, Place, read_list
 from somagent.runs.lexicon import NO_TAG, Dictionary, Words
 from somagent.runs.run import Run
 from somagent.society.cognates import Cognate
@@ -27,6 +32,23 @@ _WORD_CLASSES = {
     UPOS.index("ADV"): "modifier",
 }
 
+COGNATES = ListKind("cognates", "cognates", "Cognates", ("Source", "Target", "Score"))
+FALSE_FRIENDS = ListKind(
+    "false-friends",
+    "cognates",
+    "False friends",
+    ("Source", "Look-alike", "Similarity", "Translation"),
+    searched=(0, 1, 3),
+)
+CORRESPONDENCES = ListKind(
+    "correspondences",
+    "cognates",
+    "Correspondences",
+    ("Letters", "Become", "Word pairs", "Probability"),
+)
+LISTS = (COGNATES, FALSE_FRIENDS, CORRESPONDENCES)
+_RowsShown = Mapping[tuple[str, str], Sequence[int]]  # A link of two words shows these rows.
+
 
 class FalseFriend(NamedTuple):
     """A source word, a target word that looks like it, and its usual translation."""
@@ -37,20 +59,87 @@ class FalseFriend(NamedTuple):
     translation: str
 
 
-def correspondences(run: Run) -> list[edit_model.Correspondence]:
-    """The regular differences in spelling between the run's words and their translations."""
-    return edit_model.correspondences(edit_model.count_pieces(lexicon.best_translations(run)))
+def correspondences(run: Run) -> list[Correspondence]:
+    """List the regular differences in spelling between the run's words and their translations."""
+    return list(map(Correspondence._make, read_list(run, PART, CORRESPONDENCES)))
 
 
 def cognates(run: Run) -> list[Cognate]:
-    """Linked words that are forms of one word, best first. Names are left out.
+    """List the linked words that are forms of one word, best first. Names are left out."""
+    return list(map(Cognate._make, read_list(run, PART, COGNATES)))
+
+
+def false_friends(run: Run) -> list[FalseFriend]:
+    """List the words that look like regular cognates but are used differently, most alike first."""
+    return list(map(FalseFriend._make, read_list(run, PART, FALSE_FRIENDS)))
+
+
+def _fill_index(writer: Writer) -> None:
+    """Write the three lists, and the links that show each of their rows."""
+    with ListWriter(writer) as lists:
+        if not writer.run.board.shards:
+            return
+        writer.report("comparing the words", 0, len(LISTS))
+        dictionary = lexicon.dictionary(writer.run)
+        linked = _linked_cognates(dictionary)
+        related = _scored_cognates(linked)
+        writer.report("comparing the words", 1, len(LISTS))
+        friends = _false_friends(dictionary, linked)
+        writer.report("comparing the words", 2, len(LISTS))
+        translations = lexicon.best_translations(writer.run)
+        regular = edit_model.correspondences(edit_model.count_pieces(translations))
+        for listed, rows in zip(LISTS, (related, friends, regular), strict=True):
+            lists.add_rows(listed, enumerate(map(tuple, rows)))
+
+        of_cognates = {(row.source, row.target): [key] for key, row in enumerate(related)}
+        of_friends = _rows_of_false_friends(friends, dictionary)
+        of_correspondences = _rows_of_correspondences(regular, translations)
+        for view in writer.views("indexing the cognates"):
+            lists.add_places(COGNATES, _places(view, of_cognates, lemmas=True))
+            lists.add_places(FALSE_FRIENDS, _places(view, of_friends, lemmas=True))
+            lists.add_places(CORRESPONDENCES, _places(view, of_correspondences, lemmas=False))
+
+
+PART = Part("cognates", _fill_index)
+
+
+def _rows_of_false_friends(friends: Sequence[FalseFriend], dictionary: Dictionary) -> _RowsShown:
+    """A false friend is shown by its usual translation, and by what its look-alike translates."""
+    shown = defaultdict(list)
+    for key, friend in enumerate(friends):
+        meanings = dictionary.of_target(dictionary.target.names.index(friend.look_alike))
+        shown[friend.source, friend.translation].append(key)
+        shown[next(iter(meanings)), friend.look_alike].append(key)
+    return shown
+
+
+def _rows_of_correspondences(
+    regular: Sequence[Correspondence], translations: Sequence[tuple[str, str]]
+) -> _RowsShown:
+    """A correspondence is shown by the word pairs in which it was counted."""
+    keys = {(row.source, row.target): key for key, row in enumerate(regular)}
+    return {
+        words: [keys[pieces] for pieces in edit_model.count_pieces([words]) if pieces in keys]
+        for words in translations
+    }
+
+
+def _places(view: View, shown: _RowsShown, *, lemmas: bool) -> Iterator[Place]:
+    """Give each link of a shard once for every row that it shows."""
+    links = view[topics.LINKS].links
+    pairs = (links.pair + view.text.first_pair + 1).tolist()
+    ends = zip(pairs, links.i.tolist(), links.j.tolist(), strict=True)
+    for words, (pair, i, j) in zip(lexicon.linked_words(view, lemmas=lemmas), ends, strict=True):
+        for key in shown.get(words, ()):
+            yield Place(key, pair, [i], [j])
+
+
+def _scored_cognates(linked: dict[tuple[str, str], int]) -> list[Cognate]:
+    """Score linked cognates, and rank them.
 
     A pair's score is its likeness, which regular endings do not lower, times n / (n + 1) for its n
     links.
     """
-    if not run.board.shards:
-        return []
-    linked = _linked_cognates(lexicon.dictionary(run))
     endings, found = kinship.regular_endings(linked), []
     for (source, target), links in linked.items():
         if source == target:
@@ -75,12 +164,10 @@ def _linked_cognates(dictionary: Dictionary) -> dict[tuple[str, str], int]:
     }
 
 
-def false_friends(run: Run) -> list[FalseFriend]:
-    """Words that look like regular cognates but are used differently, the most alike first."""
-    if not run.board.shards:
-        return []
-    dictionary, found = lexicon.dictionary(run), []
-    for i, j in _look_alikes(dictionary):
+def _false_friends(dictionary: Dictionary, linked: dict[tuple[str, str], int]) -> list[FalseFriend]:
+    """Find the false friends, given the `linked` cognates that show which endings are regular."""
+    found = []
+    for i, j in _look_alikes(dictionary, linked):
         word, look_alike = dictionary.source.names[i], dictionary.target.names[j]
         translations, back_translations = dictionary.of_source(i), dictionary.of_target(j)
         if _has_relative(translations, look_alike) or _has_relative(back_translations, word):
@@ -97,10 +184,12 @@ def false_friends(run: Run) -> list[FalseFriend]:
     return sorted(found, key=lambda friend: (-friend.similarity, friend.source, friend.look_alike))
 
 
-def _look_alikes(dictionary: Dictionary) -> Iterator[tuple[int, int]]:
+def _look_alikes(
+    dictionary: Dictionary, linked: dict[tuple[str, str], int]
+) -> Iterator[tuple[int, int]]:
     """Give the common words that are spelled the same, or differ only in a regular ending."""
     source, target = dictionary.source, dictionary.target
-    endings = kinship.regular_endings(_linked_cognates(dictionary))
+    endings = kinship.regular_endings(linked)
     by_spelling: defaultdict[str, list[int]] = defaultdict(list)
     for j in np.flatnonzero(_is_attested(target)).tolist():
         by_spelling[kinship.plain_spelling(target.names[j])].append(j)

@@ -29,6 +29,7 @@ CALLS = {
     "catenae de.conllu --max-size 2 --limit 3 --encoding utf-8": "cut at 3",
     "catenae de.conllu --count": "\n",
     "catenae parsed-run --non-literal": "separable verb",
+    "catenae parsed-run --shifts": "one to many",
     "catenae parsed-run --export catenae --force": "phrase-table rows",
     f"cognates text.de text.es --seed-pairs seeds.tsv --top 2 --least-score 0.1 --measure L-C --prefix 1 --bins 2 --window 1 --model full --ranker svm --vectors de.vec es.vec --test-text text.de --known known.de {LATIN}": "Unknown in text.de",
     "cognates fast-run --correspondences": "^st\t^est",

@@ -1,0 +1,1 @@
+"""A run as an SQLite database that answers questions about all its pairs."""
