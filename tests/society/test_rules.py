@@ -156,7 +156,10 @@ def test_learning_from_a_run_lists_its_contrastive_rules(command, demo_folder):
     rows = {tuple(line.split("\t")[:5]): line for line in done.stdout.splitlines()}
     row = rows["argument", "spielen Gitarre", "tocar guitarra", "5", "5"]
     assert "\t1: spielt Gitarre → toca … guitarra; " in row
-    assert "from 265 of 265 pairs" in done.stderr
+    assert f"Contrastive rules: {len(rows)} " in done.stderr
+    written = command("rules", "learn", demo_folder, "--out", "rules.tdl")
+    assert "from 265 of 265 pairs" in written.stderr
+    assert written.stdout == done.stdout
 
 
 def test_a_rule_written_by_hand(write):
