@@ -1,9 +1,11 @@
 """Contextual: evidence from a multilingual encoder, for the pairs that the Arbiter asks about."""
 
-import importlib.util
-from collections.abc import Iterator, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
@@ -12,12 +14,18 @@ from somagent.agents.base import Agent, Behaviour, Settings, Situation
 from somagent.blackboard import topics
 from somagent.blackboard.board import View
 from somagent.blackboard.message import Post
-from somagent.corpus.columns import Columns, Flags
+from somagent.corpus import columns
+from somagent.corpus.columns import Flags, Ints
 from somagent.corpus.findings import Vectors
 from somagent.corpus.links import Cells
 from somagent.corpus.text import Side
 from somagent.errors import ConfigError
+from somagent.methods.contextual.adapter import Adapter
+from somagent.methods.contextual.backends import EncoderChoice, choose_arithmetic
+from somagent.methods.contextual.encoder import Encoder, load_encoder
+from somagent.methods.contextual.loading import LABSE, MINILM, exact_revision, is_folder
 from somagent.methods.contextual.similarity import (
+    Comparison,
     Encoded,
     TokenVectors,
     as_evidence,
@@ -26,16 +34,19 @@ from somagent.methods.contextual.similarity import (
 )
 from somagent.methods.senses.contexts import content_words
 
-if TYPE_CHECKING:
-    from somagent.methods.contextual.encoder import Encoder
+SHIPPED_ADAPTERS = Path(__file__).parent / "adapters"
+_REVISION, _ADAPTER = "encoder revision", "adapter"  # These are keys of the run's resources.
+_DIGEST_BYTES = 8
+_GROUP_SIZE = 4096  # A thread encodes so many subwords at a time, and holds their vectors.
+# Without an adapter, these layers align best.
+_USUAL_LAYERS, _LABSE_LAYERS = (4, 5, 6), (5, 6, 7)
 
-_REVISION = "encoder revision"  # its key among the resources, and in the signature
-_GROUP_SIZE = 8192  # subwords whose vectors are held at a time
+Layers = Annotated[tuple[Annotated[int, Field(ge=0)], ...], Field(min_length=1)]
 
 
 class ContextualSettings(Settings):
     encoder: str = Field(
-        "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+        MINILM,
         description="The encoder is this Hugging Face model, given by its name or its folder.",
     )
     revision: str | None = Field(
@@ -43,15 +54,21 @@ class ContextualSettings(Settings):
         description="The encoder is taken from this commit, tag or branch on the hub. By "
         "default the two shipped encoders are pinned, and any other is taken from `main`.",
     )
-    layers: tuple[Annotated[int, Field(ge=0)], ...] = Field(
-        (4, 5, 6),
-        min_length=1,
-        description="The vectors of these layers are compared. The encoder stops after the last.",
+    adapter: Literal["shipped", "none"] | Path = Field(
+        "shipped",
+        union_mode="left_to_right",
+        description="This adapter tunes the encoder: the `shipped` one, if the encoder has one; "
+        "`none`; or a file from `somagent train-adapter`.",
+    )
+    layers: Layers | None = Field(
+        None,
+        description="The vectors of these layers are compared, and the encoder stops after the "
+        "last. By default they are the adapter's, or else 4 to 6 (5 to 7 of LaBSE).",
     )
     precision: Literal["float32", "int8"] = Field(
         "float32",
-        description="The encoder computes in this type. int8 needs a CPU with AVX-512 VNNI; "
-        "elsewhere float32 is used.",
+        description="A BERT or XLM-R encoder computes in this type on a CPU. Other encoders, and "
+        "GPUs, use float32.",
     )
     glance: bool = Field(
         True, description="Give priors for every pair from the embedding table, which is cheap."
@@ -59,34 +76,39 @@ class ContextualSettings(Settings):
     device: str = Field(
         "auto",
         pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$",
-        description="The encoder runs on this torch device. `auto` prefers a CUDA GPU.",
+        description="The encoder runs here. A GPU needs the `neural` extra; with that, `auto` "
+        "prefers a CUDA GPU.",
     )
 
 
-class Contextual(Agent[ContextualSettings, Columns]):
-    """Compares the two sides' subwords in a pretrained encoder. It learns nothing itself."""
+class Contextual(Agent[ContextualSettings, Adapter]):
+    """Compares the two sides' subwords in a pretrained encoder.
+
+    It learns nothing. Its memory is the adapter, which a saved run thereby keeps.
+    """
 
     settings_type = ContextualSettings
     evidence_kind, vote = "contextual", 4.0
 
     def __init__(self, settings: ContextualSettings, situation: Situation) -> None:
         super().__init__(settings, situation)
-        if not all(map(importlib.util.find_spec, ("torch", "transformers"))):
-            raise ConfigError(
-                "The Contextual agent needs the `neural` extra. In a checkout of SOMAgent, run: "
-                'pip install ".[neural]" (or: pip install torch transformers)'
-            )
-        self._origin = f"{Path(settings.encoder).name}, layer {max(settings.layers)}"
         self._revision = self._choose_revision()
+        self._arithmetic = choose_arithmetic(
+            settings.encoder, self._revision, settings.device, int8=settings.precision == "int8"
+        )
         self.resources["encoder"] = settings.encoder
         self.resources[_REVISION] = self._revision
-        precision = "int8" if self._encoder.int8 else "float32"
-        self.resources["arithmetic"] = f"{self._encoder.device} {precision}"
+        if situation.from_model:  # The saved adapter arrives later, as the memory.
+            digest = (situation.resources or {}).get(_ADAPTER)
+        else:
+            self.memory = self._choose_adapter()
+            digest = _digest(self.memory)
+        if digest:
+            self.resources[_ADAPTER] = digest
+        self.resources["arithmetic"] = str(self._arithmetic)
 
     def _choose_revision(self) -> str:
         """Return the encoder's exact revision. A saved run keeps the one that it was made with."""
-        from somagent.methods.contextual.loading import exact_revision, is_folder
-
         name = self.settings.encoder
         saved = (self.situation.resources or {}).get(_REVISION)
         if self.settings.revision and is_folder(name):
@@ -102,14 +124,42 @@ class Contextual(Agent[ContextualSettings, Columns]):
             )
         return revision
 
-    @property
-    def _encoder(self) -> "Encoder":
-        """The process's encoder. The agent does not hold it, and so can be sent to a cluster."""
-        from somagent.methods.contextual.encoder import load_encoder
+    def _choose_adapter(self) -> Adapter | None:
+        chosen, name = self.settings.adapter, self.settings.encoder
+        if chosen == "none":
+            return None
+        if chosen == "shipped":
+            fitting = (a for a in _shipped_adapters() if a.revision == self._revision)
+            return next(fitting, None)
+        adapter = _read_adapter(chosen)
+        if adapter.revision != self._revision:  # A commit or digest identifies the weights.
+            raise ConfigError(
+                f"The adapter {chosen} is for {adapter.encoder} at {adapter.revision}, but the "
+                f"encoder is {name} at {self._revision}. Set agents.contextual.encoder and "
+                "revision to match, or make another with `somagent train-adapter`."
+            )
+        return adapter
 
-        settings = self.settings
-        layers, int8 = tuple(sorted(settings.layers)), settings.precision == "int8"
-        return load_encoder(settings.encoder, self._revision, layers, int8, settings.device)
+    @cached_property
+    def _choice(self) -> EncoderChoice:
+        name, adapter = self.settings.encoder, self.memory
+        unadapted_layers = _LABSE_LAYERS if name == LABSE else _USUAL_LAYERS
+        layers = self.settings.layers or (adapter.layers if adapter else unadapted_layers)
+        return EncoderChoice(
+            name, self._revision, tuple(sorted(layers)), self._arithmetic, adapter, _digest(adapter)
+        )
+
+    @property
+    def _encoder(self) -> Encoder:
+        """The process's encoder. The agent does not hold it, and so can be sent to a cluster."""
+        return load_encoder(self._choice)
+
+    @property
+    def _origin(self) -> str:
+        """The name of the space that its token vectors lie in."""
+        choice = self._choice
+        origin = f"{Path(choice.name).name}, layer {max(choice.layers)}"
+        return f"{origin}, adapter {choice.adapter_digest}" if choice.adapter else origin
 
     def behaviours(self) -> Iterator[Behaviour]:
         if self.settings.glance:
@@ -137,12 +187,15 @@ class Contextual(Agent[ContextualSettings, Columns]):
         parse = view.get(topics.PARSE)
         wanted = content_words(text.source, parse.source if parse else None) & gives_vectors
         token_vectors = TokenVectors(text.source, wanted, self._encoder.dimensions)
-        comparisons = {}
-        for pair, (source, target) in self._encode(text.sides, escalations.chosen):
+        comparisons: dict[int, Comparison] = {}
+
+        def compare_pair(pair: int, source: Encoded, target: Encoded) -> None:
             token_vectors.add(pair, source)
             if source.vectors.size and target.vectors.size:
                 rows = slice(asked.starts[pair], asked.starts[pair + 1])
                 comparisons[pair] = compare(source, target, (asked.i[rows], asked.j[rows]))
+
+        self._encode(text.sides, escalations.chosen, compare_pair)
         yield Post(topics.EVIDENCE, as_evidence(text, comparisons))
         if gives_vectors:
             yield Post(topics.TOKEN_VECTORS, token_vectors.vectors(self._origin))
@@ -150,20 +203,50 @@ class Contextual(Agent[ContextualSettings, Columns]):
     def embed(self, side: Side, wanted: Flags) -> Vectors:
         """Return the token vectors that `answer` would post, for text of one language."""
         token_vectors = TokenVectors(side, wanted, self._encoder.dimensions)
-        for sentence, (encoded,) in self._encode([side], np.ones(len(side.text), np.bool_)):
-            token_vectors.add(sentence, encoded)
+        self._encode([side], np.ones(len(side.text), np.bool_), token_vectors.add)
         return token_vectors.vectors(self._origin)
 
-    def _encode(self, sides: Sequence[Side], chosen: Flags) -> Iterator[tuple[int, list[Encoded]]]:
-        """Yield the number and the encoded sides of each chosen pair, shortest first."""
-        subwords = [self._encoder.split(side) for side in sides]
+    def _encode(self, sides: Sequence[Side], chosen: Flags, use: Callable[..., None]) -> None:
+        """Call `use` with the number and the encoded sides of each chosen pair, on all workers."""
+        encoder, workers = self._encoder, self.situation.workers
+        subwords = [encoder.tokeniser.split(side) for side in sides]
+
+        def encode_group(pairs: Ints) -> None:
+            with _cores(workers):
+                sentences = [side[pair].ids for pair in pairs for side in subwords]
+                vectors = iter(encoder.encode(sentences))
+                for pair in pairs.tolist():
+                    use(pair, *(Encoded(next(vectors), side[pair].starts) for side in subwords))
+
         sizes = np.sum([[len(sentence.ids) for sentence in side] for side in subwords], axis=0)
-        pairs = np.flatnonzero(chosen)
-        pairs = pairs[np.argsort(sizes[pairs], kind="stable")]
-        group_of_pair = np.cumsum(sizes[pairs]) // _GROUP_SIZE
-        group_starts = 1 + np.flatnonzero(np.diff(group_of_pair))
-        for group in np.split(pairs, group_starts):
-            sentences = [side[pair].ids for pair in group for side in subwords]
-            vectors = iter(self._encoder.encode(sentences))
-            for pair in group.tolist():
-                yield pair, [Encoded(next(vectors), side[pair].starts) for side in subwords]
+        with ThreadPoolExecutor(workers) as threads:
+            list(threads.map(encode_group, _groups(np.flatnonzero(chosen), sizes)))
+
+
+def _groups(pairs: Ints, sizes: Ints) -> list[Ints]:
+    """Split pairs into groups of similar pairs, longest first, by their numbers of subwords."""
+    pairs = pairs[np.argsort(-sizes[pairs], kind="stable")]
+    group_of_pair = np.cumsum(sizes[pairs]) // _GROUP_SIZE
+    return np.split(pairs, 1 + np.flatnonzero(np.diff(group_of_pair)))
+
+
+@cache
+def _cores(count: int) -> threading.Semaphore:
+    """Return the process's limit on threads that encode, which all shards in progress share."""
+    return threading.Semaphore(count)
+
+
+@cache
+def _shipped_adapters() -> list[Adapter]:
+    return [_read_adapter(path) for path in sorted(SHIPPED_ADAPTERS.glob("*.npz"))]
+
+
+def _read_adapter(path: Path) -> Adapter:
+    record = columns.load(path)
+    if not isinstance(record, Adapter):
+        raise ConfigError(f"{path} is not an adapter. Make one with `somagent train-adapter`.")
+    return record
+
+
+def _digest(adapter: Adapter | None) -> str | None:
+    return columns.digest(adapter)[:_DIGEST_BYTES].hex() if adapter else None

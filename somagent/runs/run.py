@@ -19,6 +19,7 @@ from somagent.corpus.links import Cells, Link
 from somagent.corpus.text import Side
 from somagent.corpus.tokenise import tokenise
 from somagent.errors import InputError, UnknownKindError
+from somagent.methods.contextual.adapter import Adapter
 from somagent.runs import enriched, explain
 from somagent.runs.pairs import AlignedPair
 from somagent.version import __version__
@@ -168,6 +169,12 @@ class Run(Sequence[AlignedPair]):
     def learned(self) -> Mapping[str, Columns]:
         """Each agent's memory."""
         return _Memories(self.memories, lambda: self.config)
+
+    @property
+    def adapter(self) -> Adapter | None:
+        """The adapter that the run's encoder had, if any."""
+        memory = self.learned.get(self.config.name_of("contextual") or "")
+        return memory if isinstance(memory, Adapter) else None
 
     @cached_property
     def society(self) -> "StoredSociety":

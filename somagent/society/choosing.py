@@ -40,7 +40,8 @@ def society_of(model: Run, options: Options) -> SocietyConfig:
     """Return the society of a saved model, ready to work."""
     if options.society or options.settings or options.seed is not None:
         raise ConfigError("A model brings its own society and seed. Leave them out, or the model.")
-    if len(model.memories) == 1 and not model.trace:
+    learners = model.memories.keys() - {model.config.name_of("contextual")}
+    if len(learners) == 1 and not model.trace:
         raise ConfigError("That model holds senses only. Give a run from `somagent align --out`.")
     if lost := model.memories.keys() - model.config.agents.keys():
         raise RunError(f"{model.society.path} is damaged: it lacks the agent '{min(lost)}'.")

@@ -84,6 +84,8 @@ def learn_senses(
     resources = {key: value for agent in analyser.agents for key, value in agent.resources.items()}
     summary = summarise(config, (lang, None), source_resources(resources), notices)
     memories = {"semantic": Handle(_memorise(examples, analyser))}
+    if analyser.contextual and analyser.contextual.memory:
+        memories[config.name_of("contextual") or "contextual"] = Handle(analyser.contextual.memory)
     run = Run(summary, config.yaml, Board(), (), memories, "", sources=tuple(config.inputs()))
     if out:
         run = run_folder.save(run, Path(out), force=force)
@@ -137,7 +139,7 @@ class SenseTagger:
     def _analyser(self) -> SourceAnalyser:
         lang = self.run.summary.languages[0] or self._lang
         return SourceAnalyser.of_stored(
-            self.run.society, lang, self.memory, learned=self.run.learned
+            self.run.society, lang, self.memory, learned=self.run.learned, adapter=self.run.adapter
         )
 
     @property

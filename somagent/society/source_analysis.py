@@ -25,6 +25,7 @@ from somagent.corpus.tokenise import tokenise
 from somagent.corpus.trees import Parse
 from somagent.corpus.word_questions import AskedWords
 from somagent.errors import ConfigError
+from somagent.methods.contextual.adapter import Adapter
 from somagent.methods.senses.contexts import Reading, content_words
 from somagent.runtime.config import SocietyConfig
 from somagent.runtime.stored_society import StoredSociety
@@ -87,10 +88,12 @@ class SourceAnalyser:
         *,
         senses: bool = True,
         learned: Mapping[str, Columns] | None = None,
+        adapter: Adapter | None = None,
     ) -> Self:
         """Start the analysers of a run or a system, and import no agent that they do not need.
 
         Transfer can say which rules apply only if its memory is among those `learned`.
+        `adapter` is the one that the encoder had.
         """
         described = society.described
         transfer = described.name_of("transfer")
@@ -113,6 +116,8 @@ class SourceAnalyser:
         for agent in analyser.agents:
             if isinstance(agent, Transfer):
                 agent.memory = cast(Any, rules)
+        if analyser.contextual:
+            analyser.contextual.memory = adapter
         return analyser
 
     @property

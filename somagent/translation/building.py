@@ -177,6 +177,7 @@ class Builder:
             grammar=rules,
             senses=SenseCounts.learn(source, spans, phrases.keys[1]) if settings.senses else None,
             semantic=cast(SemanticMemory | None, semantic),
+            adapter=material.run.adapter if settings.senses else None,
             lemmas=lemmas,
             cognates=self._cognates if settings.cognates else None,
             noun_phrases=self._subsystem(settings, source, corpus)

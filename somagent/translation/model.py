@@ -10,6 +10,7 @@ from somagent.agents.semantic import SemanticMemory
 from somagent.corpus.aligned import Sentences, ranges
 from somagent.corpus.columns import Columns, Flags, Ints
 from somagent.corpus.tokenise import split_word
+from somagent.methods.contextual.adapter import Adapter
 from somagent.translation import features
 from somagent.translation.analysis import Analysis, Rewritten
 from somagent.translation.decoding import Batch
@@ -61,6 +62,7 @@ class TranslationModel(Columns):
     lemmas: LemmaRules | None = None
     cognates: CognateFinder | None = None
     noun_phrases: NounPhraseModel | None = None
+    adapter: Adapter | None = None  # The encoder had it when the senses were learned.
 
     @property
     def needs_trees(self) -> bool:

@@ -145,7 +145,11 @@ class System:
 
         society = self.run.stored_society(self.society_yaml, self.folder, self.trust_code)
         return SourceAnalyser.of_stored(
-            society, self.run.languages[0], self.model.semantic, senses=bool(self.model.senses)
+            society,
+            self.run.languages[0],
+            self.model.semantic,
+            senses=bool(self.model.senses),
+            adapter=self.model.adapter,
         )
 
     def read(self, numbered: Sequence[tuple[int, str]], xml: Xml = None) -> Chunk:

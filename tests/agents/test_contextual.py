@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from tiny_encoders import save_encoder
 
 import somagent
 from somagent.blackboard import topics
@@ -61,18 +62,7 @@ def test_the_whole_budget_covers_any_new_text_and_none_covers_nothing(pairs):
 
 
 def test_an_encoder_from_a_folder(tmp_path):
-    import transformers
-
-    vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "a", "b", "c"]
-    transformers.BertTokenizer(
-        vocab={word: n for n, word in enumerate(vocabulary)}
-    ).save_pretrained(tmp_path)
-    sizes = {"hidden_size": 32, "num_attention_heads": 2, "intermediate_size": 32}
-    config = transformers.BertConfig(
-        vocab_size=8, num_hidden_layers=2, max_position_embeddings=16, **sizes
-    )
-    transformers.set_seed(0)
-    transformers.BertModel(config).save_pretrained(tmp_path)
+    save_encoder(tmp_path)
     [view] = align([("a b c " * 9,) * 2], {"encoder": str(tmp_path), "layers": [2]}).views()
     evidence = view.all(topics.EVIDENCE)["contextual"]
     assert evidence["cosine"][evidence.cells.i == evidence.cells.j] == pytest.approx(
@@ -82,12 +72,9 @@ def test_an_encoder_from_a_folder(tmp_path):
         align([FRESH], {"encoder": str(tmp_path)})
 
 
-def test_a_missing_model_or_extra_gets_the_command_that_fixes_it(command, write, monkeypatch):
+def test_a_missing_model_gets_the_command_that_fixes_it(command, write):
     society = write("s.yaml", "extends: fast\nagents:\n  contextual: {encoder: nobody/nothing}")
     done = command(
         "align", "-", "--society", society, input="a ||| b", env={"HF_HUB_OFFLINE": "1"}, status=1
     )
     assert "hf download nobody/nothing" in done.stderr
-    monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
-    with pytest.raises(ConfigError, match=r"pip install .*neural"):
-        align([FRESH])

@@ -1,35 +1,30 @@
 """An encoder is loaded whole, at a known revision, or refused with the cause."""
 
+import json
 import shutil
+import sys
 from dataclasses import replace
 
-import huggingface_hub
+import huggingface_hub.constants
 import pytest
-import transformers
+from tiny_encoders import random_adapter, save_encoder
 
 import somagent
-from somagent.errors import ConfigError
-from somagent.methods.contextual.loading import PINNED_REVISIONS, exact_revision, usable_device
+from somagent.agents import contextual
+from somagent.blackboard import topics
+from somagent.corpus import columns
+from somagent.corpus.links import Cells
+from somagent.errors import ConfigError, RunError
+from somagent.methods.contextual.loading import PINNED_REVISIONS, exact_revision
 from somagent.runtime.config import load_society
 
 PAIRS = [("a b c", "c b a")]
 OLD_COMMIT, NEW_COMMIT = "1" * 40, "2" * 40
 
 
-def save_encoder(folder, seed=0):
-    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *"abcdefghijklm"]
-    vocabulary = {word: number for number, word in enumerate(words)}
-    transformers.BertTokenizer(vocab=vocabulary).save_pretrained(folder)
-    sizes = {"hidden_size": 32, "num_attention_heads": 2, "intermediate_size": 32}
-    config = transformers.BertConfig(vocab_size=len(words), num_hidden_layers=2, **sizes)
-    transformers.set_seed(seed)
-    transformers.BertModel(config).save_pretrained(folder)
-    return folder
-
-
-def align(encoder, **settings):
-    contextual = {"encoder": str(encoder), "layers": [2], **settings}
-    return somagent.align(PAIRS, society="fast", settings={"agents": {"contextual": contextual}})
+def align(encoder, out=None, **settings):
+    agents = {"contextual": {"encoder": str(encoder), "layers": [2], **settings}}
+    return somagent.align(PAIRS, society="fast", settings={"agents": agents}, out=out)
 
 
 @pytest.fixture
@@ -44,9 +39,7 @@ def cached_model(tmp_path, monkeypatch):
     return f"tests/{tmp_path.name}", folder
 
 
-@pytest.mark.parametrize(
-    "lost", ["tokenizer*", "tokenizer.json", "tokenizer_config.json", "model*"]
-)
+@pytest.mark.parametrize("lost", ["tokenizer.json", "model*"])
 def test_a_cache_that_lacks_files_is_refused(cached_model, lost):
     name, folder = cached_model
     for path in (folder / "snapshots" / OLD_COMMIT).glob(lost):
@@ -115,14 +108,82 @@ def test_an_incomplete_folder_is_refused(tmp_path):
     ("kind", "message"), [("t5", "is an encoder-decoder model"), ("vit", "is not a text encoder")]
 )
 def test_other_kinds_of_model_are_refused(tmp_path, kind, message):
-    transformers.AutoConfig.for_model(kind).save_pretrained(tmp_path)
+    (tmp_path / "config.json").write_text(f'{{"model_type": "{kind}"}}')
     with pytest.raises(ConfigError, match=message):
         align(tmp_path)
 
 
 @pytest.mark.parametrize("device", ["cuda:99", "cuda:007", "mps"])
-def test_a_missing_device_is_named(device):
-    if device == "mps" and transformers.utils.is_torch_mps_available():
-        pytest.skip("this machine has that device")
+def test_a_missing_device_is_named(tmp_path, device):
+    if device == "mps" and sys.platform == "darwin":
+        pytest.skip("this machine may have that device")
     with pytest.raises(ConfigError, match=f"cannot use the device '{device}' here"):
-        usable_device(device)
+        align(save_encoder(tmp_path), device=device)
+
+
+def test_only_gpus_and_other_architectures_need_torch(tmp_path, monkeypatch):
+    other = save_encoder(tmp_path / "other", hidden_act="relu")
+    assert "arithmetic:cpu float32" in align(other, precision="int8").summary.signature
+    for module in ("torch", "transformers", "somagent.methods.contextual.torch_backend"):
+        monkeypatch.setitem(sys.modules, module, None)
+    bert = save_encoder(tmp_path / "bert")
+    assert "arithmetic:cpu int8" in align(bert, precision="int8").summary.signature
+    for encoder, device in ((bert, "cuda"), (other, "auto")):
+        with pytest.raises(ConfigError, match=r"pip install .*neural"):
+            align(encoder, device=device)
+
+
+def cosines(run):
+    [view] = run.views()
+    return view.all(topics.EVIDENCE)["contextual"]["cosine"].tolist()
+
+
+def test_a_run_keeps_its_adapter_when_the_file_is_gone(tmp_path):
+    encoder, file = save_encoder(tmp_path / "encoder"), tmp_path / "adapter.npz"
+    columns.save(random_adapter(encoder), file)
+    run = align(encoder, adapter=file, layers=None, out=tmp_path / "run")
+    assert cosines(run) == cosines(align(encoder, adapter=file, layers=[1, 2]))
+    assert cosines(run) != cosines(align(encoder, layers=[1, 2]))
+    columns.save(random_adapter(encoder, seed=1), file)
+    other = align(encoder, adapter=file, layers=None)
+    assert cosines(other) != cosines(run)
+    assert other.summary.resources["adapter"] not in run.summary.signature
+    file.unlink()
+    again = somagent.align(PAIRS, model=tmp_path / "run", trust_code=True)
+    assert (cosines(again), again.summary.signature) == (cosines(run), run.summary.signature)
+
+
+def test_a_shipped_adapter_serves_its_encoder_in_new_runs_only(tmp_path, monkeypatch):
+    encoder, other = save_encoder(tmp_path / "encoder"), save_encoder(tmp_path / "other", seed=1)
+    earlier = align(encoder)
+    monkeypatch.setattr(contextual, "_shipped_adapters", lambda: [random_adapter(encoder)])
+    assert cosines(align(encoder)) != cosines(earlier) == cosines(align(encoder, adapter="none"))
+    assert align(other).adapter is None
+    for learn in (False, True):
+        assert cosines(somagent.align(PAIRS, model=earlier, learn=learn)) == cosines(earlier)
+
+
+def test_a_file_that_is_no_adapter_for_the_encoder_is_refused(tmp_path):
+    encoder, file = save_encoder(tmp_path / "encoder"), tmp_path / "adapter.npz"
+    with pytest.raises(RunError, match="adapter.npz: No such file"):
+        align(encoder, adapter=file)
+    columns.save(Cells.none(1), file)
+    with pytest.raises(ConfigError, match="is not an adapter"):
+        align(encoder, adapter=file)
+    columns.save(random_adapter(save_encoder(tmp_path / "other", seed=1)), file)
+    with pytest.raises(ConfigError, match="is for .*other at sha256-.* but the encoder is"):
+        align(encoder, adapter=file)
+
+
+def test_senses_are_tagged_with_the_adapter_that_they_were_learned_with(tmp_path, write):
+    encoder, file = save_encoder(tmp_path / "encoder"), tmp_path / "adapter.npz"
+    columns.save(random_adapter(encoder), file)
+    agents = {"semantic": None, "contextual": {"encoder": str(encoder), "adapter": str(file)}}
+    society = write("society.yaml", json.dumps({"extends": "fast", "agents": agents}))
+    rows = [("cab", "a cab d", "first"), ("cab", "e f g cab", "second")] * 3
+    somagent.learn_senses(rows, society=society, lang="xh", out=tmp_path / "senses")
+    file.unlink()
+    tagger = somagent.SenseTagger(tmp_path / "senses", trust_code=True)
+    assert [tag.sense for tag in tagger.tag(row[:2] for row in rows[:2])] == ["first", "second"]
+    with pytest.raises(ConfigError, match="holds senses only"):
+        somagent.align(PAIRS, model=tmp_path / "senses")

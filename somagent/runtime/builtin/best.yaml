@@ -1,6 +1,5 @@
-description: The most accurate society, with the LaBSE encoder. Needs the `neural` extra.
+description: The most accurate society, with the LaBSE encoder.
 extends: contextual
 agents:
   contextual:
     encoder: sentence-transformers/LaBSE
-    layers: [5, 6, 7]

@@ -1,4 +1,4 @@
-description: Adds a small multilingual encoder. Needs the `neural` extra.
+description: Adds a small multilingual encoder.
 extends: default
 agents:
   contextual:
