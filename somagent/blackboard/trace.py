@@ -2,36 +2,63 @@
 its last conversation, which is the one that decided the links."""
 
 import re
-import shutil
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import cast
 
 import orjson
 
 from somagent.blackboard import topics
-from somagent.blackboard.board import Board
+from somagent.blackboard.abridging import ROUNDED, DraftChanges, abridged
+from somagent.blackboard.board import Board, View
 from somagent.blackboard.message import Envelope, Message
 from somagent.blackboard.store import Handle
 from somagent.corpus import columns
+from somagent.corpus.columns import Columns
+from somagent.corpus.evidence import Verdict
 
 ENVELOPES = "messages.jsonl"
 _PAYLOAD_NAME = re.compile(r"\d+\.npz")
+
+
+@dataclass(frozen=True, eq=False)
+class _StoredDraft(Handle):
+    """A draft, which is stored as its differences from the shard's `final` verdict."""
+
+    final: Handle = field(kw_only=True)
+
+    def get(self) -> Columns:
+        stored = super().get()
+        if isinstance(stored, DraftChanges):
+            return stored.draft(cast(Verdict, self.final.get()))
+        return stored  # Format 1 stored the whole draft.
 
 
 def write_envelopes(folder: Path, envelopes: Iterable[Envelope]) -> None:
     (folder / ENVELOPES).write_bytes(b"".join(orjson.dumps(e) + b"\n" for e in envelopes))
 
 
-def write_payload(folder: Path, message: Message) -> None:
-    """Write a message's payload. One that is on disk already is linked, not copied."""
-    path, held = payload_path(folder, message.envelope), message.handle.copy or message.handle.held
-    if not isinstance(held, Path):
-        columns.save(message.handle.get(), path)
-        return
-    try:
-        path.hardlink_to(held)
-    except OSError:  # It is on another disk, or on one without links.
-        shutil.copyfile(held, path)
+def write_payloads(folder: Path, view: View) -> None:
+    """Write the payloads of one shard's messages."""
+    final = view[topics.LINKS]
+    for message in view.history:
+        topic = message.envelope.topic
+        stored = abridged(topic, view.payload(message), final)
+        columns.save_packed(stored, payload_path(folder, message.envelope), ROUNDED.get(topic))
+
+
+def stored_messages(folder: Path, envelopes: Sequence[Envelope]) -> list[Message]:
+    """Return the messages of a whole conversation, whose payloads are read on demand."""
+    finals = {e.shard: payload_path(folder, e) for e in envelopes if e.topic == topics.LINKS.name}
+
+    def handle(envelope: Envelope) -> Handle:
+        path = payload_path(folder, envelope)
+        if envelope.topic == topics.DRAFT.name:
+            return _StoredDraft(path, final=Handle(finals[envelope.shard]))
+        return Handle(path)
+
+    return [Message(envelope, handle(envelope)) for envelope in envelopes]
 
 
 def read(folder: Path, shards: int) -> tuple[list[Envelope], Board]:
@@ -50,8 +77,7 @@ def read(folder: Path, shards: int) -> tuple[list[Envelope], Board]:
         if envelope.round == 0 or envelope.conversation == envelopes[-1].conversation
     ]
     _check_whole(folder, kept, shards)
-    messages = (Message(envelope, Handle(payload_path(folder, envelope))) for envelope in kept)
-    return envelopes, Board(messages)
+    return envelopes, Board(stored_messages(folder, kept))
 
 
 def _check_whole(folder: Path, kept: Sequence[Envelope], shards: int) -> None:

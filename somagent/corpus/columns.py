@@ -3,7 +3,7 @@
 import hashlib
 import io
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import IO, Any, ClassVar, TypeAlias
@@ -11,9 +11,10 @@ from zipfile import BadZipFile
 
 import numpy as np
 import orjson
+import zstandard
 from numpy.typing import NDArray
 
-from somagent.corpus import plain_json
+from somagent.corpus import packing, plain_json
 from somagent.errors import RunError, UnknownKindError
 
 Ints: TypeAlias = NDArray[np.integer[Any]]
@@ -25,10 +26,11 @@ Array: TypeAlias = NDArray[Any]
 # NumPy and zipfile raise one of these, depending on where a file is cut or changed.
 _SIGNS_OF_DAMAGE = (
     *(ValueError, KeyError, TypeError, AttributeError),
-    *(EOFError, BadZipFile, zlib.error, NotImplementedError),
+    *(EOFError, BadZipFile, zlib.error, zstandard.ZstdError, NotImplementedError),
 )
 _STRING_BYTES = 100  # A rough size for each string of a tuple, with the overhead of its object.
 USER_MODULES = "somagent_user_"  # A user's file is imported under this prefix and its own name.
+_PACKED_LAYOUT = "layout.zst"
 _SCALARS = (str, int, float, type(None))
 
 
@@ -116,6 +118,39 @@ def save(record: Columns, file: Path | IO[bytes]) -> None:
     np.savez(file, layout=layout, **arrays)
 
 
+def save_packed(record: Columns, file: Path, steps: Mapping[str, int] | None = None) -> None:
+    """Write a compressed `.npz`, which `load` reads like any other.
+
+    `steps` names the record's own fields that are probabilities to round, as `packing.pack` does.
+    """
+    arrays: dict[str, Any] = {}
+    layout = _layout(record, "record", arrays)
+    packed = {
+        name: packing.pack(array, (steps or {}).get(name.removeprefix("record.")))
+        for name, array in arrays.items()
+    }
+    packings = {name: tuple(how) for name, (how, _) in packed.items()}
+    members: dict[str, Any] = {
+        _PACKED_LAYOUT: np.frombuffer(
+            zstandard.compress(orjson.dumps([layout, packings])), np.uint8
+        ),
+        "frames": np.frombuffer(b"".join(frames for _, frames in packed.values()), np.uint8),
+    }
+    np.savez(file, **members)
+
+
+def _layout_and_arrays(archive: Mapping[str, Array]) -> tuple[Any, Mapping[str, Array]]:
+    """Read what `save` or `save_packed` has written."""
+    if _PACKED_LAYOUT not in archive:
+        return orjson.loads(archive["layout"].tobytes()), archive
+    layout, packings = orjson.loads(zstandard.decompress(archive[_PACKED_LAYOUT].data))
+    arrays, frames = {}, archive["frames"].data
+    for name, described in packings.items():
+        how = packing.Packing(*described)
+        arrays[name], frames = packing.unpack(how, frames), frames[sum(how.frame_sizes) :]
+    return layout, arrays
+
+
 # Neither this nor `_build` is a closure: one that calls itself is a cycle, and keeps the arrays.
 def _layout(value: Any, name: str, arrays: dict[str, Any]) -> Any:
     if isinstance(value, Columns):
@@ -149,8 +184,8 @@ def digest(record: Columns) -> bytes:
 
 def load(file: Path | IO[bytes]) -> Columns:
     try:
-        with np.load(file, allow_pickle=False) as arrays:
-            record: Columns = _build(orjson.loads(arrays["layout"].tobytes()), arrays)
+        with np.load(file, allow_pickle=False) as archive:
+            record: Columns = _build(*_layout_and_arrays(archive))
         return record
     except UnknownKindError as kind:
         raise UnknownKindError(

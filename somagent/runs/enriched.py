@@ -1,159 +1,180 @@
-"""The enriched alignments: everything that the board holds about each pair, as plain records.
-docs/formats.md gives their schema. Lists of integers stay arrays, which orjson writes directly."""
+"""The enriched alignments: everything that the board holds about each pair, as JSON.
 
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain, pairwise
+docs/formats.md gives their schema. They are written a column at a time, for a whole shard.
+"""
+
+from collections.abc import Iterator
+from itertools import repeat
 from typing import Any
 
 import numpy as np
+import orjson
 
 from somagent.blackboard import topics
 from somagent.blackboard.board import View
-from somagent.corpus.columns import Array, Floats, Ints
+from somagent.corpus.columns import Floats, Ints, owners_of, starts_of
 from somagent.corpus.findings import Groups
+from somagent.corpus.formats import fields
+from somagent.corpus.formats.fields import Field
+from somagent.corpus.formats.json_columns import arrays, integers, objects, strings, texts, values
 from somagent.corpus.text import Labels, Side
-from somagent.corpus.trees import PART_SEPARATOR, ROOT, UPOS
-from somagent.runs.credit import agents_of_links
+from somagent.corpus.trees import PART_SEPARATOR, ROOT, UPOS, Parse, Trees
+from somagent.runs.credit import credit_of_links
 
 Record = dict[str, Any]
+_THOUSANDTHS = 1000  # Confidences and scores have three decimals.
 
 
 def records(view: View, first: int = 0, end: int | None = None) -> Iterator[Record]:
-    """The records of the shard's pairs `first:end`."""
-    text, verdict = view.text, view[topics.LINKS]
+    """Give the records of the shard's pairs `first:end` as plain Python values."""
+    return map(orjson.loads, json_lines(view, first, end).tobytes().splitlines())
+
+
+def json_lines(view: View, first: int = 0, end: int | None = None) -> Ints:
+    """Return the bytes of a line of JSON for each of the shard's pairs `first:end`."""
+    text = view.text
     pairs = slice(first, len(text) if end is None else end)
-    columns: dict[str, Sequence[Any]] = {
-        "pair": range(text.first_pair + first + 1, text.first_pair + pairs.stop + 1)
-    }
+    members = {"pair": fields.numbers(np.arange(first, pairs.stop) + text.first_pair + 1)}
     if text.ids:
-        columns["id"] = text.ids[pairs]
-    columns["score"] = _rounded(verdict.scores[pairs])
-    columns["source"], columns["target"] = (_side(view, side, pairs) for side in (0, 1))
-    columns["links"] = _links(view, pairs)
+        members["id"] = texts(text.ids[pairs])
+    if text.files is not None:
+        members["file"] = strings(text.files.at(pairs))
+    members["score"] = _rounded(view[topics.LINKS].scores[pairs])
+    members["source"], members["target"] = (_sentences(view, side, pairs) for side in (0, 1))
+    members["links"] = _links(view, pairs)
     for topic in (topics.CATENAE, topics.RULES):
         if groups := view.get(topic):
-            columns[topic.name] = _groups(groups, pairs)
+            members[topic.name] = _groups(groups, pairs)
     if spans := _spans(view, pairs):
-        columns["spans"] = spans
-    return _rows(columns)
+        members["spans"] = spans
+    return objects(members, after=b"\n").text
 
 
-def _rows(columns: Mapping[str, Sequence[Any]]) -> Iterator[Record]:
-    return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
-
-
-def _rounded(values: Floats) -> list[float]:
-    rounded: list[float] = values.astype(np.float64).round(3).tolist()
-    return rounded
+def _rounded(probabilities: Floats) -> Field:
+    thousandths = np.rint(probabilities.astype(np.float64) * _THOUSANDTHS)
+    return integers(thousandths.astype(np.intp), _THOUSANDTHS)
 
 
 def _items(starts: Ints, pairs: slice) -> slice:
-    """The items, such as tokens or links, that belong to these pairs."""
+    """Return the items, such as tokens or links, that belong to these pairs."""
     return slice(starts[pairs.start], starts[pairs.stop])
 
 
-def _by_pair(values: list[Any] | Array, starts: Ints, pairs: slice) -> list[Any]:
-    """Cut the values of those items into one piece a pair."""
-    bounds = starts[pairs.start : pairs.stop + 1] - starts[pairs.start]
-    return [values[begin:end] for begin, end in pairwise(bounds.tolist())]
+def _by_pair(items: Field, starts: Ints, pairs: slice) -> Field:
+    """Gather the items of these pairs into one array a pair."""
+    return arrays(items, starts[pairs.start : pairs.stop + 1] - starts[pairs.start])
 
 
-def _side(view: View, number: int, pairs: slice) -> list[Record]:
-    side: Side = view.text.sides[number]
+def _sentences(view: View, number: int, pairs: slice) -> Field:
+    side = view.text.sides[number]
+    trees = (view.get(topics.PARSE) or Parse(None, None)).sides[number]
     tokens = _items(side.starts, pairs)
-
-    def strings(labels: Labels) -> Array:
-        return np.array(labels.names, object)[labels.ids[tokens]]
-
-    arrays = {"tokens": strings(side.words), "start": side.spans[tokens, 0]}
-    arrays |= {"end": side.spans[tokens, 1], "index": side.user_index[tokens]}
-    if (parse := view.get(topics.PARSE)) and (trees := parse.sides[number]):
-        heads = np.where(trees.head[tokens] == ROOT, ROOT, side.position[trees.head[tokens]])
-        arrays |= {"lemma": strings(trees.lemma), "upos": strings(Labels(UPOS, trees.upos))}
-        arrays |= {
-            "features": strings(trees.features),
-            "head": heads,
-            "relation": strings(trees.relation),
-        }
-    for name, topic in (
-        ("chunk", topics.CHUNKS),
-        ("role", topics.ROLES),
-        ("parts", topics.COMPOUNDS),
-    ):
-        if (tags := view.get(topic)) and (labels := tags.sides[number]):
-            arrays[name] = strings(labels)
-    if (tagged := view.get(topics.SENSES)) and (senses := tagged.sides[number]):
-        arrays["sense"] = strings(senses.labels)
-        arrays["sense_confidence"] = senses.token_confidence[tokens].astype(np.float64).round(3)
-    lists: dict[str, Any] = {
-        name: array.tolist() if array.dtype == object else np.ascontiguousarray(array)
-        for name, array in arrays.items()
+    lists = {
+        "tokens": strings(side.words.at(tokens)),
+        "start": integers(side.spans[tokens, 0]),
+        "end": integers(side.spans[tokens, 1]),
+        "index": integers(side.user_index[tokens]),
     }
-    if "parts" in lists:
-        lists["parts"] = [parts.split(PART_SEPARATOR) if parts else [] for parts in lists["parts"]]
-    columns = {name: _by_pair(values, side.starts, pairs) for name, values in lists.items()}
-    if fields := _annotated_fields(view, number, tokens):
-        by_pair = {name: _by_pair(labels, side.starts, pairs) for name, labels in fields.items()}
-        columns["annotations"] = list(_rows(by_pair))
-    if parse and trees and trees.projected:
-        columns["projected"] = [True] * (pairs.stop - pairs.start)
-    if markup := side.markup:
-        marks = map(markup.tags, range(pairs.start, pairs.stop))
-        columns["markup"] = [[tag._asdict() for tag in tags] for tags in marks]
-    return list(_rows({"text": side.text[pairs], **columns}))
+    if trees:
+        lists |= _parse_lists(side, trees, tokens)
+    lists |= _tag_lists(view, number, tokens)
+    members = {"text": texts(side.text[pairs])}
+    members |= {name: _by_pair(items, side.starts, pairs) for name, items in lists.items()}
+    if annotated := _annotated_fields(view, number, tokens):
+        members["annotations"] = objects(
+            {
+                name: _by_pair(texts(labels), side.starts, pairs)
+                for name, labels in annotated.items()
+            }
+        )
+    if trees and trees.projected:
+        members["projected"] = values(repeat(True, pairs.stop - pairs.start))
+    if side.markup:
+        marks = map(side.markup.tags, range(pairs.start, pairs.stop))
+        members["markup"] = values([tag._asdict() for tag in tags] for tags in marks)
+    return objects(members)
+
+
+def _parse_lists(side: Side, trees: Trees, tokens: slice) -> dict[str, Field]:
+    heads = trees.head[tokens]
+    return {
+        "lemma": strings(trees.lemma.at(tokens)),
+        "upos": strings(Labels(UPOS, trees.upos[tokens])),
+        "features": strings(trees.features.at(tokens)),
+        "head": integers(np.where(heads == ROOT, ROOT, side.position[heads])),
+        "relation": strings(trees.relation.at(tokens)),
+    }
+
+
+def _tag_lists(view: View, side: int, tokens: slice) -> dict[str, Field]:
+    """Return the tokens' chunks, roles, compound parts and senses, as far as they were posted."""
+    lists = {}
+    for name, topic in (("chunk", topics.CHUNKS), ("role", topics.ROLES)):
+        if (tags := view.get(topic)) and (labels := tags.sides[side]):
+            lists[name] = strings(labels.at(tokens))
+    if (compounds := view.get(topics.COMPOUNDS)) and (labels := compounds.sides[side]):
+        parts = values(name.split(PART_SEPARATOR) if name else [] for name in labels.names)
+        lists["parts"] = parts.at(labels.ids[tokens])
+    if (tagged := view.get(topics.SENSES)) and (senses := tagged.sides[side]):
+        lists["sense"] = strings(senses.labels.at(tokens))
+        lists["sense_confidence"] = _rounded(senses.token_confidence[tokens])
+    return lists
 
 
 def _annotated_fields(view: View, side: int, tokens: slice) -> dict[str, list[str]]:
-    """The tokens' labels by field. Where two posts fill one field, the later label stands."""
-    fields: dict[str, list[str]] = {}
+    """Return the tokens' labels by field. Where two posts fill a field, the later label stands."""
+    annotated: dict[str, list[str]] = {}
     for annotations in view.all(topics.ANNOTATIONS).values():
         for name, tags in annotations.named_fields.items():
             if labels := tags.sides[side]:
                 later = labels.at(tokens).tolist()
-                both = zip(later, fields.get(name, later), strict=True)
-                fields[name] = [new or old for new, old in both]
-    return fields
+                both = zip(later, annotated.get(name, later), strict=True)
+                annotated[name] = [new or old for new, old in both]
+    return annotated
 
 
-def _links(view: View, pairs: slice) -> list[list[Record]]:
+def _links(view: View, pairs: slice) -> Field:
     links, confidence = view[topics.LINKS].above(None)
     rows = _items(links.starts, pairs)
-    columns = links.i[rows].tolist(), links.j[rows].tolist(), _rounded(confidence[rows])
-    found = [
-        {"source": i, "target": j, "confidence": sure, "agents": agents}
-        for i, j, sure, agents in zip(*columns, agents_of_links(view, rows), strict=True)
-    ]
-    return _by_pair(found, links.starts, pairs)
+    teams, team_of_link = credit_of_links(view, rows)
+    members = {
+        "source": integers(links.i[rows]),
+        "target": integers(links.j[rows]),
+        "confidence": _rounded(confidence[rows]),
+        "agents": values(teams).at(team_of_link),
+    }
+    return _by_pair(objects(members), links.starts, pairs)
 
 
-def _spans(view: View, pairs: slice) -> list[list[Record]]:
-    """Each pair's annotated spans. The list is empty if no agent posts any."""
-    sets = [
-        [[_span(name, group) for group in pair] for pair in _groups(groups, pairs)]
-        for annotations in view.all(topics.ANNOTATIONS).values()
-        for name, groups in annotations.named_spans.items()
-    ]
-    return [list(chain.from_iterable(of_pair)) for of_pair in zip(*sets, strict=True)]
-
-
-def _span(name: str, group: Record) -> Record:
-    return {"name": name, "label": group.pop("kind"), **group}
-
-
-def _groups(groups: Groups, pairs: slice) -> list[list[Record]]:
+def _groups(groups: Groups, pairs: slice) -> Field:
     rows = _items(groups.starts, pairs)
-    source, target = (
-        [
-            row[:size]
-            for row, size in zip(
-                side[rows].tolist(), (side[rows] >= 0).sum(axis=1).tolist(), strict=True
-            )
-        ]
-        for side in (groups.source, groups.target)
-    )
-    columns = source, target, _rounded(groups.confidence[rows]), groups.kind.ids[rows].tolist()
-    found = [
-        {"source": i, "target": j, "confidence": sure, "kind": groups.kind.names[kind]}
-        for i, j, sure, kind in zip(*columns, strict=True)
-    ]
-    return _by_pair(found, groups.starts, pairs)
+    members = _group_members(groups, rows) | {"kind": strings(groups.kind.at(rows))}
+    return _by_pair(objects(members), groups.starts, pairs)
+
+
+def _group_members(groups: Groups, rows: slice) -> dict[str, Field]:
+    def positions(padded: Ints) -> Field:
+        return arrays(integers(padded[padded >= 0]), starts_of((padded >= 0).sum(axis=1)))
+
+    return {
+        "source": positions(groups.source[rows]),
+        "target": positions(groups.target[rows]),
+        "confidence": _rounded(groups.confidence[rows]),
+    }
+
+
+def _spans(view: View, pairs: slice) -> Field | None:
+    """Return each pair's annotated spans of all names, or None if no agent posts any."""
+    lines, pair_numbers = [], []
+    for annotations in view.all(topics.ANNOTATIONS).values():
+        for name, groups in annotations.named_spans.items():
+            rows = _items(groups.starts, pairs)
+            pair_numbers.append(owners_of(groups.starts)[rows] - pairs.start)
+            names = values(repeat(name, rows.stop - rows.start))
+            members = {"name": names, "label": strings(groups.kind.at(rows))}
+            lines.append(objects(members | _group_members(groups, rows), b"\n").text.tobytes())
+    if not lines:
+        return None
+    pair_of_span = np.concatenate(pair_numbers)
+    spans = fields.split(b"".join(lines), "\n").at(np.argsort(pair_of_span, kind="stable"))
+    return arrays(spans, starts_of(np.bincount(pair_of_span, minlength=pairs.stop - pairs.start)))

@@ -1,26 +1,29 @@
 """A run on disk. docs/formats.md describes the folder."""
 
-from collections.abc import Iterable, Iterator
+import operator
+from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import orjson
 
 from somagent import output
 from somagent.blackboard import trace
-from somagent.blackboard.board import Board, View
-from somagent.blackboard.message import Envelope, Message
+from somagent.blackboard.board import Board
+from somagent.blackboard.message import Envelope
 from somagent.blackboard.store import Handle
 from somagent.corpus import columns
 from somagent.corpus.columns import with_tuples
-from somagent.corpus.formats import pharaoh
+from somagent.corpus.formats import fields, pharaoh
 from somagent.corpus.text import Side
 from somagent.runs import damage, enriched
 from somagent.runs.run import SOCIETY_FILE, Run, Summary, user_links
 from somagent.runtime.workers import Workers, cores
 
+Buffer = bytes | memoryview
 FORMAT = 2  # Every earlier format still opens.
 MANIFEST, LINKS = output.RUN_MANIFEST, "links.txt"
 _TIMINGS, _TRACE, _MEMORY = "timings.csv", "trace", "memory"
@@ -47,10 +50,8 @@ def save(
     with output.whole(path, KIND, force=force, inputs=run.sources, scratch=scratch) as folder:
         (folder / _TRACE).mkdir()
         (folder / _MEMORY).mkdir()
-        _write_shards(run, folder, workers)
+        _write_memories_and_shards(run, folder, workers)
         trace.write_envelopes(folder / _TRACE, run.trace)
-        for agent, memory in run.learned.items():
-            columns.save(memory, folder / _memory_file(agent))
         (folder / SOCIETY_FILE).write_text(run.society_yaml, encoding="utf-8")
         (folder / _TIMINGS).write_text(run.timings, encoding="utf-8")
         manifest = {
@@ -62,11 +63,12 @@ def save(
         }
         (folder / MANIFEST).write_bytes(orjson.dumps(manifest, option=orjson.OPT_INDENT_2))
     saved = path.absolute()
-    messages = []
-    for envelope, handle in run.board.messages:
-        spilled = isinstance(handle.held, Path)
-        held = payload_path(saved, envelope) if spilled else handle.held
-        messages.append(Message(envelope, Handle(held)))
+    held = run.board.messages
+    stored = trace.stored_messages(saved / _TRACE, [envelope for envelope, _ in held])
+    messages = (
+        on_disk if isinstance(message.handle.held, Path) else message
+        for message, on_disk in zip(held, stored, strict=True)
+    )
     return replace(run, board=Board(messages), folder=saved)
 
 
@@ -84,30 +86,42 @@ def _fixed_files(agents_with_memory: Iterable[str]) -> list[str]:
     return [SOCIETY_FILE, *_BY_LINE, _ENVELOPES, *map(_memory_file, agents_with_memory)]
 
 
-def _write_shards(run: Run, folder: Path, workers: Workers | None) -> None:
+def _write_memories_and_shards(run: Run, folder: Path, workers: Workers | None) -> None:
     with ExitStack() as stack:
         # Saving has its own threads, so that none is still writing when a failed save is deleted.
         threads = Workers(min(workers.count, cores()), workers.progress) if workers else Workers()
         stack.callback(threads.finish)
         files = [stack.enter_context((folder / name).open("wb")) for name in _BY_LINE]
-        shards = range(len(run.board.shards))
-        for chunks in threads.map("saving", partial(_write_shard, run, folder), shards):
-            for file, chunk in zip(files, chunks, strict=True):
+        # A memory is a task like a shard, so that no thread waits for the largest one.
+        tasks = [partial(_write_memory, run, folder, agent) for agent in run.memories]
+        tasks += [partial(_write_shard, run, folder, n) for n in range(len(run.board.shards))]
+        for chunks in threads.map("saving", operator.call, tasks):
+            for file, chunk in zip(files, chunks, strict=False):
                 file.write(chunk)
 
 
-def _write_shard(run: Run, folder: Path, shard: int) -> list[bytes]:
+def _write_memory(run: Run, folder: Path, agent: str) -> list[Buffer]:
+    """Write an agent's memory, which adds nothing to the files that have a line a pair."""
+    columns.save_packed(run.learned[agent], folder / _memory_file(agent))
+    return []
+
+
+def _write_shard(run: Run, folder: Path, shard: int) -> list[Buffer]:
     """Write the shard's messages, and return its part of each file that has a line a pair."""
-    view: View = run.board.view(shard)
-    for message in run.board.shards[shard]:
-        trace.write_payload(folder / _TRACE, message)
-    dump = partial(orjson.dumps, option=orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY)
-    tokens = ("".join(_token_lines(side)).encode() for side in view.text.sides)
-    return [pharaoh.write(user_links(view)), *tokens, b"".join(map(dump, enriched.records(view)))]
+    view = run.board.view(shard)
+    trace.write_payloads(folder / _TRACE, view)
+    tokens = map(_token_lines, view.text.sides)
+    return [pharaoh.write(user_links(view)), *tokens, enriched.json_lines(view).data]
 
 
-def _token_lines(side: Side) -> Iterator[str]:
-    return (" ".join(words) + "\n" for words in side.split(side.words.unspaced().tolist()))
+def _token_lines(side: Side) -> bytes:
+    tokens = fields.words(side.words.unspaced().names, side.words.ids)
+    filled = side.lengths > 0
+    begins, ends = np.zeros((2, len(filled)), np.intp)  # An empty sentence has an empty line.
+    _, begins[filled], ends[filled] = fields.phrases(
+        tokens, side.starts[:-1][filled], side.starts[1:][filled]
+    )
+    return fields.join([fields.Field(tokens.text, begins, ends)], ["\n"])
 
 
 def opened(run: Run | str | Path, *, trust_code: bool = False) -> Run:
