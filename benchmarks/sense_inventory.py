@@ -132,7 +132,9 @@ def main() -> None:
     else:
         sides = {}
         for source, target in (("de", "es"), ("en", "es")):
-            views = list(news_run(options.data, options.runs, f"{source}-{target}").views())
+            stored = news_run(options.data, options.runs, f"{source}-{target}")
+            texts = [(pair.source.text, pair.target.text) for pair in stored]
+            views = list(somagent.align(texts, model=stored).views())  # These have word vectors.
             sides[f"{source}-{target}"] = list(map(source_links, views))
             sides[f"{target}-{source}"] = list(map(target_links, views))
         fit(sides)
