@@ -28,7 +28,7 @@ def treebank(folder: Path, language: str) -> tuple[list[str], Trees]:
 def corrected_tags(folder: Path, languages: tuple[str, str]) -> None:
     texts, gold = zip(*(treebank(folder, language) for language in languages), strict=True)
     options = {"src_lang": languages[0], "tgt_lang": languages[1], "tokenized": True}
-    (view,) = somagent.align(zip(*texts, strict=True), **options).views()
+    (view,) = somagent.align(zip(*texts, strict=True), society="default", **options).views()
     parses = view.all(topics.PARSE).values()  # The tagger's comes first, then the corrected one.
     errors = np.zeros((2, 2), int)
     for when, parse in enumerate(parses):

@@ -12,6 +12,9 @@ from somagent.corpus.formats import conllu
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
+# The tests' tiny corpora stand for large ones, and so do not get the encoder unless they ask for it.
+os.environ["SOMAGENT_SMALL_CORPUS"] = "0"
+
 ROOT = Path(__file__).parents[1]
 SAMPLE = [ROOT / "somagent" / "sample" / f"{language}.conllu" for language in ("de", "es")]
 

@@ -39,7 +39,13 @@ def demo(
     with terminal.progress() as progress:
         sides = SAMPLE / "de.conllu", SAMPLE / "es.conllu"
         run = somagent.align_files(
-            *sides, src_lang="de", tgt_lang="es", out=out, force=force, progress=progress
+            *sides,
+            src_lang="de",
+            tgt_lang="es",
+            society="default",
+            out=out,
+            force=force,
+            progress=progress,
         )
     terminal.summarise([run.summary], time.perf_counter() - began)
     print(run.explain(1))

@@ -12,8 +12,8 @@ Society = Annotated[
     str | None,
     Option(
         metavar="NAME|FILE.yaml",
-        help="fast, default, contextual, best or your own. Without it: default where the "
-        "languages are known or one side can be parsed, else fast.",
+        help="fast, default, contextual, best or your own. Without it: contextual for a small "
+        "corpus; else default where the languages are known or one side can be parsed; else fast.",
     ),
 ]
 Assignments = Annotated[

@@ -57,6 +57,15 @@ def notify(notice: str) -> None:
 
 @contextmanager
 def progress() -> Iterator[Callable[[str, int, int], None]]:
+    """Show the progress of a run, and of the downloads that it needs."""
+    from somagent.methods.contextual import downloads
+
+    with _progress_display() as show, downloads.reported_to(show):
+        yield show
+
+
+@contextmanager
+def _progress_display() -> Iterator[Callable[[str, int, int], None]]:
     """Show progress as a bar on a terminal, and as a line now and then in a log."""
     if not sys.stderr.isatty():
         last = time.monotonic()
@@ -65,7 +74,7 @@ def progress() -> Iterator[Callable[[str, int, int], None]]:
             nonlocal last
             if time.monotonic() - last > _LOG_EVERY:
                 last = time.monotonic()
-                say(f"{step}: shard {done} of {total}" if total else f"{step}: shard {done}")
+                say(f"{step}: {done} of {total}" if total else f"{step}: shard {done}")
 
         yield log
         return

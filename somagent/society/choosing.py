@@ -1,12 +1,15 @@
 """Which society a run has: a new one or a saved model's, with the agents that its options add."""
 
 import hashlib
+import os
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import yaml
 
 from somagent.corpus.languages import Languages
+from somagent.corpus.reading import Segment
 from somagent.errors import ConfigError, RunError
 from somagent.runs.run import Run
 from somagent.runtime import yaml_file
@@ -14,9 +17,41 @@ from somagent.runtime.config import DIGEST_LENGTH, SocietyConfig, load_society, 
 from somagent.runtime.stored_society import hash_of_settings
 from somagent.society.options import PEOPLES_AGENTS, Options
 
+SMALL_CORPUS_VARIABLE = "SOMAGENT_SMALL_CORPUS"
+# Up to so many characters on both sides, or some 2,000 sentence pairs, the errors of statistics
+# fall steeply with more text, and the encoder takes only seconds. See docs/benchmarks.md.
+_SMALL_CORPUS = 500_000
 
-def new_society(options: Options, languages: Languages, *, parsed: bool) -> SocietyConfig:
-    """Return the society that the options name, or else the best that suits the corpus."""
+Pair = tuple[Segment, Segment]
+
+
+def read_opening(pairs: Iterator[Pair], options: Options) -> list[Pair]:
+    """Read the first pair, and as many more as it takes to choose a society."""
+    is_chosen = options.society or options.model is not None
+    limit = 0 if is_chosen else _small_corpus_limit()
+    opening, characters = [], 0
+    for pair in pairs:
+        opening.append(pair)
+        characters += sum(map(len, pair))
+        if characters >= limit:
+            break
+    return opening
+
+
+def _small_corpus_limit() -> int:
+    given = os.environ.get(SMALL_CORPUS_VARIABLE) or str(_SMALL_CORPUS)
+    if not given.isdecimal():
+        raise ConfigError(f"{SMALL_CORPUS_VARIABLE} must be a number of characters, not '{given}'.")
+    return int(given)
+
+
+def new_society(
+    options: Options, languages: Languages, opening: Sequence[Pair], *, parsed: bool
+) -> SocietyConfig:
+    """Return the society that the options name, or else the best that suits the corpus.
+
+    `opening` is what `read_opening` gave.
+    """
     if options.learn:
         raise ConfigError("--learn adds the text to a model. Name that with --model RUN.")
     overrides = yaml_file.from_values(options.settings or {}, "the options")
@@ -24,7 +59,31 @@ def new_society(options: Options, languages: Languages, *, parsed: bool) -> Soci
         overrides = yaml_file.from_values({"agents": agents}, "the options").over(overrides)
     seed = {} if options.seed is None else {"seed": options.seed}
     name = options.society or usual_society(parsed or _can_parse(languages))
+    if not options.society and _is_small(opening):
+        name = _with_encoder_or(str(name), options.notify)
     return load_society(name, overrides.values | seed)
+
+
+def _is_small(opening: Sequence[Pair]) -> bool:
+    """Tell whether a corpus has text, but too little for statistics to learn from."""
+    return 0 < sum(len(side) for pair in opening for side in pair) < _small_corpus_limit()
+
+
+def _with_encoder_or(fallback: str, notify: Callable[[str], None]) -> str:
+    """Name the society `contextual` if its encoder can be had, and otherwise the `fallback`."""
+    from somagent.methods.contextual.bert import fetch
+    from somagent.methods.contextual.loading import MINILM, EncoderError
+
+    try:
+        fetch(MINILM)
+    except EncoderError as error:
+        notify(
+            "The corpus is too small to learn from, but the encoder of `contextual` is not here, "
+            f"so `{fallback}` runs instead. On so little text, expect up to four times as many "
+            f"errors. With --society {fallback}, the encoder is not looked for.\n{error}"
+        )
+        return fallback
+    return "contextual"
 
 
 def _can_parse(languages: Languages) -> bool:

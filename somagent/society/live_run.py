@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import Self
 
@@ -21,7 +21,7 @@ from somagent.runs.run import Run, Summary
 from somagent.runtime.checkpoint import Checkpoint
 from somagent.runtime.scheduler import RUNTIMES, Society
 from somagent.runtime.workers import Workers
-from somagent.society.choosing import new_society, society_of
+from somagent.society.choosing import new_society, read_opening, society_of
 from somagent.society.options import Options
 
 Pairs = Iterable[tuple[Segment, Segment]]
@@ -45,9 +45,9 @@ class LiveRun:
         self._options, self._reader = options, reader or options.reader(model)
         self._told: set[str] = set()
         pairs = iter(read(self._reader))
-        first = list(islice(pairs, 1))  # With the first pair, the file's own languages are known.
+        first = read_opening(pairs, options)  # After it, the file's own languages are known.
         if model is None:
-            self._config = new_society(options, self._languages(), parsed=parsed)
+            self._config = new_society(options, self._languages(), first, parsed=parsed)
             sources = [*files, *self._config.inputs()]
         else:
             self._config = society_of(model, options)

@@ -10,7 +10,7 @@ import tokenizers
 from safetensors import safe_open
 
 from somagent.corpus.columns import Floats, Ints
-from somagent.methods.contextual.loading import loading, model_file
+from somagent.methods.contextual.loading import exact_revision, loading, model_file
 from somagent.methods.contextual.subwords import Tokeniser
 
 # A model that was saved with a head has this before the names of its weights.
@@ -69,6 +69,11 @@ def bert_files(name: str, revision: str) -> BertFiles | None:
     if not (tokeniser_file and weights_file):
         return None
     return BertFiles(config, tokeniser_file, weights_file)
+
+
+def fetch(name: str) -> None:
+    """Make sure that the files of a shipped encoder are here, or raise an `EncoderError`."""
+    bert_files(name, exact_revision(name, None))
 
 
 class BertWeights:

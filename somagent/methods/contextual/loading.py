@@ -7,9 +7,9 @@ from functools import cache
 from pathlib import Path
 
 import huggingface_hub
-from huggingface_hub.errors import RemoteEntryNotFoundError
 
 from somagent.errors import ConfigError
+from somagent.methods.contextual.downloads import download
 
 MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 LABSE = "sentence-transformers/LaBSE"
@@ -20,6 +20,10 @@ PINNED_REVISIONS = {
     LABSE: "836121a0533e5664b21c7aacc5d22951f2b8b25b",
 }
 _DIGEST_LENGTH = 16  # hexadecimal digits
+
+
+class EncoderError(ConfigError):
+    """An encoder cannot be fetched or read."""
 
 
 def is_folder(name: str) -> bool:
@@ -41,17 +45,14 @@ def exact_revision(name: str, revision: str | None) -> str:
 def model_file(name: str, revision: str | None, file: str) -> Path | None:
     """Return the path of one of an encoder's files, or None if the encoder has no such file.
 
-    The hub is asked only once for each. A download shows a progress bar on a terminal.
+    The hub is asked only once for each.
     """
     if is_folder(name):
         return path if (path := Path(name, file)).is_file() else None
     cached = huggingface_hub.try_to_load_from_cache(name, file, revision=revision)
     if cached is not None:  # If it is no path, it is the cache's record that there is no such file.
         return Path(cached) if isinstance(cached, str) else None
-    try:
-        return Path(huggingface_hub.hf_hub_download(name, file, revision=revision))
-    except RemoteEntryNotFoundError:
-        return None
+    return download(name, revision, file)
 
 
 def _folder_digest(folder: Path) -> str:
@@ -92,7 +93,7 @@ def loading(name: str, revision: str | None) -> Iterator[None]:
             option = f" --revision {revision}" if revision else ""
             advice = f"If the name is right, fetch it with: hf download {name}{option}"
         message = f"Cannot load the encoder {name}: {first_line(error)}\n{advice}"
-        raise ConfigError(message) from None
+        raise EncoderError(message) from None
 
 
 def first_line(error: Exception) -> str:
