@@ -2,8 +2,9 @@
 its last conversation, which is the one that decided the links."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import cast
 
@@ -23,16 +24,15 @@ _PAYLOAD_NAME = re.compile(r"\d+\.npz")
 
 
 @dataclass(frozen=True, eq=False)
-class _StoredDraft(Handle):
-    """A draft, which is stored as its differences from the shard's `final` verdict."""
+class _StoredVerdict(Handle):
+    """A shard's final verdict, or a draft, which is stored as its differences from that."""
 
-    final: Handle = field(kw_only=True)
+    is_final: bool = field(kw_only=True)
+    read_final: Callable[[], Verdict] = field(kw_only=True)
 
     def get(self) -> Columns:
-        stored = super().get()
-        if isinstance(stored, DraftChanges):
-            return stored.draft(cast(Verdict, self.final.get()))
-        return stored  # Format 1 stored the whole draft.
+        stored = self.read_final() if self.is_final else super().get()
+        return stored.draft(self.read_final()) if isinstance(stored, DraftChanges) else stored
 
 
 def write_envelopes(folder: Path, envelopes: Iterable[Envelope]) -> None:
@@ -52,10 +52,15 @@ def stored_messages(folder: Path, envelopes: Sequence[Envelope]) -> list[Message
     """Return the messages of a whole conversation, whose payloads are read on demand."""
     finals = {e.shard: payload_path(folder, e) for e in envelopes if e.topic == topics.LINKS.name}
 
+    @lru_cache(maxsize=1)  # Every draft of a shard needs it.
+    def final_of(shard: int) -> Verdict:
+        return cast(Verdict, columns.load(finals[shard]))
+
     def handle(envelope: Envelope) -> Handle:
-        path = payload_path(folder, envelope)
-        if envelope.topic == topics.DRAFT.name:
-            return _StoredDraft(path, final=Handle(finals[envelope.shard]))
+        path, is_final = payload_path(folder, envelope), envelope.topic == topics.LINKS.name
+        if is_final or envelope.topic == topics.DRAFT.name:
+            read_final = partial(final_of, envelope.shard)
+            return _StoredVerdict(path, is_final=is_final, read_final=read_final)
         return Handle(path)
 
     return [Message(envelope, handle(envelope)) for envelope in envelopes]
