@@ -204,7 +204,8 @@ class Arbiter(Agent[ArbiterSettings, ArbiterMemory]):
 
 def _pinned_examples(rule: DecisionRule, hearing: int, view: View) -> list[adaptation.Lesson]:
     debate = Debate(view)
-    if not (pins := debate.pins()) or len(held := debate.held_hearings()) < hearing:
+    pins = [posted for posted in debate.pins() if not posted.pins.by_rule]
+    if not pins or len(held := debate.held_hearings()) < hearing:
         return []
     return list(adaptation.lessons(rule, [past.hearing for past in held[:hearing]], pins))
 

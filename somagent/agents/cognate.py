@@ -9,9 +9,10 @@ from pydantic import Field
 from somagent.agents.base import Agent, Behaviour, Corpus, Settings
 from somagent.blackboard.board import View
 from somagent.blackboard.message import Post
-from somagent.blackboard.topics import DISPUTES, EVIDENCE, LINKS, PRIORS
+from somagent.blackboard.topics import DISPUTES, EVIDENCE, LINKS, PINS, PRIORS
 from somagent.corpus.evidence import Evidence, Reasons
 from somagent.methods.cognates import cognate_links, edit_model
+from somagent.methods.cognates.code_twins import twin_pins
 from somagent.methods.cognates.edit_model import EditModel
 from somagent.methods.cognates.spelling import similar_cells
 
@@ -34,6 +35,7 @@ class Cognate(Agent[CognateSettings, EditModel]):
 
     def behaviours(self) -> Iterator[Behaviour]:
         yield Behaviour(self.compare, posts=(PRIORS,), lasting=True)
+        yield Behaviour(self.pair_code, posts=(PINS,), lasting=True)
         yield Behaviour(self.answer, posts=(EVIDENCE,), answers=(DISPUTES,))
 
     def compare(self, view: View) -> Iterator[Post]:
@@ -48,6 +50,11 @@ class Cognate(Agent[CognateSettings, EditModel]):
         values = {"support": support, "similarity": similarity}
         reasons = Reasons.first_that_holds({"spelled the same": similarity == 1}, "spelled alike")
         yield Post(PRIORS, Evidence.on(cells, values, advocates=True, reasons=reasons))
+
+    def pair_code(self, view: View) -> Iterator[Post]:
+        """Pin placeholders, tags and addresses to their twins."""
+        if pins := twin_pins(view.text):
+            yield Post(PINS, pins)
 
     def answer(self, view: View) -> Iterator[Post]:
         """Back the disputed cells whose words differ by learned correspondences."""

@@ -84,9 +84,10 @@ class Debate:
         return held
 
     def pins(self) -> list[PostedPins]:
-        """The newest pins of each behaviour that has posted any, oldest first."""
+        """The newest pins of each behaviour that has posted any: those by rule, then by age."""
         posted = latest(m for m in self._history if m.envelope.topic == topics.PINS.name)
-        return [PostedPins(m.envelope.agent, cast(Pins, self._view.payload(m))) for m in posted]
+        pins = [PostedPins(m.envelope.agent, cast(Pins, self._view.payload(m))) for m in posted]
+        return sorted(pins, key=lambda each: not each.pins.by_rule)
 
     def _said(self) -> list[Message]:
         return latest(message for message in self._history if message.envelope.topic in _OPINIONS)

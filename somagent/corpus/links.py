@@ -118,11 +118,26 @@ class Cells(Columns):
 
     def in_user_tokens(self, text: Bitext) -> "Cells":
         """The same links over the user's own tokens."""
-        source, target = self.tokens(text)
-        i, j = text.source.user_index[source], text.target.user_index[target]
+        rows, i, j = self.user_indices(text)
         if np.array_equal(i, self.i) and np.array_equal(j, self.j):
             return self
-        return Cells.collect(self.pairs, self.pair, i, j)[0]
+        return Cells.collect(self.pairs, self.pair[rows], i, j)[0]
+
+    def user_indices(self, text: Bitext) -> tuple[Ints, Ints, Ints]:
+        """Each cell's row, i and j over the user's own tokens, unsorted.
+
+        A cell is repeated for all the user's tokens that its two tokens cover.
+        """
+        rows = np.arange(len(self))
+        indices: list[Ints] = []
+        for side, tokens in zip(text.sides, self.tokens(text), strict=True):
+            index = side.user_index[tokens[rows]]
+            if side.user_last is not None:
+                counts = side.user_last[tokens[rows]] - index + 1
+                index = np.repeat(index - starts_of(counts)[:-1], counts) + np.arange(counts.sum())
+                rows, indices = rows.repeat(counts), [other.repeat(counts) for other in indices]
+            indices.append(index)
+        return rows, indices[0], indices[1]
 
 
 _PAST_THE_END = 1 << 32

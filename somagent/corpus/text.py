@@ -125,6 +125,9 @@ class Side(Columns):
     spans: Ints  # (tokens, 2): character offsets into the segment
     user_index: Ints  # the user's own token that each token is part of
     markup: Markup | None = None
+    # The last of the user's tokens that each token covers, as a word does its subwords. It is None
+    # where each token is a plain part of one of the user's.
+    user_last: Ints | None = None
 
     @property
     def size(self) -> int:
@@ -157,6 +160,8 @@ class Side(Columns):
 
     def user_tokens(self) -> list[str]:
         """Each sentence as the tokens that Pharaoh indices count, between single spaces."""
+        if self.user_last is not None:
+            return [" ".join(text.split()) for text in self.text]
         words = np.array(self.words.unspaced().names, object)
         spaced = np.where(np.diff(self.user_index, prepend=0) > 0, " ", "").astype(object)
         return ["".join(tokens) for tokens in self.split((spaced + words[self.words.ids]).tolist())]
@@ -174,6 +179,7 @@ class Bitext(Columns):
     target: Side
     first_pair: int = 0  # of the corpus, counted from 0
     ids: tuple[str, ...] = ()  # the segments' own ids, where the file has them
+    files: Labels | None = None  # each pair's file, where the corpus has several
 
     def __len__(self) -> int:
         return len(self.source.text)
