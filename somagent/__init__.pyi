@@ -11,6 +11,7 @@ from .jobs.projecting import project_spans as project_spans
 from .jobs.projecting import project_tags as project_tags
 from .jobs.sentences import align_sentences as align_sentences
 from .runs.link_formats import format_links as format_links
+from .runs.link_table import link_table as link_table
 from .runs.pairs import AlignedPair as AlignedPair
 from .runs.run import Run as Run
 from .runs.run_folder import load as load

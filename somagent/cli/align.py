@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import somagent
 from somagent.cli import options, terminal
-from somagent.corpus.lines import UTF_8
+from somagent.corpus.lines import STDIN, UTF_8
 
 if TYPE_CHECKING:
     from somagent.runs.run import Run, Summary
@@ -15,14 +15,13 @@ if TYPE_CHECKING:
 
 def align(
     corpus: Annotated[
-        Path,
+        list[Path],
         Argument(
-            metavar="CORPUS",
-            help="Both sides (`src ||| tgt`, TSV, CSV, xlsx, TMX, XLIFF, PO), or the source side. "
-            "`-` is standard input.",
+            metavar="CORPUS…",
+            help="Files or folders that hold both sides (`src ||| tgt`, TSV, CSV, xlsx, TMX, "
+            "XLIFF, PO, MO, JSON Lines), or a source and a target file. `-` is standard input.",
         ),
     ],
-    target: options.Target = None,
     src_lang: options.SourceLanguage = None,
     tgt_lang: options.TargetLanguage = None,
     society: options.Society = None,
@@ -33,6 +32,7 @@ def align(
     learn: Annotated[
         bool, Option("--learn", help="Add the text to what --model knows; --out saves the result.")
     ] = False,
+    text: options.Text = None,
     corrections: Annotated[
         Path | None,
         Option(
@@ -79,14 +79,12 @@ def align(
     chosen = terminal.align_options(locals())
     chosen["settings"] = assigned(assignments or ())
     chosen["links_only"] = out is None
-    needs_whole_corpus = target or out or learn or cluster or runtime == "spade"
-    if model and str(corpus) == "-" and not needs_whole_corpus:
+    needs_whole_corpus = out or learn or text or cluster or runtime == "spade"
+    if model and corpus == [Path(STDIN)] and not needs_whole_corpus:
         summaries = [_print(run) for run in somagent.stream(None, **chosen)]
     else:
         with terminal.progress() as progress:
-            run = somagent.align_files(
-                corpus, target, out=out, force=force, progress=progress, **chosen
-            )
+            run = somagent.align_files(corpus, out=out, force=force, progress=progress, **chosen)
         summaries = [_print(run)]
     if summaries:
         terminal.summarise(summaries, time.perf_counter() - began)

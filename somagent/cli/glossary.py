@@ -10,8 +10,7 @@ from somagent.corpus.lines import UTF_8
 
 
 def glossary(
-    corpus: options.Corpus,
-    target: options.Target = None,
+    corpus: options.Files,
     out: Annotated[
         Path | None,
         Option(metavar="FILE", help="A .tsv, .xlsx or .tbx file. Default: TSV on standard output."),
@@ -28,6 +27,7 @@ def glossary(
     ] = 4,
     society: options.Society = None,
     model: options.Model = None,
+    text: options.Text = None,
     trust_code: options.TrustCode = False,
     src_lang: options.SourceLanguage = None,
     tgt_lang: options.TargetLanguage = None,
@@ -43,11 +43,10 @@ def glossary(
     chosen = terminal.align_options(locals())
     if out:
         format_of(out)
-        terminal.check_job_files([out], force, (corpus, target), chosen)
+        terminal.check_job_files([out], force, corpus, chosen)
     with terminal.progress() as progress:
         found = somagent.glossary(
             corpus,
-            target,
             least_count=least_count,
             longest=longest,
             top=top,

@@ -34,6 +34,20 @@ Corpus = Annotated[
     Path,
     Argument(metavar="CORPUS|RUN", help="Anything that `align` reads, or a run folder."),
 ]
+Files = Annotated[
+    list[Path],
+    Argument(
+        metavar="CORPUS…|RUN",
+        help="Bilingual files or folders, two parallel files, or a run folder.",
+    ),
+]
+Text = Annotated[
+    list[Path] | None,
+    Option(
+        metavar="FILE",
+        help="A bilingual file or folder to learn from as well. It gets no results.",
+    ),
+]
 Target = Annotated[
     Path | None, Argument(metavar="[TARGET]", help="The target side: parallel lines or CoNLL-U.")
 ]

@@ -113,10 +113,11 @@ def check_job_files(
     paths: Sequence[Path], force: bool, corpus: Iterable[Path | None], options: Mapping[str, Any]
 ) -> None:
     """Refuse files that a job could not or must not write, before any work is wasted."""
-    from somagent.society.options import Options
+    from somagent.society.options import Options, files_in
 
     if paths:
-        inputs = [*corpus, *Options(**options).inputs()]
+        given = Options(**options)
+        inputs = [*files_in(list(filter(None, corpus)), given), *given.inputs()]
         # A refusal that --force would not lift comes before the advice to give it.
         for forced in (True, force):
             for path in paths:

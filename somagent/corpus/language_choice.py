@@ -11,6 +11,10 @@ _SURVEYED = 1000  # units that show which languages a file has
 _UNNAMED = ""  # the code of a segment whose language the file does not state
 
 
+class OtherLanguagesError(InputError):
+    """A file lacks a language that is wanted."""
+
+
 class LanguageChoice:
     """Which two segments of each unit to align: those `wanted`, or the only two that there are.
 
@@ -78,11 +82,11 @@ class LanguageChoice:
         named = ", ".join(filter(None, self._in_file))
         problem = f"{self._file} has {named}, but no '{missing[0]}'."
         if len(missing) > 1 or _UNNAMED not in self._in_file:
-            raise InputError(f"{problem} Choose from those.")
+            raise OtherLanguagesError(f"{problem} Choose from those.")
         unnamed_is_source = self._in_file[0] == _UNNAMED
         if not all(wanted) and unnamed_is_source != bool(wanted[0]):
             side = "source" if unnamed_is_source else "target"
-            raise InputError(
+            raise OtherLanguagesError(
                 f"{problem} If that is the language of its {side}, give both --src-lang and "
                 "--tgt-lang to turn it round."
             )

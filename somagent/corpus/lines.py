@@ -6,7 +6,7 @@ import io
 import json
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import chain
@@ -70,7 +70,9 @@ def decoded(file: io.BufferedReader, encoding: str) -> io.TextIOWrapper:
         raise unknown_encoding(encoding) from None
 
 
-def read_lines(path: Path, encoding: str = UTF_8, *, skip_bad: bool = False) -> Iterator[str]:
+def read_lines(
+    path: Path, encoding: str = UTF_8, *, skip_bad: bool = False
+) -> Generator[str, None, None]:
     """Opens a file, and gives its lines as `lines_of` does."""
     with opened(path) as file:
         yield from lines_of(file, name_of(path), encoding, skip_bad=skip_bad)

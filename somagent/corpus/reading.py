@@ -1,7 +1,7 @@
 """Files, or pairs from Python, as a stream of tokenised shards."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from io import BufferedReader
 from itertools import chain, zip_longest
@@ -11,20 +11,22 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from somagent.corpus import segmentation
+from somagent.corpus.file_sets import BilingualFile, are_many, bilingual_files
 from somagent.corpus.formats import conllu
 from somagent.corpus.identification import LanguageSample, check_direction, language_notices
-from somagent.corpus.language_choice import LanguageChoice
+from somagent.corpus.language_choice import LanguageChoice, OtherLanguagesError
 from somagent.corpus.languages import Languages, is_code, language_pair
 from somagent.corpus.lines import MAX_LINE, STDIN, UNREADABLE, UTF_8, name_of, opened, read_lines
 from somagent.corpus.segments import Marked, Unit
-from somagent.corpus.sources import Lines, Source, holds_both_sides
-from somagent.corpus.text import MAX_TOKENS, Bitext, Side
-from somagent.corpus.tokenise import has_segmented_words, tokenise, tokenise_marked
+from somagent.corpus.sources import Lines, Source
+from somagent.corpus.text import MAX_TOKENS, Bitext, Labels, Side
+from somagent.corpus.tokenise import has_segmented_words, tokenise
 from somagent.corpus.trees import Parse, Trees
 from somagent.errors import InputError
 
 Segment = str | conllu.Sentence
 _SHARD_AREA = 200_000_000  # characters × characters: long pairs make short shards
+_LISTED_FILES = 3  # in a notice
 
 
 class Shard(NamedTuple):
@@ -50,7 +52,9 @@ class Reader:
     sheet: str | None = None
     live: bool = False  # the writer waits for answers, so nothing may be read ahead
     model_languages: Languages = (None, None)  # of the saved model that will align the text
-    skipped: list[int] = field(default_factory=list)  # line numbers
+    skipped: list[int] = field(
+        default_factory=list
+    )  # line numbers; among several files, those of pairs
     resources: dict[str, str] = field(default_factory=dict)  # the segmenter, once it has been used
     # How messages begin that are about a source and about a target; a number follows.
     _places: tuple[str, str] = ("source of pair", "target of pair")
@@ -73,22 +77,62 @@ class Reader:
         about_languages = language_notices(self.identified, named, self.model_languages)
         return [*self._file_notices, *about_languages]
 
-    def pairs(self, corpus: Path, target: Path | None = None) -> Iterator[tuple[Segment, Segment]]:
-        """The pairs of one file that holds both sides, or of two parallel files."""
-        paths = (corpus, target or corpus)
-        first, second = (f"{name_of(path)}, {_unit_of(path)}" for path in paths)
-        self._places = first, second
-        if target is None:
-            if is_conllu(corpus):
-                raise InputError(
-                    f"{corpus} holds one language. Give the target's CoNLL-U after it."
-                )
-            return self._one_file(corpus)
-        if str(corpus) == str(target) == STDIN:
+    def pairs(self, *paths: Path) -> Iterator[tuple[Segment, Segment]]:
+        """The pairs of two parallel files, or of any files and folders that hold both sides."""
+        if sum(str(path) == STDIN for path in paths) > 1:
             raise InputError("Only one of two files can be standard input.")
-        if bilingual := next(filter(holds_both_sides, paths), None):
-            raise InputError(f"{bilingual} holds both sides, so give no second file with it.")
-        return self._two_files(paths)
+        if are_many(paths, self.encoding):
+            return self.pairs_of_many(paths)
+        first, second = (f"{name_of(path)}, {_unit_of(path)}" for path in (paths[0], paths[-1]))
+        self._places = first, second
+        if len(paths) == 2:
+            return self._two_files((paths[0], paths[1]))
+        if is_conllu(paths[0]):
+            raise InputError(f"{paths[0]} holds one language. Give the target's CoNLL-U after it.")
+        return self._one_file(paths[0])
+
+    def pairs_of_many(self, paths: Sequence[Path]) -> Iterator[tuple[Marked, Marked]]:
+        """The pairs of bilingual files and folders, in one pair of languages. Each segment names
+        its file, and has its line for an id if the file gives it none."""
+        wanted, done = self.languages, 0
+        passed_over: list[str] = []
+        for file in bilingual_files(paths, wanted, self.encoding):
+            try:
+                for pair in self._named_pairs(file.path, done):
+                    done += 1
+                    yield pair
+            except OtherLanguagesError as error:
+                if not (file.in_folder and wanted[1]):
+                    raise self._mixed_languages(error, file, done) from None
+                passed_over.append(str(file.path))
+        if passed_over and not done:
+            raise InputError(f"No file in {paths[0]} has the languages given. Check the codes.")
+        if passed_over:
+            more = ", …" if len(passed_over) > _LISTED_FILES else ""
+            names = ", ".join(passed_over[:_LISTED_FILES])
+            self._file_notices.append(
+                f"Left out {len(passed_over):,} files in other languages: {names}{more}."
+            )
+
+    def _named_pairs(self, path: Path, first: int) -> Iterator[tuple[Marked, Marked]]:
+        """The pairs of one of several files, after `first` pairs of the others."""
+        reader, name = replace(self, skipped=[]), name_of(path)
+        for number, pair in enumerate(reader.pairs(path), 1):
+            self.languages = reader.languages
+            if reader.skipped:
+                self.skipped.append(first + number)
+                reader.skipped.clear()
+            source, target = (_in_file(cast(str, side), name, number) for side in pair)
+            yield source, target
+
+    def _mixed_languages(self, error: InputError, file: BilingualFile, done: int) -> InputError:
+        if not done:
+            return error
+        languages = "-".join(filter(None, self.languages))
+        advice = "Choose one with --tgt-lang" if file.in_folder else "Leave it out"
+        return InputError(
+            f"{file.path} is in another language than the files before it ({languages}). {advice}."
+        )
 
     def source(self, path: Path, file: BufferedReader, *, skip_bad: bool = False) -> Source:
         """An open file under this reader's options. A file that is to be written back must be read
@@ -114,7 +158,7 @@ class Reader:
         for source, target in pairs:
             if len(source) > MAX_LINE or len(target) > MAX_LINE:
                 cause = f"over the limit of {MAX_LINE:,} characters a side"
-                self._refuse(self._places[0], first + len(sources) + 1, cause)
+                self._refuse(_place_of(source, self._places[0]), first + len(sources) + 1, cause)
                 source, target = _emptied(source), _emptied(target)
             sources.append(source)
             targets.append(target)
@@ -177,13 +221,14 @@ class Reader:
         self.skipped.append(number)
 
     def _shard(self, sources: list[Segment], targets: list[Segment], first: int) -> Shard:
-        (source, source_trees), (target, target_trees) = self._side(sources), self._side(targets)
+        source, source_trees = self._side(sources, targets)
+        target, target_trees = self._side(targets, sources)
         for place, side in zip(self._places, (source, target), strict=True):
             lengths = side.lengths
             if (overlong := np.flatnonzero(lengths > MAX_TOKENS)).size:
                 for pair in overlong.tolist():
                     cause = f"{lengths[pair]:,} tokens, over the limit of {MAX_TOKENS:,} a side"
-                    self._refuse(place, first + pair + 1, cause)
+                    self._refuse(_place_of(sources[pair], place), first + pair + 1, cause)
                     sources[pair], targets[pair] = _emptied(sources[pair]), _emptied(targets[pair])
                 return self._shard(sources, targets, first)
         self._sample.add(source.text, target.text)
@@ -191,16 +236,24 @@ class Reader:
             check_direction(self.identified, language_pair(*self.languages), self.model_languages)
         ids = tuple(getattr(segment, "id", "") for segment in sources)
         trees = Parse(source_trees, target_trees) if source_trees or target_trees else None
-        return Shard(Bitext(source, target, first, ids if any(ids) else ()), trees)
+        files = None
+        if getattr(sources[0], "file", ""):
+            files = Labels.of(getattr(segment, "file", "") for segment in sources)
+        return Shard(Bitext(source, target, first, ids if any(ids) else (), files), trees)
 
-    def _side(self, segments: Sequence[Segment]) -> tuple[Side, Trees | None]:
+    def _side(
+        self, segments: Sequence[Segment], translations: Sequence[Segment]
+    ) -> tuple[Side, Trees | None]:
         if isinstance(segments[0], conllu.Sentence):
             return conllu.to_columns(cast(Sequence[conllu.Sentence], segments))
-        options = {"tokenized": self.tokenized, "segment_words": self.segment_words}
-        if isinstance(segments[0], Marked):
-            side = tokenise_marked(cast(Sequence[Marked], segments), **options)
-        else:
-            side = tokenise(cast(Sequence[str], segments), **options)
+        side = tokenise(
+            cast(Sequence[str], segments),
+            tokenized=self.tokenized,
+            segment_words=self.segment_words,
+            translations=cast(Sequence[str], translations)
+            if isinstance(translations[0], str)
+            else None,
+        )
         if self.segment_words and not self.tokenized and has_segmented_words(side):
             self.resources |= segmentation.signature()
         return side, None
@@ -230,8 +283,26 @@ def _is_unreadable(segment: Segment) -> bool:
     return isinstance(segment, str) and UNREADABLE in segment
 
 
+def _in_file(text: str, file: str, number: int) -> Marked:
+    """The segment with its file's name, and with its number there if it has no id."""
+    segment = text if isinstance(text, Marked) else Marked(text)
+    segment.id, segment.file = segment.id or str(number), file
+    return segment
+
+
+def _place_of(segment: Segment, usual: str) -> str:
+    """How a message about a segment begins. The number of its pair in the corpus follows."""
+    if isinstance(segment, Marked) and segment.file:
+        return f"{segment.file}, id {segment.id}, which is pair"
+    return usual
+
+
 def _emptied(segment: Segment) -> Segment:
-    """An empty segment of the same kind and with the same id."""
-    if isinstance(segment, conllu.Sentence | Marked):
-        return type(segment)(id=segment.id)
+    """An empty segment of the same kind, and with the same id and file."""
+    if isinstance(segment, conllu.Sentence):
+        return conllu.Sentence(id=segment.id)
+    if isinstance(segment, Marked):
+        empty = Marked("", segment.id)
+        empty.file = segment.file
+        return empty
     return ""

@@ -20,10 +20,11 @@ class Tag(NamedTuple):
 
 
 class Marked(str):
-    """A segment's tag-free text, with its id and inline markup."""
+    """A segment's tag-free text, with its id, its inline markup and, among several, its file."""
 
     id: str
     tags: tuple[Tag, ...]
+    file: str = ""
 
     def __new__(cls, text: str = "", id: str = "", tags: Iterable[Tag] = ()) -> Self:
         segment = super().__new__(cls, text)

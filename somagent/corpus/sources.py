@@ -8,7 +8,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from somagent.corpus.formats import bilingual_table, jsonl, po, table, triple_bar, tsv
+from somagent.corpus.formats import bilingual_table, jsonl, mo, po, table, triple_bar, tsv
 from somagent.corpus.formats.table import Row
 from somagent.corpus.lines import BUFFER_SIZE, UNREADABLE, lines_of, name_of, suffix_of
 from somagent.corpus.segments import Unit
@@ -17,7 +17,7 @@ from somagent.errors import InputError, suggest
 if TYPE_CHECKING:
     from somagent.corpus.formats.inline import XmlUnit
 
-_SNIFFED_LINES = 50  # decide a text file's format
+SNIFFED_LINES = 50  # decide a text file's format
 _SNIFFED_BYTES = 2000  # hold an XML file's prolog and its root element
 _XML_SUFFIXES = {".tmx": "tmx"} | dict.fromkeys(
     (".xlf", ".xliff", ".sdlxliff", ".mxliff", ".mqxliff"), "xliff"
@@ -82,12 +82,14 @@ class Source:
             raise InputError(f"{self.name} is an xls or a protected workbook. Save it as xlsx.")
         if self._start.startswith(_XLSX_MAGIC):
             return self._workbook()
+        if self._start.startswith(mo.MAGIC) or suffix_of(self.path) in mo.SUFFIXES:
+            return mo.read(self.file.read(), self.name)
         return self._text()
 
     def _text(self) -> Lines | Iterator[Unit]:
         rest = lines_of(self.file, self.name, self.encoding, skip_bad=self.skip_bad, live=self.live)
-        available = max(self._start.count(b"\n"), 1) if self.live else _SNIFFED_LINES
-        head = list(islice(rest, min(available, _SNIFFED_LINES)))
+        available = max(self._start.count(b"\n"), 1) if self.live else SNIFFED_LINES
+        head = list(islice(rest, min(available, SNIFFED_LINES)))
         lines, suffix = chain(head, rest), suffix_of(self.path)
         if suffix in po.SUFFIXES or po.fits(head):
             return po.read(lines, self.name, self.encoding)
@@ -158,7 +160,7 @@ class Source:
         from somagent.corpus.formats import xlsx
 
         sheets = xlsx.read(self.file, self.name)
-        heads = {name: list(islice(rows, _SNIFFED_LINES)) for name, rows in sheets.items()}
+        heads = {name: list(islice(rows, SNIFFED_LINES)) for name, rows in sheets.items()}
         name = self._sheet_name(heads)
         layout = bilingual_table.with_header(heads[name], self.columns, self.name)
         layout = layout or self._unnamed_columns(heads[name])
@@ -184,7 +186,7 @@ class Source:
 
 def holds_both_sides(path: Path) -> bool:
     """Whether the suffix is that of a format which cannot hold one language alone."""
-    return suffix_of(path) in (*_XML_SUFFIXES, ".po", ".xlsx")
+    return suffix_of(path) in (*_XML_SUFFIXES, *mo.SUFFIXES, *jsonl.SUFFIXES, ".po", ".xlsx")
 
 
 def _split_either_way(line: str) -> tuple[str, str]:

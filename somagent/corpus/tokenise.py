@@ -1,15 +1,20 @@
-"""The one tokeniser. It needs no language, and never joins what `str.split()` separates."""
+"""The one tokeniser. It needs no language.
+
+It joins what `str.split()` separates only in a piece of code, and in a word that is in subwords.
+"""
 
 from collections.abc import Sequence
-from functools import cache, partial
+from dataclasses import replace
+from functools import cache
 from itertools import chain, groupby
 
 import numpy as np
 import regex
 
 from somagent.corpus.columns import Ints, gather_runs, owners_of, starts_of
+from somagent.corpus.preparation import CODE_STAND_IN, Prepared, prepare
 from somagent.corpus.segmentation import find_words
-from somagent.corpus.segments import Marked, breaks_in, spaced
+from somagent.corpus.segments import Marked
 from somagent.corpus.text import Labels, Markup, Side, code_points, intern
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
@@ -74,9 +79,32 @@ def lacks_spaces(side: Side) -> bool:
 
 
 def tokenise(
-    segments: Sequence[str], *, tokenized: bool = False, segment_words: bool = True
+    segments: Sequence[str],
+    *,
+    tokenized: bool = False,
+    segment_words: bool = True,
+    translations: Sequence[str] | None = None,
 ) -> Side:
-    """Split at white space and, unless the text is `tokenized`, further as `split_word` does."""
+    """Split at white space and, unless the text is `tokenized`, further as `split_word` does.
+
+    Subwords are joined first. In raw text a piece of code is one token, and a word loses its
+    accelerator, which the `translations` help to tell from an identifier's underscore.
+    """
+    prepared = prepare(segments, translations, tokenized=tokenized)
+    texts = tuple(map(str, segments))
+    plain = list(texts)
+    for sentence, segment in prepared.items():
+        plain[sentence] = segment.plain.text
+    side = _split(plain, tokenized, segment_words)
+    if prepared:
+        side = _in_original(side, texts, prepared)
+    if segments and isinstance(segments[0], Marked):
+        tags = [getattr(segment, "tags", ()) for segment in segments]
+        side = replace(side, markup=Markup.of(tags) if any(tags) else None)
+    return side
+
+
+def _split(segments: Sequence[str], tokenized: bool, segment_words: bool) -> Side:
     joined = "\n".join(segments)
     names, ids = intern(joined.split())
     segment_starts = starts_of([len(segment) + 1 for segment in segments])
@@ -101,25 +129,26 @@ def tokenise(
     return Side(tuple(segments), starts, Labels(names, ids), spans, user_index)
 
 
-def tokenise_marked(
-    segments: Sequence[Marked], *, tokenized: bool, segment_words: bool = True
-) -> Side:
-    """A tag that stands alone divides fine tokens, though not the user's own."""
-    split = partial(tokenise, tokenized=tokenized, segment_words=segment_words)
-    tags = [segment.tags for segment in segments]
-    if not any(tags):
-        return split(list(map(str, segments)))
-    breaks = [[] if tokenized else breaks_in(segment, segment.tags) for segment in segments]
-    side = split(list(map(spaced, segments, breaks)))
-    added = np.zeros(side.size, np.int32)  # the spaces that were put in before each token
-    for sentence, offsets in enumerate(breaks):
-        if offsets:
-            tokens = slice(*side.starts[sentence : sentence + 2])
-            added[tokens] = np.searchsorted(
-                offsets + np.arange(len(offsets)), side.spans[tokens, 0]
-            )
-    text, spans = tuple(map(str, segments)), side.spans - added[:, None]
-    return Side(text, side.starts, side.words, spans, side.user_index - added, Markup.of(tags))
+def _in_original(side: Side, texts: tuple[str, ...], prepared: dict[int, Prepared]) -> Side:
+    """Restate the tokens of prepared text by their places in the user's, and name their code."""
+    spans, first, last = side.spans.copy(), side.user_index.copy(), side.user_index.copy()
+    names, ids = list(side.words.names), side.words.ids.copy()
+    for sentence, (plain, code) in prepared.items():
+        tokens = slice(*side.starts[sentence : sentence + 2].tolist())
+        plain_starts, plain_ends = spans[tokens].T.tolist()
+        starts = [plain.starts[start] for start in plain_starts]
+        spans[tokens, 0], spans[tokens, 1] = starts, [plain.ends[end - 1] for end in plain_ends]
+        user_begins = _word_begins(texts[sentence])
+        first[tokens] = user_begins.searchsorted(spans[tokens, 0], "right") - 1
+        last[tokens] = user_begins.searchsorted(spans[tokens, 1]) - 1
+        for token, start in enumerate(starts if code else (), tokens.start):
+            if start in code and names[ids[token]] == CODE_STAND_IN:
+                ids[token] = len(names)
+                names.append(code[start])
+    words = side.words
+    if len(names) > len(words.names):
+        words = Labels.of(Labels(tuple(names), ids).tolist())
+    return Side(texts, side.starts, words, spans, first, user_last=last)
 
 
 def merge(side: Side, pattern: regex.Pattern[str]) -> Side:

@@ -1,7 +1,7 @@
 """`somagent glossary`: the terms of a translation memory, with how they were translated."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,7 +21,7 @@ from somagent.corpus.writing import named
 from somagent.errors import ConfigError
 from somagent.jobs import terms
 from somagent.runs.run import Run
-from somagent.society.aligning import run_of
+from somagent.society.aligning import Corpus, run_of
 from somagent.society.options import PathLike
 
 HEADER = (
@@ -139,7 +139,7 @@ def format_of(path: Path) -> str:
 
 
 def glossary(
-    corpus: Run | PathLike | Sequence[tuple[str, str]],
+    corpus: Corpus,
     target: PathLike | None = None,
     *,
     least_count: int = 2,

@@ -1,21 +1,23 @@
 """A run's links, or those of a file, in the formats of other tools."""
 
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Literal, get_args
 
 from somagent.blackboard import topics
 from somagent.blackboard.board import View
-from somagent.corpus.formats import conllu, giza, gold, naacl, pharaoh
+from somagent.corpus.formats import conllu, giza, gold, naacl, pharaoh, table
 from somagent.corpus.lines import UTF_8
 from somagent.corpus.links import Cells, largest
 from somagent.corpus.segments import id_or_number
 from somagent.corpus.text import MAX_TOKENS
 from somagent.errors import ConfigError, InputError, suggest
 from somagent.runs import run_folder
+from somagent.runs.link_table import HEADER, link_rows
 from somagent.runs.run import Run
 
-Format = Literal["pharaoh", "naacl", "giza", "conllu"]
+Format = Literal["pharaoh", "naacl", "giza", "conllu", "tsv"]
 _SOURCE, _TARGET = 0, 1  # indices into `sides`
 
 
@@ -28,7 +30,7 @@ def format_links(
     encoding: str = UTF_8,
 ) -> Iterator[str]:
     """The text of the file, piece by piece. `links` is a run, or a file of links in any format but
-    CoNLL-U, which holds one `side` of a run."""
+    CoNLL-U, which holds one `side` of a run, and the table with a row a link."""
     if format not in get_args(Format):
         raise ConfigError(f"No format '{format}'. {suggest(format, get_args(Format))}")
     if not isinstance(links, Run) and not Path(links).is_dir():
@@ -36,6 +38,8 @@ def format_links(
     run = run_folder.opened(links)
     if format == "pharaoh":
         return map(bytes.decode, run.pharaoh(threshold))
+    if format == "tsv":
+        return map(table.line_of, chain([HEADER], link_rows(run, threshold)))
     if format == "conllu":
         return _conllu(run, _TARGET if side == "target" else _SOURCE, threshold)
     return (text for view in run.views() for text in _naacl_or_giza(view, format, threshold))
@@ -45,11 +49,10 @@ def _naacl_or_giza(view: View, format: Format, threshold: float | None) -> Itera
     """One shard's links over the user's own tokens."""
     text, decided = view.text, view[topics.LINKS]
     fine_links, confidence = decided.above(threshold)
-    source_tokens, target_tokens = fine_links.tokens(text)
-    i, j = text.source.user_index[source_tokens], text.target.user_index[target_tokens]
-    links, link_of_fine = Cells.collect(len(text), fine_links.pair, i, j)
+    rows, i, j = fine_links.user_indices(text)
+    links, link_of_fine = Cells.collect(len(text), fine_links.pair[rows], i, j)
     if format == "naacl":
-        confidence = largest(confidence, link_of_fine, len(links))
+        confidence = largest(confidence[rows], link_of_fine, len(links))
         yield "".join(naacl.write(links, text.first_pair, confidence))
         return
     sentences = zip(text.source.user_tokens(), text.target.user_tokens(), strict=True)
@@ -92,7 +95,7 @@ def _converted(path: Path, format: Format, threshold: float | None, encoding: st
     """A file of links in another format. Such a file has no confidences and no trees."""
     pairs = gold.read(path, encoding=encoding)
     lacks_text = format == "giza" and not all(pair.text for pair in pairs)
-    if threshold or format == "conllu" or lacks_text:
+    if threshold or format in ("conllu", "tsv") or lacks_text:
         raise InputError(f"{path} lacks what that needs. Give a run, from `somagent align --out`.")
     for number, pair in enumerate(pairs):
         if any(max(link) >= MAX_TOKENS for link in pair.possible):

@@ -2,10 +2,11 @@
 
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from somagent.corpus.file_sets import bilingual_files, is_run
 from somagent.corpus.languages import language_pair
 from somagent.corpus.lines import UTF_8
 from somagent.corpus.reading import Reader
@@ -32,6 +33,7 @@ class Options:
     force: bool = False
     model: Run | PathLike | None = None
     learn: bool = False  # whether the text is added to the model
+    text: PathLike | Sequence[PathLike] = ()  # bilingual files and folders, only to learn from
     corrections: PathLike | None = None
     one_based: bool | None = None  # of the corrections
     terms: PathLike | None = None
@@ -62,7 +64,24 @@ class Options:
             named = [*model.inputs, *map(Path, model.summary.agent_files)]
         else:
             named = load_society(self.society or "default", self.settings).inputs()
-        return [*named, *self.peoples_files()]
+        return [*named, *self.peoples_files(), *files_in(paths_of(self.text), self)]
+
+    def with_model(self, model: Run) -> "Options":
+        """Return the options for a model that has learned all that these options had to teach."""
+        return replace(
+            self,
+            model=model,
+            society=None,
+            settings=None,
+            seed=None,
+            learn=False,
+            text=(),
+            corrections=None,
+            one_based=None,
+            terms=None,
+            terms_columns=(),
+            terms_sheet=None,
+        )
 
     def peoples_files(self) -> list[Path]:
         """List the files of corrections and terms that were given."""
@@ -108,6 +127,19 @@ class Options:
             sheet=self.sheet,
             model_languages=(known[0] or identified[0], known[1] or identified[1]),
         )
+
+
+def paths_of(given: PathLike | Sequence[PathLike]) -> list[Path]:
+    """Return one path, or several, as a list."""
+    return [Path(given)] if isinstance(given, PathLike) else list(map(Path, given))
+
+
+def files_in(paths: Sequence[Path], options: Options) -> list[Path]:
+    """List the paths, with a folder's bilingual files in its place unless it is a run."""
+    runs = list(filter(is_run, paths))
+    others = [path for path in paths if path not in runs]
+    found = bilingual_files(others, (options.src_lang, options.tgt_lang), options.encoding)
+    return [*runs, *(file.path for file in found)]
 
 
 def _given(settings: dict[str, Any]) -> dict[str, Any]:

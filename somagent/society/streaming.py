@@ -7,10 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
+from somagent.corpus import python_pairs
 from somagent.corpus.lines import STDIN
 from somagent.errors import ConfigError
 from somagent.runs.run import Run
-from somagent.society.aligning import checked
 from somagent.society.live_run import LiveRun
 from somagent.society.options import Options, PathLike
 
@@ -18,9 +18,7 @@ Item = TypeVar("Item")
 _READ_AHEAD = 20_000  # items, which bounds both a batch and the memory held
 
 
-def stream(
-    pairs: Iterable[tuple[str, str]] | None, model: Run | PathLike, **options: Any
-) -> Iterator[Run]:
+def stream(pairs: Iterable[Any] | None, model: Run | PathLike, **options: Any) -> Iterator[Run]:
     """Align `pairs`, or else standard input, without waiting for the end.
 
     Each run that it gives holds the pairs that have come since the last, so a fast source is
@@ -29,12 +27,12 @@ def stream(
     given = Options(model=model, **options)
     if given.out:
         raise ConfigError("A stream gives many runs, so it takes no `out`. Use align().")
-    if given.learn:
-        raise ConfigError("A stream learns nothing. Use align() with `learn`.")
+    if given.learn or given.text:
+        raise ConfigError("A stream learns nothing. Use align() with `learn` or `text`.")
     opened = given.opened_model()
     reader = given.reader(opened)
     reader.live = True
-    source = reader.pairs(Path(STDIN)) if pairs is None else checked(pairs)
+    source = reader.pairs(Path(STDIN)) if pairs is None else python_pairs.read(pairs, reader)
     # It starts on no pairs, so that an unfit model shows before any input comes.
     with LiveRun(lambda _: (), replace(given, model=opened), reader) as live_run:
         done = 0

@@ -8,11 +8,11 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from somagent.corpus.languages import is_code
+from somagent.corpus.python_pairs import checked
 from somagent.corpus.reading import Reader
 from somagent.errors import InputError
 from somagent.runtime import yaml_file
 from somagent.runtime.config import load_society, shipped
-from somagent.society.aligning import checked
 from somagent.translation.settings import Settings
 
 _LANGUAGE = "{lang}"

@@ -15,6 +15,7 @@ from somagent.corpus.aligned import Sentences
 from somagent.corpus.columns import Floats, Ints
 from somagent.corpus.lines import UTF_8
 from somagent.corpus.links import Cells
+from somagent.corpus.python_pairs import checked
 from somagent.corpus.reading import Reader
 from somagent.errors import InputError
 from somagent.runs import run_folder
@@ -22,7 +23,7 @@ from somagent.runs.run import Run
 from somagent.runtime import yaml_file
 from somagent.runtime.checkpoint import Checkpoint
 from somagent.runtime.workers import Progress, Workers
-from somagent.society.aligning import align, checked
+from somagent.society.aligning import align
 from somagent.society.options import PathLike
 from somagent.translation import features, mert
 from somagent.translation.building import Builder

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from somagent.corpus.tokenise import tokenise
 
 AWKWARD = " \t\n\u00a0\u2028\x85\x0c\u200b\u3000'’.-nts1東京𠮷のーก็\u0301\ufe00"
-SEGMENTS = st.lists(st.text(st.sampled_from(AWKWARD) | st.characters(codec="utf-8")), max_size=4)
+PLAIN = st.characters(codec="utf-8", exclude_characters="<{&_~@▁\u00ad")
+SEGMENTS = st.lists(st.text(st.sampled_from(AWKWARD) | PLAIN), max_size=4)
 
 
 @pytest.mark.parametrize(
@@ -25,10 +26,66 @@ SEGMENTS = st.lists(st.text(st.sampled_from(AWKWARD) | st.characters(codec="utf-
         ("总统今天在北京用iPhone工作，", "总统 今天 在 北京 用 iPhone 工作 ，"),
         ("𠮷さんの学校", "𠮷 さん の 学校"),
         ("ผมชอบกินข้าว", "ผม ชอบ กิน ข้าว"),
+        ("Delete <b>%(title)s</b>, {0}.", "Delete <b> %(title)s </b> , {0} ."),
+        ("%d個のファイル(_F)", "%d 個 の ファイル"),
+        ("&Open Ein&stellungen of AT&T", "Open Einstellungen of AT & T"),
+        ("docu\u00admento f&uuml;r&nbsp;dich", "documento für &nbsp; dich"),
+        ("▁Das ▁Ha us , ▁ 12 ▁ <0xC3> <0xA4> h ▁% s", "Das Haus , 12 äh %s"),
+        ("Das Ha@@ us@@ dach @@ -1 @@ x", "Das Hausdach @ @ - 1 @ @ x"),
     ],
 )
 def test_fine_tokens(text, tokens):
     assert tokenise([text]).sentence(0) == tokens.split()
+
+
+@pytest.mark.parametrize(
+    ("text", "translation", "tokens"),
+    [
+        ("Neuer O_rdner", "New _Folder", "Neuer Ordner"),
+        ("_Open", "", "Open"),
+        ("Te_xt", "Te_xt", "Text"),
+        ("user_name fehlt", "user_name is missing", "user_name fehlt"),
+        ("user_name fehlt", "the name is missing", "user_name fehlt"),
+        ("max_file_size, _so_", "_Size", "max_file_size , _so_"),
+    ],
+)
+def test_an_accelerator_is_told_from_an_identifier(text, translation, tokens):
+    assert tokenise([text], translations=[translation]).sentence(0) == tokens.split()
+
+
+def test_tokens_keep_their_places_in_the_users_text():
+    text = 'Go <a  href="x">Ein&stel\u00adlungen</a> now'
+    side = tokenise(["plain", text])
+    assert side.sentence(1) == ["Go", '<a href="x">', "Einstellungen", "</a>", "now"]
+    assert [text[start:end] for start, end in side.spans[2:4]] == [
+        '<a  href="x">',
+        "Ein&stel\u00adlungen",
+    ]
+    assert side.user_index.tolist() == [0, 0, 1, 2, 2, 3]
+    assert side.user_last.tolist() == [0, 0, 2, 2, 2, 3]
+    assert side.user_tokens()[1].split() == text.split()
+
+
+def test_tokenized_text_has_its_subwords_joined_and_nothing_else_done():
+    side = tokenise(["▁Ha us , ▁ja", "U.@@ S. &amp; <b>x"], tokenized=True)
+    assert side.split(side.words.tolist()) == [["Haus", ",", "ja"], ["U.S.", "&amp;", "<b>x"]]
+
+
+MARKS = [*"ab _&~▁\u00ad\ufffc\n", "%s", "<a x=1>", "@@ ", "<0xC3>", "&auml;", "(_F)", "{ a"]
+
+
+@given(st.lists(st.lists(st.sampled_from(MARKS)).map("".join), max_size=3), st.booleans())
+def test_prepared_tokens_lie_in_order_inside_the_users_tokens(segments, tokenized):
+    side = tokenise(segments, tokenized=tokenized, translations=["_x"] * len(segments))
+    last = side.user_index if side.user_last is None else side.user_last
+    for number, segment in enumerate(segments):
+        done = 0
+        for token in side.tokens(number):
+            start, end = side.spans[token]
+            assert done <= start < end <= len(segment)
+            assert side.user_index[token] == len(segment[: start + 1].split()) - 1
+            assert last[token] == len(segment[:end].split()) - 1
+            done = end
 
 
 def test_scripts_without_spaces_can_be_cut_into_characters_or_left_whole():

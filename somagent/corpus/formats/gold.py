@@ -72,7 +72,8 @@ def _pair(cells: Sequence[str], place: str, one_based: bool) -> GoldPair:
             {(i - 1, j - 1) for i, j in links} if one_based else links
             for links in pharaoh.parse(cells[-1])
         )
-        pair = GoldPair(sure, possible, (cells[0], cells[1]) if len(cells) > 1 else None)
+        text = (table.plain(cells[0]), table.plain(cells[1])) if len(cells) > 1 else None
+        pair = GoldPair(sure, possible, text)
         check_fit(possible, pair, "" if one_based else "If it counts from 1, give --one-based")
     except ValueError as error:
         raise InputError(f"{place}: {error}.") from None

@@ -44,6 +44,14 @@ class _Entry:
         return "msgstr" in self.fields or "msgstr[0]" in self.fields
 
 
+class Message(NamedTuple):
+    """An entry other than the header."""
+
+    line: int
+    texts: dict[str, str]  # by keyword, such as `msgid` or `msgstr[1]`
+    fuzzy: bool
+
+
 class _PluralForms(NamedTuple):
     """Which `msgstr[n]` translates `msgid`, and which `msgid_plural`."""
 
@@ -66,20 +74,25 @@ def read(lines: Iterable[str], file: str, encoding: str) -> Iterator[Unit]:
     for entry in _entries(lines, file):
         texts = {key: _unescaped(strings, encoding) for key, strings in entry.fields.items()}
         if texts["msgid"] or "msgctxt" in texts:
-            messages.append((entry, texts))
+            messages.append(Message(entry.line, texts, entry.fuzzy))
         else:
             header = header or _header(texts.get("msgstr", ""))
+    yield from units(messages, header)
+
+
+def units(messages: Iterable[Message], header: dict[str, str]) -> Iterator[Unit]:
+    """Give a catalogue's units. The names in its `header` are in lower case."""
     target_language = header.get("language") or header.get("x-language")
     codes = source_and_target_codes(header.get("x-source-language"), [target_language])
     forms = _plural_forms(header.get("plural-forms", ""))
-    for number, (entry, texts) in enumerate(messages, 1):
+    for number, (line, texts, fuzzy) in enumerate(messages, 1):
         fault = UNREADABLE_UNIT if UNREADABLE in "".join(texts.values()) else ""
         if forms is None and "msgstr[2]" in texts:
             fault = "several plural forms, and no valid Plural-Forms in the header to tell them by"
         id = texts.get("msgctxt", "").replace(UNREADABLE, "") or str(number)
         for id_suffix, original, translation in _translations(texts, forms):
-            sides = original, "" if entry.fuzzy else translation
-            yield Unit(entry.line, codes, [Marked(side, id + id_suffix) for side in sides], fault)
+            sides = original, "" if fuzzy else translation
+            yield Unit(line, codes, [Marked(side, id + id_suffix) for side in sides], fault)
 
 
 def _translations(texts: dict[str, str], forms: _PluralForms | None) -> list[tuple[str, str, str]]:
