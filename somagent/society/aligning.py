@@ -28,7 +28,7 @@ def align(pairs: Iterable[Any], **options: Any) -> Run:
 
     See `Options` for the keywords.
     """
-    return _finished(partial(python_pairs.read, pairs), Options(**options))
+    return align_with(partial(python_pairs.read, pairs), Options(**options))
 
 
 def align_files(
@@ -40,7 +40,7 @@ def align_files(
         raise InputError("The list of files is empty. Give at least one file or folder.")
     files = files_in(paths, given)
     parsed = len(paths) == 2 and any(map(is_conllu, paths))
-    return _finished(lambda reader: reader.pairs(*paths), given, files, parsed=parsed)
+    return align_with(lambda reader: reader.pairs(*paths), given, files, parsed=parsed)
 
 
 def run_of(
@@ -83,13 +83,14 @@ def _as_paths(corpus: Corpus) -> list[Path]:
     return []
 
 
-def _finished(
+def align_with(
     read: Callable[[Reader], Pairs],
     options: Options,
     files: Sequence[Path] = (),
     *,
     parsed: bool = False,
 ) -> Run:
+    """Align the pairs that `read` gets from a reader. They come from `files`, if from any."""
     if parsed and options.text:
         raise ConfigError("--text has no trees, so it cannot join CoNLL-U. Give plain text.")
     with _started(read, options, files, parsed=parsed) as live_run:
