@@ -24,7 +24,7 @@ MODEL = "--model fast-run --trust-code"
 CALLS = {
     "--version": "somagent 0",
     f"align {TABLE} {ALIGNING} --society fast --out new --seed 3 --set lessons=1 --workers 1 --runtime mesa": "seed:3",
-    f"align text.de text.es {MODEL} {LATIN}": "0-0 1-1",
+    f"align text.de text.es {MODEL} {LATIN} --text one-based.tsv": "0-0 1-1",
     f"align one-based.tsv {MODEL} --learn --corrections one-based.tsv --one-based --terms table.xlsx --terms-sheet Memory --terms-columns de es --skip-bad {LATIN}": "0-0",
     "catenae de.conllu --max-size 2 --limit 3 --encoding utf-8": "cut at 3",
     "catenae de.conllu --count": "\n",
@@ -43,7 +43,7 @@ CALLS = {
     f"filter {TABLE} {ALIGNING} --society fast --threshold 0.1 --scores --out kept.tmx": "\tkept",
     f"filter text.de text.es {MODEL} {LATIN}": " ||| ",
     f"glossary {TABLE} {ALIGNING} --society fast --top 3 --least-count 1 --longest 2 --out terms.tbx": "Found 3 terms",
-    f"glossary text.de text.es {MODEL} {LATIN}": "source\ttarget",
+    f"glossary text.de text.es {MODEL} {LATIN} --text one-based.tsv": "source\ttarget",
     "links parsed-run --threshold 0.5 --format conllu --side target --encoding utf-8": "Align=",
     f"project entities.de.conll entities.es.txt {ALIGNING} --society fast --out es.conll": "spans over",
     f"project untagged.xlf {MODEL} --replace-tags": "Placed",
