@@ -1,7 +1,7 @@
 """What an agent is. It is written once, against the blackboard, and knows no runtime."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
@@ -22,6 +22,7 @@ class Settings(BaseModel):
 
 SettingsType = TypeVar("SettingsType", bound=Settings)
 Memory = TypeVar("Memory")  # A `Columns` record, or a plain Python value such as a dict.
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 Topics = tuple[Topic[Columns], ...]
 TOPIC_FIELDS = ("posts", "needs", "reads", "after", "answers")  # These are fields of `Behaviour`.
@@ -52,6 +53,11 @@ class Corpus(Protocol):
 
     def map(self, work: Callable[[View], Result], most: int | None = None) -> Iterator[Result]:
         """Do `work` on all shards, or on enough for `most` pairs. Results keep their order."""
+
+    def side_by_side(
+        self, work: Callable[[Item], Result], items: Sequence[Item]
+    ) -> Iterator[Result]:
+        """Do `work` on items that are no shards, in this process. Results keep their order."""
 
     def step(self, learn: Callable[[], Result]) -> Result:
         """The result of one long step of a lesson, which a resumed run need not repeat."""

@@ -69,6 +69,7 @@ class Lexical(Agent[LexicalSettings, LexicalMemory]):
             self.settings.hmm_passes,
             corpus.step,
             self.earlier.first if self.earlier else None,
+            corpus.side_by_side,
         )
         return LexicalMemory(model)
 
@@ -85,7 +86,9 @@ class Lexical(Agent[LexicalSettings, LexicalMemory]):
         counts = corpus.map(self._count_decided)
         if self.earlier:
             counts = chain([self._earlier_lesson(self.earlier)], counts)
-        taught = lexical_model.re_estimate(first, counts, _LESSON_DISCOUNT, keep_faint=True)
+        taught = lexical_model.re_estimate(
+            first, counts, _LESSON_DISCOUNT, corpus.side_by_side, keep_faint=True
+        )
         return LexicalMemory(first, replace(taught, jumps=first.jumps))
 
     def _earlier_lesson(self, earlier: LexicalMemory) -> Counts:

@@ -1,11 +1,11 @@
 """The blackboard: every message of a conversation, and an agent's view of one shard."""
 
 from collections.abc import Collection, Iterable, Sequence
-from functools import cached_property
 from typing import TypeVar, cast
 
 from somagent.blackboard.message import Message
 from somagent.blackboard.topics import TEXT, Topic
+from somagent.corpus.caching import cached_property
 from somagent.corpus.columns import Columns
 from somagent.corpus.text import Bitext
 from somagent.errors import ConfigError

@@ -35,6 +35,7 @@ from somagent.cli import (
     translate,
     view,
 )
+from somagent.cli.allocator import reuse_memory
 from somagent.cli.escaping import EscapingStream
 from somagent.cli.terminal import say
 from somagent.errors import SomagentError
@@ -94,6 +95,7 @@ def somagent(
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command, and turn any error that the user can put right into a plain message."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Shards already fill the cores.
+    reuse_memory()
     gc.set_threshold(200_000, 50, 100)  # The default rescans long-lived objects far too often.
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Tidy up, as after Ctrl-C.
     for stream in (sys.stdout, sys.stderr):

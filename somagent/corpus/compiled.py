@@ -3,15 +3,16 @@
 import os
 import stat
 import tempfile
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 from numba.extending import register_jitable
 
-from somagent.corpus.columns import Ints
+from somagent.corpus.kernel_cache import InPlaceKernelCache, KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -36,24 +37,57 @@ def inner_step(function: Function) -> Function:
 
 
 def kernel(function: Function) -> Function:
-    """Compile once and cache on disk. The GIL is released, so shards run on all cores.
+    """Compile once and cache on disk. The GIL is released, so shards run on all cores."""
+    return _cached(function, KernelCache)
+
+
+def in_place_kernel(function: Function) -> Function:
+    """Compile a kernel that makes no array, and writes to those that it is given.
+
+    Like an `inner_step` it counts no references, so it runs faster and compiles sooner.
+    """
+    return _cached(function, InPlaceKernelCache, _nrt=False)
+
+
+def _cached(function: Function, cache: type[KernelCache], **options: bool) -> Function:
+    """Compile a function so that its machine code is kept.
 
     Numba caches in NUMBA_CACHE_DIR, beside the source, or in the user's home, and raises
     RuntimeError if it can write to none of them. A private temporary folder is tried next.
     Failing that too, each process compiles anew.
     """
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
     if numba.config.CACHE_DIR or _has_home():
         with suppress(RuntimeError):
-            return _compile(function, cache=True)
+            compiled._cache = cache(function)
+            return cast(Function, compiled)
     if folder := private_cache_folder():
         numba.config.CACHE_DIR = str(folder)
         with suppress(RuntimeError):
-            return _compile(function, cache=True)
-    return _compile(function, cache=False)
+            compiled._cache = cache(function)
+    return cast(Function, compiled)
 
 
-def _compile(function: Function, *, cache: bool) -> Function:
-    return cast(Function, numba.njit(cache=cache, nogil=True, error_model="numpy")(function))
+class _FirstCompilation(event.Listener):  # type: ignore[misc]
+    """Calls a function when Numba first begins to compile."""
+
+    def __init__(self, announce: Callable[[], None]) -> None:
+        self._announce, self._has_announced = announce, False
+
+    def on_start(self, _: object) -> None:
+        if not self._has_announced:
+            self._has_announced = True
+            self._announce()
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+@contextmanager
+def when_compiling(announce: Callable[[], None]) -> Iterator[None]:
+    """Call `announce` once, if a kernel is needed within the block that no cache holds."""
+    with event.install_listener("numba:compile", _FirstCompilation(announce)):
+        yield
 
 
 def _has_home() -> bool:
@@ -87,13 +121,3 @@ def _protects_entries(folder: os.stat_result, user: int) -> bool:
     """Tell whether only `user` and root can rename what `user` keeps in a folder."""
     is_shared, is_sticky = folder.st_mode & _WRITABLE_BY_OTHERS, folder.st_mode & stat.S_ISVTX
     return folder.st_uid in (user, _ROOT_USER) and (not is_shared or bool(is_sticky))
-
-
-@kernel
-def most_cells(src_starts: Ints, tgt_starts: Ints) -> int:
-    """Return a size that fits all the cells of a shard. Pages left untouched cost no memory."""
-    cells = 0
-    for pair in range(len(src_starts) - 1):
-        rows = src_starts[pair + 1] - src_starts[pair]
-        cells += rows * (tgt_starts[pair + 1] - tgt_starts[pair])
-    return cells + 1

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from string import Template
 
 import numpy as np
 
+from somagent.corpus.caching import cached_property
 from somagent.corpus.columns import Array, Columns, Flags, Floats, Ints, lengths_of
 from somagent.corpus.links import Cells, Link
 from somagent.corpus.text import Bitext, Labels

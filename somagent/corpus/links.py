@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from somagent.corpus.columns import (
+    Array,
     Columns,
     Flags,
     Floats,
@@ -15,7 +17,7 @@ from somagent.corpus.columns import (
     owners_of,
     starts_of,
 )
-from somagent.corpus.compiled import inlined, kernel
+from somagent.corpus.compiled import in_place_kernel, inner_step
 from somagent.corpus.text import Bitext
 
 Link = tuple[int, int]
@@ -91,30 +93,49 @@ class Cells(Columns):
 
     def indices(self, src_starts: Ints, tgt_starts: Ints) -> tuple[Ints, Ints]:
         """Like `tokens`, for any two arrays whose sentences begin at these offsets."""
-        counts = lengths_of(self.starts)
-        source = src_starts[:-1].astype(np.intp).repeat(counts) + self.i
-        return source, tgt_starts[:-1].astype(np.intp).repeat(counts) + self.j
+        source, target = np.empty((2, len(self)), np.intp)
+        _offset(self.starts, self.i, _read_only(src_starts, np.int32), source)
+        _offset(self.starts, self.j, _read_only(tgt_starts, np.int32), target)
+        return source, target
 
     def select(self, keep: Flags) -> "Cells":
+        if len(keep) != len(self):
+            raise ValueError(f"There are {len(keep)} flags for {len(self)} cells.")
         rows = keep.nonzero()[0]
-        starts = rows.searchsorted(self.starts).astype(np.int32)
-        return Cells(starts, self.i[rows], self.j[rows])
+        selected = _room_for(self.pairs, len(rows))
+        _select(self.arrays, rows, selected)
+        return Cells(*selected)
 
     def in_pairs_of(self, other: "Cells") -> Flags:
         """Which of these cells are in a pair that has a cell of `other`."""
         return (lengths_of(other.starts) > 0).repeat(lengths_of(self.starts))
 
     def __or__(self, other: "Cells") -> "Cells":
-        return Cells(*_union(self.arrays, other.arrays))
+        if not len(self) or not len(other):
+            return Cells(*(self if len(self) else other).arrays)
+        starts, i, j = _room_for(self.pairs, len(self) + len(other))
+        _union(self.arrays, other.arrays, (starts, i, j))
+        return Cells(starts, i[: starts[-1]], j[: starts[-1]])
 
     def find(self, other: "Cells") -> Ints:
         """The row here of each cell of `other`, or -1."""
-        return _find(self.arrays, other.arrays)
+        if not len(self) or not len(other):
+            return np.full(len(other), -1, np.intp)
+        height, width = _extent(self.arrays, other.arrays)
+        found = np.empty(len(other), np.intp)
+        matrix = np.zeros(1 << (height * width).bit_length(), np.int32)
+        _find(self.arrays, other.arrays, width, matrix, found)
+        return found
 
     def values_at(self, values: Floats, other: "Cells") -> Floats:
         """The `values` (..., cells) of these cells, at the cells of `other`; zero where absent."""
-        padding = np.zeros((*values.shape[:-1], 1), values.dtype)
-        return np.concatenate([values, padding], axis=-1).take(self.find(other), axis=-1)
+        if values.shape[-1] != len(self):
+            raise ValueError(f"There are {values.shape[-1]} values for {len(self)} cells.")
+        out = np.zeros((*values.shape[:-1], len(other)), values.dtype)
+        if values.size and out.size:
+            channels = _read_only(values, values.dtype).reshape(-1, len(self))
+            _gather(channels, self.find(other), out.reshape(-1, len(other)))
+        return out
 
     def in_user_tokens(self, text: Bitext) -> "Cells":
         """The same links over the user's own tokens."""
@@ -143,33 +164,85 @@ class Cells(Columns):
 _PAST_THE_END = 1 << 32
 
 
-@inlined
+@inner_step
 def _order(cells: CellArrays, pair: int, row: int) -> int:
     """A number that sorts the cells of a pair. A row past the pair's last cell sorts last."""
     starts, i, j = cells
     return int(i[row]) << 16 | int(j[row]) if row < starts[pair + 1] else _PAST_THE_END
 
 
-@kernel
-def _find(cells: CellArrays, wanted: CellArrays) -> Ints:
-    """Walk both sorted lists together, and note where each wanted cell is met."""
-    found = np.empty(len(wanted[1]), np.intp)
-    for pair in range(len(wanted[0]) - 1):
-        row = cells[0][pair]
-        for asked in range(wanted[0][pair], wanted[0][pair + 1]):
-            order = _order(wanted, pair, asked)
-            while _order(cells, pair, row) < order:
-                row += 1
-            found[asked] = row if _order(cells, pair, row) == order else -1
-    return found
+def _read_only(values: Array, kind: Any) -> Array:
+    """A view of one type, since a kernel is compiled anew for each type that it is given."""
+    view = np.ascontiguousarray(values, kind).view()
+    view.setflags(write=False)
+    return view
 
 
-@kernel
-def _union(first: CellArrays, second: CellArrays) -> CellArrays:
+def _room_for(pairs: int, cells: int) -> CellArrays:
+    """Arrays for a kernel to fill."""
+    return np.zeros(pairs + 1, np.int32), np.empty(cells, np.int16), np.empty(cells, np.int16)
+
+
+@in_place_kernel
+def _offset(starts: Ints, positions: Ints, sentence_starts: Ints, out: Ints) -> None:
+    """Add to each cell's position the start of its sentence."""
+    for pair in range(len(starts) - 1):
+        for row in range(np.uint64(starts[pair]), np.uint64(starts[pair + 1])):
+            out[row] = sentence_starts[pair] + positions[row]
+
+
+@in_place_kernel
+def _select(cells: CellArrays, rows: Ints, out: CellArrays) -> None:
+    """Copy the cells at these ascending rows."""
+    (starts, i, j), (out_starts, out_i, out_j), at = cells, out, np.uint64(0)
+    for pair in range(1, len(starts)):
+        while at < np.uint64(len(rows)) and rows[at] < starts[pair]:
+            out_i[at], out_j[at] = i[np.uint64(rows[at])], j[np.uint64(rows[at])]
+            at += np.uint64(1)
+        out_starts[pair] = at
+
+
+@in_place_kernel
+def _extent(first: CellArrays, second: CellArrays) -> tuple[int, int]:
+    """The height and the width of a matrix that holds the cells of any pair of both lists."""
+    last_i = last_j = np.int16(0)
+    for _, i, j in (first, second):
+        for row in range(len(i)):
+            last_i, last_j = max(last_i, i[row]), max(last_j, j[row])
+    return last_i + 1, last_j + 1
+
+
+@in_place_kernel
+def _find(cells: CellArrays, wanted: CellArrays, width: int, matrix: Ints, found: Ints) -> None:
+    """Note each pair's rows, from 1, in a matrix, and read it at the wanted cells.
+
+    The matrix is never cleared, as what earlier pairs left is known by its lower rows. Its size is
+    a power of two, so that a mask keeps even a faulty cell inside it.
+    """
+    (starts, i, j), (wanted_starts, wanted_i, wanted_j) = cells, wanted
+    mask = len(matrix) - 1
+    for pair in range(len(wanted_starts) - 1):
+        first = starts[pair]
+        for row in range(np.uint64(first), np.uint64(starts[pair + 1])):
+            matrix[np.uint64((i[row] * width + j[row]) & mask)] = row + np.uint64(1)
+        for asked in range(np.uint64(wanted_starts[pair]), np.uint64(wanted_starts[pair + 1])):
+            noted = matrix[np.uint64((wanted_i[asked] * width + wanted_j[asked]) & mask)]
+            found[asked] = noted * (noted > first) - 1
+
+
+@in_place_kernel
+def _gather(channels: Floats, rows: Ints, out: Floats) -> None:
+    """Copy the values at `rows`, and leave the zeros of `out` where a row is -1."""
+    for at in range(len(rows)):
+        if rows[at] >= 0:
+            for channel in range(len(channels)):
+                out[channel, at] = channels[channel, np.uint64(rows[at])]
+
+
+@in_place_kernel
+def _union(first: CellArrays, second: CellArrays, out: CellArrays) -> None:
     """Merge two sorted lists of cells, and keep one of each cell that both have."""
-    starts = np.zeros(len(first[0]), np.int32)
-    i = np.empty(len(first[1]) + len(second[1]), np.int16)
-    j, size = np.empty_like(i), 0
+    (starts, i, j), size = out, 0
     for pair in range(len(starts) - 1):
         left, right = first[0][pair], second[0][pair]
         while True:
@@ -180,7 +253,6 @@ def _union(first: CellArrays, second: CellArrays) -> CellArrays:
             i[size], j[size] = order >> 16, order & 0xFFFF
             left, right, size = left + (one == order), right + (other == order), size + 1
         starts[pair + 1] = size
-    return starts, i[:size], j[:size]
 
 
 def largest(values: Floats, rows: Ints, size: int) -> Floats:

@@ -4,12 +4,12 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 from typing import SupportsIndex, TypeVar
 
 import numpy as np
 
+from somagent.corpus.caching import cached_property
 from somagent.corpus.columns import Columns, Flags, Ints, lengths_of, owners_of, starts_of
 from somagent.corpus.segments import Tag
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
-from somagent.agents.base import AnyAgent, Behaviour, Corpus, Result
+from somagent.agents.base import AnyAgent, Behaviour, Corpus, Item, Result
 from somagent.blackboard.board import Board, View
 from somagent.blackboard.message import Post
 from somagent.blackboard.store import Deferred, Handle, Store
@@ -56,6 +56,13 @@ class Shards:
         chosen = [n * count // taken for n in range(taken)]
         do = self.workers.anywhere(work)
         return self.workers.map(self.label, lambda shard: do(self.board.view(shard)), chosen)
+
+    def side_by_side(
+        self, work: Callable[[Item], Result], items: Sequence[Item]
+    ) -> Iterator[Result]:
+        if len(self.board.shards) == 1:  # So little work is not worth handing to other threads.
+            return map(work, items)
+        return self.workers.quietly(work, items)
 
     def step(self, learn: Callable[[], Result]) -> Result:
         def learn_record() -> Columns | None:

@@ -2,17 +2,16 @@
 
 from collections.abc import Sequence
 
-import mesa
-
+from somagent.runtime import mesa_core
 from somagent.runtime.conversation import Conversation, FinishedTurn, RoundState, Turn
 from somagent.runtime.interface import RuntimeSetup
 from somagent.runtime.member import Member, Report, Shared
 
 
-class MemberAgent(mesa.Agent):  # type: ignore[misc]
+class MemberAgent(mesa_core.Agent):  # type: ignore[misc]
     """One of the society's agents, as Mesa sees it."""
 
-    def __init__(self, model: mesa.Model, member: Member) -> None:
+    def __init__(self, model: mesa_core.Model, member: Member) -> None:
         super().__init__(model)
         self.member, self.name = member, member.name
 
@@ -28,7 +27,10 @@ class MesaRuntime:
     """Runs a society's agents in a Mesa model: the given one, or else a bare one of its own."""
 
     def __init__(
-        self, setup: RuntimeSetup, shared: Shared | None = None, model: mesa.Model | None = None
+        self,
+        setup: RuntimeSetup,
+        shared: Shared | None = None,
+        model: mesa_core.Model | None = None,
     ) -> None:
         self.members = {
             name: Member(
@@ -43,7 +45,7 @@ class MesaRuntime:
             for name, agent_config in setup.config.agents.items()
         }
         self.behaviours = {name: member.behaviours for name, member in self.members.items()}
-        self._model = model or mesa.Model(rng=setup.situation.seed)
+        self._model = model or mesa_core.Model(rng=setup.situation.seed)
         # An agent set holds its agents only weakly.
         self._agents = [MemberAgent(self._model, member) for member in self.members.values()]
         self._agent_set = self._model.agents.select(agent_type=MemberAgent)
@@ -66,6 +68,6 @@ class MesaRuntime:
     def close(self) -> None:
         self._agent_set.do("remove")
         # Mesa 3.3 keeps every model in a table of ids, which a stream of pairs would fill.
-        getattr(mesa.Agent, "_ids", {}).pop(self._model, None)
+        getattr(mesa_core.Agent, "_ids", {}).pop(self._model, None)
         for member in self.members.values():
             member.close()

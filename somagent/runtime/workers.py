@@ -2,9 +2,9 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
+from itertools import chain, islice
 from typing import Self, TypeVar
 
 Item = TypeVar("Item")
@@ -42,12 +42,14 @@ class Workers:
             self.progress(step, done, len(items))
             yield result
 
-    def quietly(self, work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    def quietly(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Yield the result for each item in order, and report no progress."""
-        if len(items) == 1:
-            yield work(items[0])
+        rest = iter(items)
+        head = list(islice(rest, 2 if self.count > 1 else 0))
+        if len(head) < 2:  # One item, or one worker, needs no thread but the caller's.
+            yield from map(work, chain(head, rest))
             return
-        submitted = (self._pool.submit(work, item) for item in items)
+        submitted = (self._pool.submit(work, item) for item in chain(head, rest))
         running = deque(islice(submitted, _TASKS_PER_THREAD * self.count))
         while running:
             result = running.popleft().result()

@@ -6,10 +6,11 @@ from collections.abc import Container, Iterable
 import numpy as np
 
 from somagent.corpus.columns import Ints
-from somagent.corpus.compiled import kernel
+from somagent.corpus.compiled import in_place_kernel
 from somagent.corpus.links import Cells, Link
 
 _LINK = re.compile(r"([0-9]{1,9})([-pP?])([0-9]{1,9})")
+_HYPHEN, _SPACE, _ZERO, _LINE_FEED = b"- 0\n"
 
 
 def parse(line: str) -> tuple[set[Link], set[Link]]:
@@ -33,24 +34,26 @@ def line(links: Iterable[Link], sure: Container[Link]) -> str:
 
 def write(links: Cells) -> bytes:
     """The lines of a shard, one a pair."""
-    return _write(links.starts, links.i, links.j).tobytes()
-
-
-@kernel
-def _write(starts: Ints, i: Ints, j: Ints) -> Ints:
     # A link takes at most 12 bytes: two indices of five digits, a hyphen and a space.
-    out, size = np.empty(12 * len(i) + len(starts), np.uint8), 0
+    out = np.empty(12 * len(links) + links.pairs, np.uint8)
+    return out[: _write(*links.arrays, out)].tobytes()
+
+
+@in_place_kernel
+def _write(starts: Ints, i: Ints, j: Ints, out: Ints) -> int:
+    """Write the lines to `out`, and return their size."""
+    size = 0
     for pair in range(len(starts) - 1):
         for row in range(starts[pair], starts[pair + 1]):
-            for index, after in ((i[row], ord("-")), (j[row], ord(" "))):
+            for index, after in ((i[row], _HYPHEN), (j[row], _SPACE)):
                 for power in (10000, 1000, 100, 10, 1):
                     if index >= power or power == 1:
-                        out[size] = ord("0") + index // power % 10
+                        out[size] = _ZERO + index // power % 10
                         size += 1
                 out[size] = after
                 size += 1
         if starts[pair + 1] > starts[pair]:
             size -= 1  # the line end replaces the last space
-        out[size] = ord("\n")
+        out[size] = _LINE_FEED
         size += 1
-    return out[:size]
+    return size

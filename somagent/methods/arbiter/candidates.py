@@ -4,16 +4,18 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from somagent.corpus.columns import Floats, Ints
-from somagent.corpus.compiled import inlined, kernel, most_cells
+from somagent.corpus.columns import Floats, Ints, Keys
+from somagent.corpus.compiled import in_place_kernel, inner_step
 from somagent.corpus.evidence import Evidence
 from somagent.corpus.links import CellArrays, Cells
 from somagent.corpus.text import Bitext
-from somagent.methods.kernels import hmm
+from somagent.methods.kernels.simd import lowest_bit
 
 _PROPOSED = 0.15  # An agent proposes the cells that it supports more than this.
 _SHAREABLE = 0.3  # A cell with more support offers its partner to the adjacent tokens.
 _TAKEN = 0.85  # A token whose best cell has this much support needs no neighbour's partner.
+_NEIGHBOURS = 4  # A cell has so many beside it.
+_BITS = 64  # A pair's matrix of marks has a bit a cell, in words of this size.
 
 
 def candidates(text: Bitext, evidence: Iterable[Evidence]) -> Cells:
@@ -23,52 +25,70 @@ def candidates(text: Bitext, evidence: Iterable[Evidence]) -> Cells:
         if opinion.complete is None:
             cells |= opinion.cells.select(opinion.support > _PROPOSED)
         else:
-            starts = text.source.starts, text.target.starts
-            cells |= Cells(*_with_neighbours(*starts, opinion.cells.arrays, opinion.support))
+            cells |= _with_neighbours(text, opinion.cells, opinion.support)
     return cells
 
 
-@kernel
-def _with_neighbours(
-    src_starts: Ints, tgt_starts: Ints, cells: CellArrays, support: Floats
-) -> CellArrays:
+def _with_neighbours(text: Bitext, cells: Cells, support: Floats) -> Cells:
     """Add the cells by which a token without a secure link could share a neighbour's."""
-    starts, cell_i, cell_j = cells
-    room = most_cells(src_starts, tgt_starts)
-    out_i, out_j = np.empty(room, np.int16), np.empty(room, np.int16)
-    out_starts, found = np.zeros(len(starts), np.int32), 0
-    marks = np.zeros(hmm.scratch_size(src_starts, tgt_starts), np.uint8)  # One pair's matrix.
+    longest = max(int(side.lengths.max(initial=0)) for side in text.sides)
+    best, marks = (
+        np.zeros((2, longest), np.float32),
+        np.zeros(longest**2 // _BITS + longest + 1, "u8"),
+    )
+    starts = np.zeros(len(text) + 1, np.int32)
+    i, j = np.empty((2, (1 + _NEIGHBOURS) * len(cells)), np.int16)
+    lengths = text.source.lengths, text.target.lengths
+    _widen(lengths, cells.arrays, support, best, marks, (starts, i, j))
+    return Cells(starts, i[: starts[-1]].copy(), j[: starts[-1]].copy())
+
+
+@in_place_kernel
+def _widen(
+    lengths: tuple[Ints, Ints],
+    cells: CellArrays,
+    support: Floats,
+    best: Floats,
+    marks: Keys,
+    out: CellArrays,
+) -> None:
+    """Mark each pair's cells and their neighbours, and then list the marks in order."""
+    (starts, cell_i, cell_j), (out_starts, out_i, out_j), found = cells, out, 0
     for pair in range(len(starts) - 1):
-        rows = src_starts[pair + 1] - src_starts[pair]
-        columns = tgt_starts[pair + 1] - tgt_starts[pair]
+        rows, columns = lengths[0][pair], lengths[1][pair]
         span = slice(starts[pair], starts[pair + 1])
-        _mark(cell_i[span], cell_j[span], support[span], rows, columns, marks)
-        for i in range(rows):
-            for j in range(columns):
-                # Every cell is written, and only a marked one is kept: a branch would be slower.
-                at = np.uint64(found)
-                out_i[at], out_j[at] = i, j
-                found += marks[np.uint64(i * columns + j)]
-        marks[: rows * columns] = 0
+        _mark(cell_i[span], cell_j[span], support[span], rows, columns, best, marks)
+        for word in range((rows * columns + _BITS - 1) // _BITS):
+            bits, marks[word] = marks[word], 0
+            while bits:
+                cell = np.uint32(word * _BITS + lowest_bit(bits))
+                out_i[found], out_j[found] = cell // np.uint32(columns), cell % np.uint32(columns)
+                found, bits = found + 1, bits & (bits - np.uint64(1))
         out_starts[pair + 1] = found
-    return out_starts, out_i[:found].copy(), out_j[:found].copy()
 
 
-@inlined
-def _mark(cell_i: Ints, cell_j: Ints, support: Floats, rows: int, columns: int, out: Ints) -> None:
+@inner_step
+def _mark(
+    cell_i: Ints, cell_j: Ints, support: Floats, rows: int, columns: int, best: Floats, marks: Keys
+) -> None:
     """Mark one pair's cells in its matrix, and the cells beside them whose token is free."""
-    best = np.zeros(rows + columns, np.float32)  # The source tokens come first.
+    for token in range(max(rows, columns)):
+        best[0, token] = best[1, token] = 0
     for cell in range(len(support)):
         i, j = cell_i[cell], cell_j[cell]
-        best[i] = max(best[i], support[cell])
-        best[rows + j] = max(best[rows + j], support[cell])
+        best[0, i], best[1, j] = max(best[0, i], support[cell]), max(best[1, j], support[cell])
     for cell in range(len(support)):
         i, j = cell_i[cell], cell_j[cell]
-        out[i * columns + j] = 1
+        _set_bit(marks, i * columns + j, True)
         if support[cell] <= _SHAREABLE:
             continue
         for step in (-1, 1):
-            if 0 <= i + step < rows and best[i + step] < _TAKEN:
-                out[(i + step) * columns + j] = 1
-            if 0 <= j + step < columns and best[rows + j + step] < _TAKEN:
-                out[i * columns + j + step] = 1
+            if 0 <= i + step < rows:
+                _set_bit(marks, (i + step) * columns + j, best[0, i + step] < _TAKEN)
+            if 0 <= j + step < columns:
+                _set_bit(marks, i * columns + j + step, best[1, j + step] < _TAKEN)
+
+
+@inner_step
+def _set_bit(marks: Keys, cell: int, is_marked: bool) -> None:
+    marks[np.uint64(cell // _BITS)] |= np.uint64(is_marked) << np.uint64(cell % _BITS)

@@ -23,6 +23,7 @@ from somagent.methods.arbiter.surroundings import (
     AroundToken,
     Inputs,
     InSentence,
+    Scratch,
     write_rows,
 )
 from somagent.methods.kernels.shapes import shapes
@@ -33,7 +34,7 @@ _NEIGHBOUR_TRAITS = (
     *("punctuation", "common", "noun", "verb"),
     *("determiner", "adposition", "auxiliary"),
 )
-_CHUNK = 1024  # Cells are described so many at a time, to stay in the processor's cache.
+_CHUNK = 4096  # Cells are described so many at a time, to stay in the processor's cache.
 _SIGNS = (("_plus_minus_", "±"), ("_plus_", "+"), ("_minus_", "-"), ("_", "-"))
 
 Named = dict[str, Array]
@@ -46,13 +47,14 @@ class Features:
     names: tuple[str, ...]
     cells: Cells
     _inputs: Inputs
+    _scratch: Scratch
     _token_width: int
 
     def rows(self, first: int = 0, end: int | None = None) -> Floats:
         """An array (cells, names) for the pairs `first:end`."""
         end = self.cells.pairs if end is None else end
         out = np.empty((self.cells.starts[end] - self.cells.starts[first], len(self.names)), "f")
-        write_rows(self._inputs, first, end, self._token_width, out)
+        write_rows(self._inputs, self._scratch, first, end, self._token_width, out)
         return out
 
     def chunks(self) -> Iterator[Floats]:
@@ -121,7 +123,7 @@ def describe(
     names, token_width = feature_names(
         *map(tuple, (of_cell, matrices, sided, traits, of_neighbours))
     )
-    return Features(names, cells.select(wanted), inputs, token_width)
+    return Features(names, cells.select(wanted), inputs, Scratch.suiting(inputs), token_width)
 
 
 @lru_cache(maxsize=64)

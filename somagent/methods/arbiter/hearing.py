@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from somagent.corpus.caching import cached_property
 from somagent.corpus.columns import Flags, Floats, lengths_of
 from somagent.corpus.evidence import Disputes, Evidence, Verdict
 from somagent.corpus.links import Cells

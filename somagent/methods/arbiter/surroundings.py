@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from somagent.corpus.columns import Flags, Floats, Ints
-from somagent.corpus.compiled import inlined, kernel
+from somagent.corpus.columns import Flags, Floats, Ints, lengths_of
+from somagent.corpus.compiled import in_place_kernel, inner_step
 from somagent.corpus.links import CellArrays
 from somagent.methods.kernels import hmm
 
@@ -34,6 +34,27 @@ class Inputs(NamedTuple):
     neighbour_traits: int  # The first so many traits are also given for the adjacent tokens.
 
 
+class Scratch(NamedTuple):
+    """What the kernel notes about one pair at a time. Tokens count from 1 here, so that the first
+    and the last have neighbours too."""
+
+    matrices: Floats  # (channels, cells), each flattened, with margins
+    by_token: Floats  # (side, channel, token, _BEST to _SUM)
+    anchors: Ints  # (side, token, _PARTNER to _PARTNER_AFTER)
+    tallies: Floats  # For each side, its anchors and how many of them keep the word order.
+
+    @classmethod
+    def suiting(cls, inputs: Inputs) -> "Scratch":
+        longest = max(int(lengths_of(starts).max(initial=0)) for starts in inputs.sentence_starts)
+        size = hmm.scratch_size(*inputs.sentence_starts)
+        return cls(
+            matrices=np.zeros((inputs.matrix_count, size), np.float32),
+            by_token=np.empty((2, inputs.matrix_count, longest + 2, 3), np.float32),
+            anchors=np.empty((2, longest + 2, 3), np.int32),
+            tallies=np.empty((2, 2), np.float32),
+        )
+
+
 class AroundCell(NamedTuple):
     """A cell's score in one channel, and the scores along its diagonal."""
 
@@ -43,7 +64,7 @@ class AroundCell(NamedTuple):
     diagonal_plus_minus_2: np.float32
 
 
-@inlined
+@inner_step
 def _around_cell(matrices: Floats, channel: int, centre: int, down: int) -> AroundCell:
     diagonal = down + 1
     return AroundCell(
@@ -70,7 +91,7 @@ class AroundToken(NamedTuple):
     crossing: np.float32  # The previous token's score with the partner's next token.
 
 
-@inlined
+@inner_step
 def _around_token(
     matrices: Floats,
     by_token: Floats,
@@ -108,7 +129,7 @@ class InSentence(NamedTuple):
     sentence_share: np.float32  # Its share of the pair's tokens.
 
 
-@inlined
+@inner_step
 def _in_sentence(
     anchors: Ints,
     tallies: Floats,
@@ -128,102 +149,134 @@ def _in_sentence(
     )
 
 
-@kernel
-def write_rows(inputs: Inputs, first: int, end: int, token_width: int, out: Floats) -> None:
+@in_place_kernel
+def write_rows(
+    inputs: Inputs, scratch: Scratch, first: int, end: int, token_width: int, out: Floats
+) -> None:
     """Write a row for each wanted cell of the pairs `first:end`, in the order of
     `features.feature_names`. A row ends with `token_width` features of each of the two tokens."""
     (starts, i, j), (src_starts, tgt_starts) = inputs.cells, inputs.sentence_starts
-    size = hmm.scratch_size(src_starts[first : end + 1], tgt_starts[first : end + 1])
-    matrices = np.zeros((inputs.matrix_count, size), np.float32)  # One pair's, flattened.
-    channels, sided_channels, traits = inputs.channels, inputs.sided_channels, inputs.traits
-    cell_width, row = out.shape[1] - 2 * token_width, np.uint64(0)
+    cell_width, row = out.shape[1] - 2 * token_width, 0
     for pair in range(first, end):
-        span = slice(starts[pair], starts[pair + 1])
-        if not inputs.wanted[span].any():
+        cells = range(np.uint64(starts[pair]), np.uint64(starts[pair + 1]))
+        wanted = 0
+        for cell in cells:
+            wanted += inputs.wanted[cell]
+        if not wanted:
             continue
         origins = src_starts[pair], tgt_starts[pair]
         lengths = src_starts[pair + 1] - origins[0], tgt_starts[pair + 1] - origins[1]
-        down = lengths[1] + 2 * _MARGIN  # The step from one row of a matrix to the next.
-        by_token, anchors = _survey((i[span], j[span]), channels, starts[pair], lengths, matrices)
-        tallies = _find_nearest_anchors(anchors, lengths)
-        for cell in range(starts[pair], starts[pair + 1]):
+        _survey(inputs, cells, lengths, scratch)
+        _find_nearest_anchors(scratch.anchors, lengths, scratch.tallies)
+        for cell in cells:
             if not inputs.wanted[cell]:
                 continue
-            at, ends = np.uint64(0), (i[cell], j[cell])
-            centre = (ends[0] + _MARGIN) * down + ends[1] + _MARGIN
-            # First come the features of the cell itself.
-            for channel in range(len(channels)):
-                at = _put(out, row, at, _at(channels, channel, cell))
+            place = _Place(cell, (i[cell], j[cell]), origins, lengths)
+            _write_cell(inputs, scratch.matrices, place, out[row])
+            # The token that has the stronger links comes first.
+            src_sum = scratch.by_token[0, 0, np.uint64(i[cell] + 1), _SUM]
+            target_first = scratch.by_token[1, 0, np.uint64(j[cell] + 1), _SUM] > src_sum
+            src_at = cell_width + token_width * target_first
+            tgt_at = cell_width + token_width * (1 - target_first)
+            _write_token(inputs, scratch, place, 0, out[row], np.uint64(src_at))
+            _write_token(inputs, scratch, place, 1, out[row], np.uint64(tgt_at))
+            row += 1
+        for cell in cells:
             for channel in range(inputs.matrix_count):
-                for value in _around_cell(matrices, channel, centre, down):
-                    at = _put(out, row, at, value)
-            off_diagonal = abs((ends[0] + 0.5) / lengths[0] - (ends[1] + 0.5) / lengths[1])
-            _put(out, row, at, off_diagonal)
+                scratch.matrices[channel, _centre((i[cell], j[cell]), lengths)] = 0
 
-            # Then come those of each token, beginning with the one that has the stronger links.
-            target_first = by_token[1, 0, ends[1] + 1, _SUM] > by_token[0, 0, ends[0] + 1, _SUM]
+
+class _Place(NamedTuple):
+    """Where a cell is. Each field but the first has a number for either side."""
+
+    cell: np.uint64  # Its row in the channels.
+    ends: tuple[int, int]  # The positions of its tokens.
+    origins: tuple[int, int]  # Where the sentences start among the shard's tokens.
+    lengths: tuple[int, int]
+
+
+@inner_step
+def _down(lengths: tuple[int, int]) -> int:
+    """The step from one row of a pair's matrix to the next."""
+    return lengths[1] + 2 * _MARGIN
+
+
+@inner_step
+def _centre(ends: tuple[int, int], lengths: tuple[int, int]) -> int:
+    """Where a cell is in its pair's matrix."""
+    return (ends[0] + _MARGIN) * _down(lengths) + ends[1] + _MARGIN
+
+
+@inner_step
+def _write_cell(inputs: Inputs, matrices: Floats, place: _Place, row: Floats) -> None:
+    """Begin a row with the features of the cell itself."""
+    (cell, ends, _, lengths), at = place, np.uint64(0)
+    for channel in range(len(inputs.channels)):
+        at = _put(row, at, inputs.channels[channel, cell])
+    for channel in range(inputs.matrix_count):
+        at = _put_all(
+            row, at, _around_cell(matrices, channel, _centre(ends, lengths), _down(lengths))
+        )
+    off_diagonal = abs((ends[0] + 0.5) / lengths[0] - (ends[1] + 0.5) / lengths[1])
+    _put(row, at, off_diagonal)
+
+
+@inner_step
+def _write_token(
+    inputs: Inputs, scratch: Scratch, place: _Place, side: int, row: Floats, at: np.uint64
+) -> None:
+    """Write the features of a cell's token on one side, from `at` on."""
+    (cell, ends, origins, lengths), (matrices, by_token, anchors, tallies) = place, scratch
+    sided_channels, traits = inputs.sided_channels[side], inputs.traits[side]
+    token, centre, down = np.uint64(ends[side] + 1), _centre(ends, lengths), _down(lengths)
+    for channel in range(len(sided_channels)):
+        at = _put(row, at, sided_channels[channel, cell])
+    for channel in range(inputs.matrix_count):
+        around = _around_token(matrices, by_token, channel, side, token, centre, down)
+        at = _put_all(row, at, around)
+    at = _put_all(row, at, _in_sentence(anchors, tallies, lengths, side, token, ends[1 - side]))
+    index = origins[side] + ends[side]
+    for trait in range(len(traits)):
+        at = _put(row, at, _at(traits, trait, index))
+    is_first, is_last = ends[side] == 0, ends[side] + 1 == lengths[side]
+    for trait in range(inputs.neighbour_traits):
+        at = _put(row, at, np.float32(0) if is_first else _at(traits, trait, index - 1))
+        at = _put(row, at, np.float32(0) if is_last else _at(traits, trait, index + 1))
+
+
+@inner_step
+def _survey(inputs: Inputs, cells: range, lengths: tuple[int, int], scratch: Scratch) -> None:
+    """Spread the scores of a pair's `cells` over its matrices, and note each token's scores, and
+    its partner in the first channel."""
+    (_, i, j), (matrices, by_token, anchors, _) = inputs.cells, scratch
+    for side in range(2):
+        for token in range(lengths[side] + 2):
+            anchors[side, token, _PARTNER] = -1
+            for channel in range(len(matrices)):
+                for kept in range(_SUM + 1):
+                    by_token[side, channel, token, kept] = 0
+    for channel in range(len(matrices)):
+        for cell in cells:
+            score, ends = inputs.channels[channel, cell], (i[cell], j[cell])
+            matrices[channel, np.uint64(_centre(ends, lengths))] = score
             for side in range(2):
-                place = 1 - side if target_first else side
-                at = np.uint64(cell_width + token_width * place)
-                token = np.uint64(ends[side] + 1)
-                for channel in range(len(sided_channels[side])):
-                    at = _put(out, row, at, _at(sided_channels[side], channel, cell))
-                for channel in range(inputs.matrix_count):
-                    for value in _around_token(
-                        matrices, by_token, channel, side, token, centre, down
-                    ):
-                        at = _put(out, row, at, value)
-                for value in _in_sentence(anchors, tallies, lengths, side, token, ends[1 - side]):
-                    at = _put(out, row, at, value)
-                index = origins[side] + ends[side]
-                for trait in range(len(traits[side])):
-                    at = _put(out, row, at, _at(traits[side], trait, index))
-                is_first, is_last = ends[side] == 0, ends[side] + 1 == lengths[side]
-                for trait in range(inputs.neighbour_traits):
-                    before = np.float32(0) if is_first else _at(traits[side], trait, index - 1)
-                    after = np.float32(0) if is_last else _at(traits[side], trait, index + 1)
-                    at = _put(out, row, _put(out, row, at, before), after)
-            row += np.uint64(1)
-        matrices[:, : (lengths[0] + 2 * _MARGIN) * down] = 0
+                scored = np.uint64(ends[side] + 1)
+                scores, partner = by_token[side, channel, scored], anchors[side, scored, _PARTNER]
+                best = scores[_BEST]
+                is_anchor = (channel == 0) & (score > best) & (score > _ANCHOR)
+                anchors[side, scored, _PARTNER] += is_anchor * (ends[1 - side] - partner)
+                scores[_BEST] = max(best, score)
+                scores[_SECOND_BEST] = max(scores[_SECOND_BEST], min(best, score))
+                scores[_SUM] += score
 
 
-@kernel
-def _survey(
-    ends: tuple[Ints, Ints], channels: Floats, first: int, lengths: tuple[int, int], out: Floats
-) -> tuple[Floats, Ints]:
-    """Spread one pair's scores, which begin at the cell `first`, over its matrices in `out`.
-
-    Returns each token's scores by (side, channel, token), and its partner in the first channel by
-    (side, token). Tokens count from 1 here, so that the first and the last have neighbours too.
-    """
-    by_token = np.zeros((2, len(out), max(lengths) + 2, 3), np.float32)
-    anchors = np.full((2, max(lengths) + 2, 3), -1, np.int32)
-    for cell in range(len(ends[0])):
-        centre = (ends[0][cell] + _MARGIN) * (lengths[1] + 2 * _MARGIN) + ends[1][cell] + _MARGIN
-        for channel in range(len(out)):
-            score = channels[channel, first + cell]
-            out[channel, centre] = score
-            for side in range(2):
-                token = ends[side][cell] + 1
-                best = by_token[side, channel, token, _BEST]
-                second_best = by_token[side, channel, token, _SECOND_BEST]
-                if channel == 0 and score > max(best, _ANCHOR):
-                    anchors[side, token, _PARTNER] = ends[1 - side][cell]
-                by_token[side, channel, token, _BEST] = max(best, score)
-                by_token[side, channel, token, _SECOND_BEST] = max(second_best, min(best, score))
-                by_token[side, channel, token, _SUM] += score
-    return by_token, anchors
-
-
-@kernel
-def _find_nearest_anchors(anchors: Ints, lengths: tuple[int, int]) -> Floats:
-    """Note for each token the partners of the nearest anchors before and after it.
-
-    Returns, for each side, the number of its anchors and how many of them keep the word order.
-    """
-    tallies = np.zeros((2, 2), np.float32)
+@inner_step
+def _find_nearest_anchors(anchors: Ints, lengths: tuple[int, int], tallies: Floats) -> None:
+    """Note for each token the partners of the nearest anchors before and after it, and fill in
+    `Scratch.tallies`."""
     for side in range(2):
         before, after = -1, lengths[1 - side]
+        tallies[side, 0] = tallies[side, 1] = 0
         for token in range(1, lengths[side] + 1):
             anchors[side, token, _PARTNER_BEFORE] = before
             if anchors[side, token, _PARTNER] >= 0:
@@ -234,24 +287,31 @@ def _find_nearest_anchors(anchors: Ints, lengths: tuple[int, int]) -> Floats:
             anchors[side, token, _PARTNER_AFTER] = after
             if anchors[side, token, _PARTNER] >= 0:
                 after = anchors[side, token, _PARTNER]
-    return tallies
 
 
 # Unsigned indices spare numba its check for negative ones.
-@inlined
-def _put(out: Floats, row: np.uint64, at: np.uint64, value: float | np.float32) -> np.uint64:
+@inner_step
+def _put(row: Floats, at: np.uint64, value: float | np.float32) -> np.uint64:
     """Write one feature, and return the place of the next."""
-    out[row, at] = value
+    row[at] = value
     return at + np.uint64(1)
 
 
-@inlined
+@inner_step
+def _put_all(row: Floats, at: np.uint64, values: tuple[np.float32, ...]) -> np.uint64:
+    """Write a group of features, and return the place of the next."""
+    for value in values:
+        at = _put(row, at, value)
+    return at
+
+
+@inner_step
 def _at(values: Floats, row: int, column: int) -> np.float32:
     value: np.float32 = values[row, np.uint64(column)]
     return value
 
 
-@inlined
+@inner_step
 def _nearness(jump: int) -> np.float32:
     """One for a step forward by one token, and less for any other jump."""
     return np.float32(1) / np.float32(1 + abs(jump - 1))

@@ -10,8 +10,8 @@ from anyascii import anyascii
 from rapidfuzz.distance import Indel
 
 from somagent.corpus.columns import Columns, Floats, Ints, Keys, starts_of
-from somagent.corpus.compiled import inlined, kernel
-from somagent.corpus.links import Cells
+from somagent.corpus.compiled import in_place_kernel, inner_step
+from somagent.corpus.links import CellArrays, Cells
 from somagent.corpus.text import Bitext, Labels
 from somagent.methods.kernels.keys import GOLDEN
 from somagent.methods.kernels.simd import count_bits
@@ -20,7 +20,7 @@ MAX_LETTERS = 60  # Only so many letters are compared, as a word must fit the bi
 ALPHABET_SIZE = 128  # Transliterations are ASCII.
 # Latin orthographies and transliterations use these letters for the same sounds.
 _ALIKE = str.maketrans("kqyjwz", "cciivs")
-_LINE_FEED = ord("\n")
+_LINE_FEED, _FIRST_LETTER = b"\na"
 _BIGRAM_BASE = 131  # This prime exceeds the alphabet's size, so each bigram has its own number.
 _TOP_SIX_BITS = np.uint64(58)  # A hash shifted by this picks one of a signature's 64 bits.
 _LETTERS_PER_BIGRAM = 4  # Words are compared only if they share a bigram for every so many letters.
@@ -87,24 +87,30 @@ def spell(words: Labels) -> Spellings:
     lengths = np.zeros(len(present), np.int32)
     lengths[points] = [len(letters) for letters in latin]
     latin_letters = np.frombuffer(b"".join(latin), np.uint8)
-    return Spellings(*_spell(words.letters, len(words.names), latin_letters, starts_of(lengths)))
+    letters = np.empty(len(words.names) * MAX_LETTERS, np.uint8)
+    starts, bigrams = (
+        np.zeros(len(words.names) + 1, np.int32),
+        np.zeros(len(words.names), np.uint64),
+    )
+    _spell(words.letters, latin_letters, starts_of(lengths), letters, starts, bigrams)
+    return Spellings(letters[: starts[-1]].copy(), starts, bigrams)
 
 
-@kernel
+@in_place_kernel
 def signature_bit(first: int, second: int, multiplier: np.uint64) -> np.uint64:
     """The one bit of 64 that stands for a pair of letters, by multiplicative hashing."""
     hashed = np.uint64(first * _BIGRAM_BASE + second) * multiplier
     return np.uint64(1) << (hashed >> _TOP_SIX_BITS)
 
 
-@kernel
-def _spell(points: Ints, words: int, latin: Ints, latin_starts: Ints) -> tuple[Ints, Ints, Keys]:
-    """The fields of `Spellings`, from the code `points` of words that end in line feeds.
+@in_place_kernel
+def _spell(
+    points: Ints, latin: Ints, latin_starts: Ints, letters: Ints, starts: Ints, bigrams: Keys
+) -> None:
+    """Fill the fields of `Spellings`, from the code `points` of words that end in line feeds.
 
     Code point p is transliterated as `latin[latin_starts[p]:latin_starts[p + 1]]`.
     """
-    letters = np.empty(words * MAX_LETTERS, np.uint8)
-    starts, bigrams = np.zeros(words + 1, np.int32), np.zeros(words, np.uint64)
     word, size, previous = 0, 0, 0
     for point in points:
         if point == _LINE_FEED:
@@ -113,24 +119,24 @@ def _spell(points: Ints, words: int, latin: Ints, latin_starts: Ints) -> tuple[I
             continue
         for at in range(latin_starts[point], latin_starts[point + 1]):
             letter = latin[at]
-            is_doubled = letter == previous and letter >= ord("a")  # Doubled digits stay.
+            is_doubled = letter == previous and letter >= _FIRST_LETTER  # Doubled digits stay.
             if not is_doubled and size - starts[word] < MAX_LETTERS:
                 bigrams[word] |= signature_bit(previous, letter, GOLDEN)
                 letters[size] = previous = letter
                 size += 1
-    return letters[:size].copy(), starts, bigrams
 
 
-@inlined
+@inner_step
 def mark_letters(masks: Keys, letters: Ints, starts: Ints, word: int) -> int:
     """Set each letter's mask to the places where the word has it. Returns the word's length."""
-    masks[:] = 0
+    for letter in range(len(masks)):
+        masks[letter] = 0
     for at in range(starts[word], starts[word + 1]):
         masks[letters[at]] |= np.uint64(1) << np.uint64(at - starts[word])
     return int(starts[word + 1] - starts[word])
 
 
-@inlined
+@inner_step
 def common_letters(masks: Keys, letters: Ints, begin: int, end: int) -> int:
     """The length of the longest subsequence that the marked word shares with `letters[begin:end]`.
 
@@ -144,24 +150,15 @@ def common_letters(masks: Keys, letters: Ints, begin: int, end: int) -> int:
     return int(count_bits(~state))
 
 
-@inlined
-def _share_bigrams(
-    bigrams: np.uint64, length: int, other_bigrams: Keys, other_lengths: Ints, out: Ints
-) -> int:
-    """List in `out` the other words that share enough bigrams with a word. Returns their number."""
+@inner_step
+def _share_bigrams(bigrams: np.uint64, length: int, other: np.uint64, other_length: int) -> bool:
+    """Whether two words share enough bigrams to be compared."""
     margin = _LETTERS_PER_BIGRAM // 2 if length > _SHORT_WORD else 0
-    listed = 0
-    for j in range(
-        len(other_bigrams)
-    ):  # Every word is written and some are kept, to save a branch.
-        shared = count_bits(bigrams & other_bigrams[j])
-        needed = max(length, other_lengths[j]) + margin
-        out[listed] = j
-        listed += (shared > 0) & (_LETTERS_PER_BIGRAM * shared >= needed)
-    return listed
+    needed = max(max(length, other_length) + margin, 1)
+    return bool(_LETTERS_PER_BIGRAM * count_bits(bigrams & other) >= needed)
 
 
-@kernel
+@inner_step
 def _drop_worst(j: Ints, scores: Floats, first: int, end: int, diagonal: float) -> None:
     """Remove the least similar of the cells `first:end`, and move the later ones down.
 
@@ -176,31 +173,35 @@ def _drop_worst(j: Ints, scores: Floats, first: int, end: int, diagonal: float) 
         j[cell], scores[cell] = j[cell + 1], scores[cell + 1]
 
 
-@kernel
+@in_place_kernel
 def _similar_cells(
-    source: _SpelledSide, target: _SpelledSide, floor: float
-) -> tuple[Ints, Ints, Ints, Floats]:
+    source: _SpelledSide,
+    target: _SpelledSide,
+    floor: float,
+    scratch: tuple[Keys, Keys, Ints],
+    out: CellArrays,
+    scores: Floats,
+) -> None:
+    """Fill `out` and `scores` with what `similar_cells` returns."""
     src_starts, src_words, src_letters, src_word_starts, src_bigrams = source
     tgt_starts, tgt_words, tgt_letters, tgt_word_starts, tgt_bigrams = target
-    room = _MOST_CELLS * len(src_words) + 1
-    out_i, out_j = np.empty(room, np.int16), np.empty(room, np.int16)
-    scores, starts = np.empty(room, np.float32), np.zeros(len(src_starts), np.int32)
-    masks = np.zeros(ALPHABET_SIZE, np.uint64)
-    found = 0
+    (masks, bigrams, lengths), (starts, out_i, out_j), found = scratch, out, 0
     for pair in range(len(src_starts) - 1):
         others = tgt_words[tgt_starts[pair] : tgt_starts[pair + 1]]
-        bigrams = tgt_bigrams[others]
-        lengths = tgt_word_starts[others + 1] - tgt_word_starts[others]
-        shortlist = np.empty(len(others), np.int32)
+        for j in range(len(others)):
+            bigrams[j] = tgt_bigrams[others[j]]
+            lengths[j] = tgt_word_starts[others[j] + 1] - tgt_word_starts[others[j]]
         rows = src_starts[pair + 1] - src_starts[pair]
         for i in range(rows):
             word = src_words[src_starts[pair] + i]
-            length = src_word_starts[word + 1] - src_word_starts[word]
-            listed = _share_bigrams(src_bigrams[word], length, bigrams, lengths, shortlist)
-            if listed:
-                mark_letters(masks, src_letters, src_word_starts, word)
-            first = found
-            for j in shortlist[:listed]:
+            length, signature = src_word_starts[word + 1] - src_word_starts[word], src_bigrams[word]
+            first, is_marked = found, False
+            for j in range(len(others)):
+                if not _share_bigrams(signature, length, bigrams[j], lengths[j]):
+                    continue
+                if not is_marked:
+                    mark_letters(masks, src_letters, src_word_starts, word)
+                    is_marked = True
                 begin = tgt_word_starts[others[j]]
                 common = common_letters(masks, tgt_letters, begin, begin + lengths[j])
                 score = 2 * common / (length + lengths[j])
@@ -212,7 +213,6 @@ def _similar_cells(
                         _drop_worst(out_j, scores, first, found, diagonal)
                         found -= 1
         starts[pair + 1] = found
-    return starts, out_i[:found].copy(), out_j[:found].copy(), scores[:found].copy()
 
 
 def similar_cells(text: Bitext, floor: float) -> tuple[Cells, Floats]:
@@ -227,5 +227,10 @@ def similar_cells(text: Bitext, floor: float) -> tuple[Cells, Floats]:
         sides.append(
             _SpelledSide(side.starts, side.words.ids, words.letters, words.starts, words.bigrams)
         )
-    starts, i, j, scores = _similar_cells(sides[0], sides[1], floor)
-    return Cells(starts, i, j), scores
+    room, longest = _MOST_CELLS * text.source.size + 1, text.target.lengths.max(initial=0)
+    starts, (i, j) = np.zeros(len(text) + 1, np.int32), np.empty((2, room), np.int16)
+    scores, masks = np.empty(room, np.float32), np.zeros(ALPHABET_SIZE, np.uint64)
+    scratch = masks, np.empty(longest, np.uint64), np.empty(longest, np.int32)
+    _similar_cells(sides[0], sides[1], floor, scratch, (starts, i, j), scores)
+    found = slice(starts[-1])
+    return Cells(starts, i[found].copy(), j[found].copy()), scores[found].copy()

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from somagent.corpus.columns import Floats, Ints
-from somagent.corpus.compiled import inlined, kernel
+from somagent.corpus.compiled import in_place_kernel, inner_step
 from somagent.methods.kernels.simd import WIDTH, load, multiply_add, spread, store, total
 
 REACH = 7  # The jump table covers jumps of up to this many positions, each way.
@@ -18,13 +18,13 @@ BAND = 2 * REACH + 1  # The weight of a jump by d positions is `jumps[REACH + d]
 FAR = BAND  # The weight of the uniform jump is `jumps[FAR]`, after the band.
 
 
-@kernel
+@inner_step
 def stride(states: int) -> int:
     """The length of a matrix row: `states`, rounded up to whole SIMD vectors."""
     return (states + WIDTH - 1) // WIDTH * WIDTH
 
 
-@kernel
+@in_place_kernel
 def scratch_size(src_starts: Ints, tgt_starts: Ints) -> int:
     """The number of floats that holds a matrix, or the `work` array, of any pair of a shard."""
     size = 0
@@ -36,7 +36,7 @@ def scratch_size(src_starts: Ints, tgt_starts: Ints) -> int:
     return size
 
 
-@kernel
+@in_place_kernel
 def posteriors(
     emission: Floats,
     unlinked: float,
@@ -55,33 +55,36 @@ def posteriors(
     beta times the emission.
     """
     null = np.float32(unlinked)
-    work[: _row_start(steps + 3, states) - WIDTH] = 0
-    scales = _forward(emission, null, steps, states, jumps, out, work)
-    _end_sentence(steps, states, jumps, work, scales[steps])
-    _backward(emission, null, steps, states, jumps, out, work, scales, jump_counts)
+    for at in range(0, _row_start(steps + 3, states) - WIDTH, WIDTH):
+        store(work, at, spread(0.0))
+    last_scale = _forward(emission, null, steps, states, jumps, out, work)
+    _end_sentence(steps, states, jumps, work, last_scale)
+    _backward(emission, null, steps, states, jumps, out, work, jump_counts)
 
 
-@kernel
+@inner_step
 def _row_start(row: int, states: int) -> int:
     """Where state 0 is in a row of `work`. Rows have zero margins for the band to reach into."""
     return row * (stride(states) + 2 * WIDTH) + WIDTH
 
 
-@inlined
-def _add_band(jumps: Floats, work: Floats, at: int, direction: int, even: Any, odd: Any) -> Any:
-    """Return `even + odd`, plus each jump's weight times the vector that lies that jump from `at`.
+@inner_step
+def _band(jumps: Floats, work: Floats, at: int, direction: int) -> Any:
+    """Sum each jump's weight times the vector that lies that jump from `at`.
 
     With `direction` 1 these are the states that jumps lead to, and with -1 those they come from.
-    Even and odd jumps are summed apart, so that the processor can work on both sums at once.
+    Every third jump goes to the same sum, so that the processor can work on three sums at once.
     """
-    for jump in range(0, BAND - 1, 2):
+    first = second = third = spread(0.0)
+    for jump in range(0, BAND, 3):
         place = at + direction * (jump - REACH)
-        even = multiply_add(spread(jumps[jump]), load(work, place), even)
-        odd = multiply_add(spread(jumps[jump + 1]), load(work, place + direction), odd)
-    return multiply_add(spread(jumps[BAND - 1]), load(work, at + direction * REACH), even) + odd
+        first = multiply_add(spread(jumps[jump]), load(work, place), first)
+        second = multiply_add(spread(jumps[jump + 1]), load(work, place + direction), second)
+        third = multiply_add(spread(jumps[jump + 2]), load(work, place + 2 * direction), third)
+    return first + second + third
 
 
-@kernel
+@inner_step
 def _forward(
     emission: Floats,
     null: np.float32,
@@ -90,20 +93,20 @@ def _forward(
     jumps: Floats,
     out: Floats,
     work: Floats,
-) -> Floats:
+) -> np.float32:
     """Fill the alpha rows of `work`, and write the forward probability of each link to `out`.
 
-    Returns the factor that makes each alpha row sum to one, which keeps the rows from underflowing.
+    A row's scale makes it sum to one, which keeps the rows from underflowing. It is kept at the far
+    end of the row's left margin, where the band does not reach. The last row's is returned.
     """
     width, far = stride(states), jumps[FAR] / np.float32(states)
-    scales = np.empty(steps + 1, np.float32)
-    scale = np.float32(1)
+    scale = row_sum = np.float32(1)
     work[WIDTH - 1] = 1  # The sentence starts at position -1.
     for step in range(steps):
         alpha, next_alpha = _row_start(step, states), _row_start(step + 1, states)
-        scales[step], mass = scale, spread(0.0)
+        work[alpha - WIDTH], mass = scale, spread(0.0)
         for at in range(0, width, WIDTH):
-            arriving = _add_band(jumps, work, alpha + at, -1, spread(far / scale), spread(0.0))
+            arriving = _band(jumps, work, alpha + at, -1) + spread(far * row_sum)
             linked = arriving * load(emission, step * width + at) * spread(scale)
             store(out, step * width + at, linked)
             linked_or_staying = multiply_add(load(work, alpha + at), spread(null * scale), linked)
@@ -111,13 +114,13 @@ def _forward(
             mass = mass + linked_or_staying
         still_at_start = work[alpha - 1] * null * scale
         work[next_alpha - 1] = still_at_start
-        scale = np.float32(1) / (total(mass) + still_at_start)
-    scales[steps] = scale
-    return scales
+        row_sum = total(mass) + still_at_start
+        scale = np.float32(1) / row_sum
+    return scale
 
 
-@kernel
-def _end_sentence(steps: int, states: int, jumps: Floats, work: Floats, scale: float) -> None:
+@inner_step
+def _end_sentence(steps: int, states: int, jumps: Floats, work: Floats, scale: np.float32) -> None:
     """Start the beta row of `work`: a sentence ends with a jump to just past the last state."""
     last_alpha, beta = _row_start(steps, states), _row_start(steps + 1, states)
     far = jumps[FAR] / np.float32(states)
@@ -132,7 +135,7 @@ def _end_sentence(steps: int, states: int, jumps: Floats, work: Floats, scale: f
         store(work, beta + at, load(work, beta + at) * normaliser)
 
 
-@kernel
+@inner_step
 def _backward(
     emission: Floats,
     null: np.float32,
@@ -141,32 +144,31 @@ def _backward(
     jumps: Floats,
     out: Floats,
     work: Floats,
-    scales: Floats,
     jump_counts: Floats,
 ) -> None:
     """Move beta back a step at a time, and multiply `out` by it, which gives the posteriors."""
     width, far = stride(states), jumps[FAR] / np.float32(states)
     beta, emitted = _row_start(steps + 1, states), _row_start(steps + 2, states)
     for step in range(steps - 1, -1, -1):
-        mass = spread(0.0)
+        alpha = _row_start(step, states)
+        scale, mass = work[alpha - WIDTH], spread(0.0)
         for at in range(0, width, WIDTH):
             ahead = load(work, beta + at)
             store(out, step * width + at, load(out, step * width + at) * ahead)
-            ahead = ahead * load(emission, step * width + at) * spread(scales[step])
+            ahead = ahead * load(emission, step * width + at) * spread(scale)
             store(work, emitted + at, ahead)
             mass = mass + ahead
         anywhere = far * total(mass)
         if len(jump_counts):
-            jump_counts[FAR] += anywhere / scales[step]
-            _count_jumps(jumps, work, _row_start(step, states), emitted, width, jump_counts)
-        stay = spread(null * scales[step])
+            jump_counts[FAR] += anywhere / scale
+            _count_jumps(jumps, work, alpha, emitted, width, jump_counts)
+        stay = spread(null * scale)
         for at in range(0, width, WIDTH):
-            staying = load(work, beta + at) * stay
-            leaving = _add_band(jumps, work, emitted + at, 1, spread(anywhere), staying)
-            store(work, beta + at, leaving)
+            far_or_staying = multiply_add(load(work, beta + at), stay, spread(anywhere))
+            store(work, beta + at, _band(jumps, work, emitted + at, 1) + far_or_staying)
 
 
-@inlined
+@inner_step
 def _count_jumps(
     jumps: Floats, work: Floats, alpha: int, emitted: int, width: int, jump_counts: Floats
 ) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from somagent.corpus.columns import Array, Ints, Keys
-from somagent.corpus.compiled import kernel
+from somagent.corpus.compiled import in_place_kernel
 from somagent.corpus.text import Labels, code_points
 
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing multiplies by 2^64 / golden ratio.
@@ -14,7 +14,7 @@ _WHOLE = 1 << 30  # No word is this long, so a prefix of this length is the whol
 _LINE_FEED = ord("\n")
 
 
-@kernel
+@in_place_kernel
 def scramble(key: np.uint64) -> np.uint64:
     """Mix the bits of a key with the SplitMix64 finaliser."""
     key = (key ^ key >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
@@ -22,13 +22,17 @@ def scramble(key: np.uint64) -> np.uint64:
     return key ^ key >> np.uint64(31)
 
 
-@kernel
 def _hash_lines(letters: Ints, lines: int, length: int) -> Keys:
     """Hash the first `length` letters of each line, or its last ones if `length` is negative."""
-    keys = np.empty(lines, np.uint64)
+    _write_line_keys(letters, length, keys := np.empty(lines, np.uint64))
+    return keys
+
+
+@in_place_kernel
+def _write_line_keys(letters: Ints, length: int, keys: Keys) -> None:
     line, begin = 0, 0
     for end in range(len(letters)):
-        if letters[end] == _LINE_FEED:
+        if letters[end] == _LINE_FEED and line < len(keys):
             key = GOLDEN
             first = max(begin, end + length) if length < 0 else begin
             for at in range(first, min(end, first + abs(length))):
@@ -36,15 +40,12 @@ def _hash_lines(letters: Ints, lines: int, length: int) -> Keys:
                 key ^= key >> np.uint64(32)
             keys[line] = scramble(key)
             line, begin = line + 1, end + 1
-    return keys
 
 
-@kernel
-def _combine(first: Keys, second: Keys) -> Keys:
-    keys = np.empty(len(first), np.uint64)
-    for n in range(len(first)):
-        keys[n] = scramble(first[n] * GOLDEN + second[n] + np.uint64(1))
-    return keys
+@in_place_kernel
+def _mix_in(keys: Keys, others: Keys) -> None:
+    for n in range(len(keys)):
+        keys[n] = scramble(keys[n] * GOLDEN + others[n] + np.uint64(1))
 
 
 def name_keys(labels: Labels, length: int = _WHOLE) -> Keys:
@@ -64,7 +65,7 @@ def string_keys(strings: Sequence[str]) -> Keys:
 
 def combine(first: Array, *others: Array | int) -> Keys:
     """One key for each row of several columns of keys or small integers; order matters."""
-    keys = first.astype(np.uint64)
+    keys = np.array(first, np.uint64)
     for other in others:
-        keys = _combine(keys, np.full(len(keys), other).astype(np.uint64))
+        _mix_in(keys, np.full(len(keys), other).astype(np.uint64))
     return keys

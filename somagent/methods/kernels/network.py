@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from somagent.corpus.columns import Columns, Floats
-from somagent.corpus.compiled import kernel
+from somagent.corpus.compiled import in_place_kernel, inner_step
 from somagent.methods.kernels.simd import WIDTH, load, maximum, multiply_add, spread, total
 
 BLOCK = 2 * WIDTH  # Hidden units come in multiples of this.
@@ -52,41 +53,48 @@ class Network(Columns):
         return _forward(rows, hidden, self.output)
 
 
-@kernel
 def _forward(rows: Floats, hidden: Floats, output: Floats) -> Floats:
-    """The network's output for each row, as a probability.
+    """The network's output for each row, as a probability."""
+    out = np.full(len(rows) + 3, output[-1], np.float32)
+    _write_probabilities(rows, hidden, output, out)
+    return out[: len(rows)]
 
-    The loop is unrolled by hand, so that its eight sums stay in registers: four rows (`a` to `d`)
-    share each load of the weights, and each has a sum for either half of a block of hidden units.
-    """
-    inputs, units = rows.shape[1], hidden.shape[1]
-    logits = np.full(len(rows) + 3, output[units], np.float32)
-    zero, last = spread(0.0), len(rows) - 1
+
+@in_place_kernel
+def _write_probabilities(rows: Floats, hidden: Floats, output: Floats, logits: Floats) -> None:
+    """Add the hidden units' share to `logits`, four rows at a time, and then take the sigmoid."""
     for row in range(0, len(rows), 4):
-        a, b = np.uint64(row), np.uint64(min(row + 1, last))
-        c, d = np.uint64(min(row + 2, last)), np.uint64(min(row + 3, last))
-        for unit in range(0, units, BLOCK):
-            # The sums start from the biases, which are the last row of `hidden`.
-            a0 = b0 = c0 = d0 = load(hidden, inputs * units + unit)
-            a1 = b1 = c1 = d1 = load(hidden, inputs * units + unit + WIDTH)
-            for feature in range(inputs):
-                low, high = (
-                    load(hidden, feature * units + unit),
-                    load(hidden, feature * units + unit + WIDTH),
-                )
-                x = spread(rows[a, feature])
-                a0, a1 = multiply_add(x, low, a0), multiply_add(x, high, a1)
-                x = spread(rows[b, feature])
-                b0, b1 = multiply_add(x, low, b0), multiply_add(x, high, b1)
-                x = spread(rows[c, feature])
-                c0, c1 = multiply_add(x, low, c0), multiply_add(x, high, c1)
-                x = spread(rows[d, feature])
-                d0, d1 = multiply_add(x, low, d0), multiply_add(x, high, d1)
-            low, high = load(output, unit), load(output, unit + WIDTH)
-            logits[row] += total(maximum(a0, zero) * low + maximum(a1, zero) * high)
-            logits[row + 1] += total(maximum(b0, zero) * low + maximum(b1, zero) * high)
-            logits[row + 2] += total(maximum(c0, zero) * low + maximum(c1, zero) * high)
-            logits[row + 3] += total(maximum(d0, zero) * low + maximum(d1, zero) * high)
+        for unit in range(0, hidden.shape[1], BLOCK):
+            a0, b0, c0, d0 = _weighted_units(rows, row, hidden, output, unit)
+            a1, b1, c1, d1 = _weighted_units(rows, row, hidden, output, unit + WIDTH)
+            logits[row] += total(a0 + a1)
+            logits[row + 1] += total(b0 + b1)
+            logits[row + 2] += total(c0 + c1)
+            logits[row + 3] += total(d0 + d1)
     for row in range(len(rows)):
         logits[row] = np.float32(1) / (np.float32(1) + np.exp(-logits[row]))
-    return logits[: len(rows)]
+
+
+@inner_step
+def _weighted_units(rows: Floats, row: int, hidden: Floats, output: Floats, unit: int) -> Any:
+    """A vector of hidden units from `unit` on, times their output weights, for each of four rows.
+
+    The rows share each load of the weights, and their sums just fit AVX2's registers.
+    """
+    inputs, units, last = rows.shape[1], hidden.shape[1], len(rows) - 1
+    first, second = np.uint64(row), np.uint64(min(row + 1, last))
+    third, fourth = np.uint64(min(row + 2, last)), np.uint64(min(row + 3, last))
+    a = b = c = d = load(hidden, inputs * units + unit)  # The biases are the last row of `hidden`.
+    for feature in range(inputs):
+        weights = load(hidden, feature * units + unit)
+        a = multiply_add(spread(rows[first, feature]), weights, a)
+        b = multiply_add(spread(rows[second, feature]), weights, b)
+        c = multiply_add(spread(rows[third, feature]), weights, c)
+        d = multiply_add(spread(rows[fourth, feature]), weights, d)
+    zero, weights = spread(0.0), load(output, unit)
+    return (
+        maximum(a, zero) * weights,
+        maximum(b, zero) * weights,
+        maximum(c, zero) * weights,
+        maximum(d, zero) * weights,
+    )

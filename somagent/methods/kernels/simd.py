@@ -19,6 +19,15 @@ from numba.extending import intrinsic, models, overload, register_model
 WIDTH = 16
 _LLVM_VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 _INDEX = ir.IntType(32)
+TILE = 8  # Matrices are transposed in squares of so many rows, which fit AVX2's registers.
+_TILE_ROW = ir.VectorType(ir.FloatType(), TILE)
+# Each stage shuffles the rows that are so far apart, in pairs, and gives two new rows for each.
+# These are the shuffles that AVX does in one instruction.
+_TRANSPOSING_STAGES = (
+    (2, [0, 8, 1, 9, 4, 12, 5, 13], [2, 10, 3, 11, 6, 14, 7, 15]),
+    (1, [0, 8, 1, 9, 4, 12, 5, 13], [2, 10, 3, 11, 6, 14, 7, 15]),
+    (4, [0, 1, 2, 3, 8, 9, 10, 11], [4, 5, 6, 7, 12, 13, 14, 15]),
+)
 
 
 class _VectorType(types.Type):  # type: ignore[misc]
@@ -34,10 +43,12 @@ register_model(_VectorType)(
 )
 
 
-def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
-    """Emit a pointer to the vector that starts at element `index` of an array."""
+def _address(
+    context: Any, builder: Any, array_type: Any, array: Any, index: Any, kind: Any = _LLVM_VECTOR
+) -> Any:
+    """Emit a pointer to the vector, or other `kind` of value, at element `index` of an array."""
     data = context.make_array(array_type)(context, builder, array).data
-    return builder.bitcast(builder.gep(data, [index]), _LLVM_VECTOR.as_pointer())
+    return builder.bitcast(builder.gep(data, [index]), kind.as_pointer())
 
 
 def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
@@ -107,6 +118,63 @@ def _multiply_add(typing: Any, left: Any, right: Any, addend: Any) -> Any:
     return _VECTOR(_VECTOR, _VECTOR, _VECTOR), build
 
 
+def _above(typing: Any, left: Any, right: Any) -> Any:
+    """Give an integer whose bit n is set where `left[n] > right[n]`."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered(">", *values), ir.IntType(WIDTH))
+        return builder.zext(bits, ir.IntType(64))
+
+    return types.uint64(_VECTOR, _VECTOR), build
+
+
+def _transpose_tile(
+    typing: Any, matrix: Any, at: Any, width: Any, out: Any, out_at: Any, out_width: Any
+) -> Any:
+    """Write to `out_at` the transpose of the square at `at`, in flat matrices of these widths."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def row_address(kind: Any, array: Any, first: Any, step: Any, row: int) -> Any:
+            index = builder.add(first, builder.mul(step, step.type(row)))
+            return _address(context, builder, kind, array, index, _TILE_ROW)
+
+        rows = [builder.load(row_address(matrix, *values[:3], n), align=4) for n in range(TILE)]
+        for apart, *orders in _TRANSPOSING_STAGES:
+            masks = [ir.Constant(ir.VectorType(_INDEX, TILE), order) for order in orders]
+            for n in (n for n in range(TILE) if not n & apart):
+                both = rows[n], rows[n + apart]
+                rows[n], rows[n + apart] = (builder.shuffle_vector(*both, mask) for mask in masks)
+        for n, row in enumerate(rows):
+            builder.store(row, row_address(out, *values[3:], n), align=4)
+        return context.get_dummy_value()
+
+    signature = types.none(matrix, types.intp, types.intp, out, types.intp, types.intp)
+    return (signature, build) if _is_float32(matrix) and _is_float32(out) else None
+
+
+def _prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Ask the processor to bring an element into its cache, without waiting for it."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = _address(context, builder, array, *values, ir.IntType(8))
+        kind = ir.FunctionType(ir.VoidType(), [address.type, _INDEX, _INDEX, _INDEX])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for_reading, into_every_level, as_data = _INDEX(0), _INDEX(3), _INDEX(1)
+        builder.call(function, [address, for_reading, into_every_level, as_data])
+        return context.get_dummy_value()
+
+    return types.none(array, types.uint64), build
+
+
+def _lowest_bit(typing: Any, bits: Any) -> Any:
+    """Give the position of the lowest one in a 64-bit word that is not zero."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.cttz(values[0], cgutils.true_bit)
+
+    return types.int64(types.uint64), build
+
+
 def _count_bits(typing: Any, bits: Any) -> Any:
     """Count the ones in a 64-bit word. Numba has no function for this instruction."""
     return types.int64(types.uint64), lambda context, builder, _, values: builder.ctpop(values[0])
@@ -137,8 +205,13 @@ load: Any = intrinsic(_load)
 store: Any = intrinsic(_store)
 spread: Any = intrinsic(_spread)
 count_bits: Any = intrinsic(_count_bits)
+lowest_bit: Any = intrinsic(_lowest_bit)
+above: Any = intrinsic(_above)
+transpose_tile: Any = intrinsic(_transpose_tile)
+prefetch: Any = intrinsic(_prefetch)
 total: Any = intrinsic(_total)
 multiply_add: Any = intrinsic(_multiply_add)
 maximum: Any = _binary(lambda build, a, b: build.select(build.fcmp_ordered(">", a, b), a, b))
+minimum: Any = _binary(lambda build, a, b: build.select(build.fcmp_ordered("<", a, b), a, b))
 _overload(operator.add, _binary(ir.IRBuilder.fadd))
 _overload(operator.mul, _binary(ir.IRBuilder.fmul))

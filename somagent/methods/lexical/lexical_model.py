@@ -13,12 +13,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from somagent.corpus.columns import Columns, Floats, Ints
-from somagent.corpus.links import Cells
+from somagent.corpus.columns import Columns, Floats, Ints, Keys
+from somagent.corpus.compiled import in_place_kernel
+from somagent.corpus.links import CellArrays, Cells
 from somagent.corpus.trees import UPOS
 from somagent.methods.kernels import hmm
+from somagent.methods.kernels.split_tally import PARTS, Addends, SideBySide, SplitTally
 from somagent.methods.kernels.tables import Table, Tally
-from somagent.methods.lexical.expectation import EmissionFactors, link_posteriors
+from somagent.methods.lexical.expectation import EmissionFactors, Posteriors, link_posteriors
 from somagent.methods.lexical.units import STEM, WORD, Units
 
 # The emission.
@@ -71,21 +73,12 @@ class Sample:
     prior_counts: Floats
 
 
-class Posteriors(NamedTuple):
-    """The likely cells of units in a shard, and the expected jumps in each direction."""
-
-    cells: Cells
-    forward: Floats  # P(target unit j chooses i)
-    backward: Floats  # P(source unit i chooses j)
-    jump_counts: Floats
-
-
 class Counts(NamedTuple):
     """One shard's expected counts for each field of `LexicalModel`."""
 
-    frequency: Table
-    pairs: Table
-    linked: Table
+    frequency: Addends
+    pairs: Addends
+    linked: Addends
     tokens: float
     jumps: Floats
     tags: Floats
@@ -107,39 +100,94 @@ def count_units(sample: Sample) -> Counts:
 
 def expect(model: LexicalModel, ibm1: bool, sample: Sample) -> Counts:
     """The E-step: count each cell of a shard by the product of its two posteriors."""
-    found = posteriors(model, sample, ibm1=ibm1)
-    weights = found.forward * found.backward
-    if ibm1:
-        return count_links(sample, found.cells, weights**_IBM1_POWER)
-    return count_links(sample, found.cells, weights)._replace(jumps=found.jump_counts)
+    power = _IBM1_POWER if ibm1 else 1
+    found = posteriors(model, sample, ibm1=ibm1, least_product=_LEAST_COUNT ** (1 / power))
+    counts = _count_all(sample, found.cells, (found.forward * found.backward) ** power)
+    return counts._replace(jumps=found.jump_counts)
 
 
 def count_links(sample: Sample, cells: Cells, weights: Floats) -> Counts:
     """Count a shard's units, and its `cells` as links with these `weights`, but no jumps."""
     keep = weights > _LEAST_COUNT
-    weights = weights[keep]
-    source, target = unit_indices(sample, cells.select(keep))
-    frequency, pairs, linked = Tally(), Tally(), Tally()
-    for source_keys, target_keys in zip(sample.source.keys, sample.target.keys, strict=True):
-        pairs.add(source_keys[source] + target_keys[target], weights)
-    for units, indices in ((sample.source, source), (sample.target, target)):
-        frequency.add(units.types.ravel(), np.tile(units.per_type(), len(units.types)))
-        linked.add(units.types[WORD], units.per_type(indices, weights))
-    tag_pairs = sample.source.tags[source].astype(np.intp) * _TAGS + sample.target.tags[target]
-    tags = np.bincount(tag_pairs, weights, _TAGS**2).reshape(_TAGS, _TAGS).astype(np.float64)
-    no_jumps = np.zeros((2, hmm.BAND + 1), np.float32)
-    tokens = (len(sample.source.tags) + len(sample.target.tags)) / 2
-    return Counts(frequency.table(), pairs.table(), linked.table(), tokens, no_jumps, tags)
+    return _count_all(sample, cells.select(keep), weights[keep].astype(np.float32))
+
+
+def _count_all(sample: Sample, cells: Cells, weights: Floats) -> Counts:
+    """Do the work of `count_links`, for cells that are all heavy enough to count."""
+    sides, levels = (sample.source, sample.target), len(sample.source.types)
+    source, target = (_CountedSide.of(units) for units in sides)
+    pair_keys, tags = np.empty((levels, len(cells)), np.uint64), np.zeros((_TAGS, _TAGS))
+    _count(source, target, cells.arrays, weights, pair_keys, tags)
+    types = np.hstack([source.types, target.types])
+    occurrences = np.append(source.occurrences, target.occurrences)
+    return Counts(
+        frequency=Addends.of(types.ravel(), np.tile(occurrences, levels)),
+        pairs=Addends.of(pair_keys.ravel(), np.tile(weights, levels)),
+        linked=Addends.of(types[WORD], np.append(source.linked, target.linked)),
+        tokens=(len(source.ids) + len(target.ids)) / 2,
+        jumps=np.zeros((2, hmm.BAND + 1), np.float32),
+        tags=tags,
+    )
+
+
+class _CountedSide(NamedTuple):
+    """The fields of `Units`, and the two sums by type that `_count` adds to."""
+
+    starts: Ints
+    types: Keys
+    ids: Ints
+    tags: Ints
+    occurrences: Floats
+    linked: Floats
+
+    @classmethod
+    def of(cls, units: Units) -> "_CountedSide":
+        occurrences, linked = np.zeros((2, units.types.shape[1]))
+        return cls(units.starts, units.types, units.ids, units.tags, occurrences, linked)
+
+
+@in_place_kernel
+def _count(
+    source: _CountedSide,
+    target: _CountedSide,
+    cells: CellArrays,
+    weights: Floats,
+    pair_keys: Keys,
+    tags: Floats,
+) -> None:
+    """Write each cell's key at each level, and add up the units, their links and their tags."""
+    for side in (source, target):
+        for unit in range(len(side.ids)):
+            side.occurrences[side.ids[unit]] += 1
+    starts, i, j = cells
+    for pair in range(len(starts) - 1):
+        for cell in range(starts[pair], starts[pair + 1]):
+            src_unit, tgt_unit = source.starts[pair] + i[cell], target.starts[pair] + j[cell]
+            src_type, tgt_type = source.ids[src_unit], target.ids[tgt_unit]
+            source.linked[src_type] += weights[cell]
+            target.linked[tgt_type] += weights[cell]
+            tags[source.tags[src_unit], target.tags[tgt_unit]] += weights[cell]
+            for level in range(len(pair_keys)):
+                key = source.types[level, src_type] + target.types[level, tgt_type]
+                pair_keys[level, cell] = key
+
+
+def undiscounted_pairs(model: LexicalModel, discount: float) -> Table:
+    """A model's link counts as they were before `discount` was taken off."""
+    keys, values = model.pairs.keys, model.pairs.values + np.float32(discount)
+    if faint := model.faint:
+        keys, values = np.append(keys, faint.keys), np.append(values, faint.values)
+    return Table(keys, values)
 
 
 def counts_behind(model: LexicalModel, discount: float) -> Counts:
     """The counts that `re_estimate` made this model from, but none of jumps or tags."""
-    keys, values = model.pairs.keys, model.pairs.values + np.float32(discount)
-    if faint := model.faint:
-        keys, values = np.append(keys, faint.keys), np.append(values, faint.values)
+    pairs = undiscounted_pairs(model, discount)
     no_jumps, no_tags = np.zeros(model.jumps.shape), np.zeros(model.tags.shape)
-    pairs = Table(keys, values)
-    return Counts(model.frequency, pairs, model.linked, model.tokens, no_jumps, no_tags)
+    frequency, linked = (Addends.of(t.keys, t.values) for t in (model.frequency, model.linked))
+    return Counts(
+        frequency, Addends.of(pairs.keys, pairs.values), linked, model.tokens, no_jumps, no_tags
+    )
 
 
 def strongest(table: Table, most: int) -> Table:
@@ -150,22 +198,26 @@ def strongest(table: Table, most: int) -> Table:
     return Table(table.keys[rows], table.values[rows])
 
 
-def _faint(pairs: Tally, discount: float) -> Table:
-    counts = pairs.table()
-    rows = np.flatnonzero(counts.values.astype(np.float64) <= discount)
-    return strongest(Table(counts.keys[rows], counts.values[rows]), MOST_FAINT)
+def _faint(part: Tally, discount: float) -> Table:
+    """The largest counts that do not exceed the discount, in one part of a `SplitTally`."""
+    return strongest(part.between(0, discount), MOST_FAINT // PARTS)
 
 
 def re_estimate(
-    model: LexicalModel, counts: Iterable[Counts], discount: float, *, keep_faint: bool = False
+    model: LexicalModel,
+    counts: Iterable[Counts],
+    discount: float,
+    side_by_side: SideBySide = map,
+    *,
+    keep_faint: bool = False,
 ) -> LexicalModel:
     """The M-step: sum the shards' counts, and take `discount` from each word pair's."""
-    frequency, pairs, linked = Tally(), Tally(), Tally()
+    frequency, pairs, linked = (SplitTally(side_by_side) for _ in range(3))
     tokens, jumps, tags = 0.0, np.zeros(model.jumps.shape), np.zeros(model.tags.shape)
     for shard in counts:
-        frequency.merge(shard.frequency)
-        pairs.merge(shard.pairs)
-        linked.merge(shard.linked)
+        frequency.add(shard.frequency)
+        pairs.add(shard.pairs)
+        linked.add(shard.linked)
         tokens, jumps, tags = tokens + shard.tokens, jumps + shard.jumps, tags + shard.tags
     jumps[:, hmm.FAR] *= _FAR_FACTOR
     jumps[:, hmm.REACH] *= _STANDING_FACTOR
@@ -174,18 +226,19 @@ def re_estimate(
     affinity = ((tags + _TAG_SMOOTHING) / (by_chance + _TAG_SMOOTHING)) ** _TAG_POWER
     return LexicalModel(
         frequency=frequency.table(),
-        pairs=pairs.table(discount),
+        pairs=pairs.table(lambda part: part.table(discount)),
         linked=linked.table(),
         tokens=tokens,
         jumps=(jumps / jumps.sum(axis=1, keepdims=True)).astype(np.float32),
         tags=affinity.astype(np.float32),
-        faint=_faint(pairs, discount) if keep_faint else None,
+        faint=pairs.table(lambda part: _faint(part, discount)) if keep_faint else None,
     )
 
 
-def unit_indices(sample: Sample, cells: Cells) -> tuple[Ints, Ints]:
-    """The source and the target unit of each cell, counted through the shard."""
-    return cells.indices(sample.source.starts, sample.target.starts)
+def types_at(sample: Sample, cells: Cells) -> tuple[Ints, Ints]:
+    """The types of the source and the target unit of each cell."""
+    src_units, tgt_units = cells.indices(sample.source.starts, sample.target.starts)
+    return sample.source.ids.take(src_units), sample.target.ids.take(tgt_units)
 
 
 def frequencies(model: LexicalModel, units: Units) -> Floats:
@@ -193,32 +246,32 @@ def frequencies(model: LexicalModel, units: Units) -> Floats:
     return np.maximum(model.frequency[units.types.ravel()], 1).reshape(units.types.shape)
 
 
-def posteriors(model: LexicalModel, sample: Sample, *, ibm1: bool = False) -> Posteriors:
+def posteriors(
+    model: LexicalModel, sample: Sample, *, ibm1: bool = False, least_product: float = 0.0
+) -> Posteriors:
     """Align a shard in both directions, with the HMM or with IBM 1."""
     corpus_links = max(model.tokens * _LINKED, _LEAST_LINKS)
     factors, prior_divisors = [], []
     for units in (sample.source, sample.target):
         expected_links = frequencies(model, units) * _LINKED
         factors.append(_emission_factors(model, units, expected_links, corpus_links, ibm1))
-        prior_divisors.append((expected_links[WORD] + _PRIOR_SMOOTHING)[units.ids])
-    src_units, tgt_units = unit_indices(sample, sample.priors)
-    by_chance = prior_divisors[0][src_units] * prior_divisors[1][tgt_units]
+        prior_divisors.append(expected_links[WORD] + _PRIOR_SMOOTHING)
+    src_types, tgt_types = types_at(sample, sample.priors)
+    by_chance = prior_divisors[0].take(src_types) * prior_divisors[1].take(tgt_types)
     prior_emissions = sample.prior_counts * corpus_links / by_chance
-    jumps, tension = model.jumps.copy(), 0.0
-    if ibm1:  # IBM 1 is an HMM whose every jump is uniform.
-        jumps[:, : hmm.FAR], jumps[:, hmm.FAR] = 0, 1
-        tension = _TENSION
-    cells, forward, backward, jump_counts = link_posteriors(
-        factors[0],
-        factors[1],
-        sample.priors.arrays,
+    source, target = factors
+    tension = _TENSION if ibm1 else 0.0
+    return link_posteriors(
+        source,
+        target,
+        sample.priors,
         prior_emissions,
-        model.pairs.slots,
+        model.pairs,
         model.tags,
-        jumps,
+        model.jumps,
         tension,
+        least_product,
     )
-    return Posteriors(Cells(*cells), forward, backward, jump_counts)
 
 
 def _emission_factors(
@@ -232,6 +285,4 @@ def _emission_factors(
     if ibm1:
         has_counts = len(model.pairs.keys) > 0
         floors = np.maximum(floors, _IBM1_FLOOR) if has_counts else np.ones_like(floors)
-    return EmissionFactors(
-        units.starts, units.keys, scales.take(units.ids, axis=1), floors[units.ids], units.tags
-    )
+    return EmissionFactors(units.starts, units.ids, units.tags, units.types, scales, floors)

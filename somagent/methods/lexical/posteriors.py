@@ -29,8 +29,7 @@ def posterior_evidence(
     """
     cells, forward, backward, _ = lexical_model.posteriors(model, sample)
     source, target = sample.source, sample.target
-    src_units, tgt_units = lexical_model.unit_indices(sample, cells)
-    src_types, tgt_types = source.ids[src_units], target.ids[tgt_units]
+    src_types, tgt_types = (ids.astype(np.intp) for ids in lexical_model.types_at(sample, cells))
     src_frequency = lexical_model.frequencies(model, source)
     tgt_frequency = lexical_model.frequencies(model, target)
     values: dict[str, Array] = {
@@ -79,5 +78,5 @@ def _traits(model: LexicalModel, side: Side, units: Units, frequency: Array) -> 
         "rare": 1 / np.sqrt(frequency[STEM]),
         "corpus": np.full(len(occurrences), corpus_size),
     }
-    types = units.ids[units.first_of(np.arange(side.size))]
+    types = units.ids[units.first_of(np.arange(side.size))].astype(np.intp)
     return {name: values.astype(np.float32)[types] for name, values in by_type.items()}

@@ -9,6 +9,7 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
+from somagent.methods.kernels.split_tally import Addends, SideBySide
 from somagent.methods.kernels.tables import Table, Tally
 from somagent.methods.lexical import lexical_model
 from somagent.methods.lexical.lexical_model import Counts, LexicalModel, Sample, re_estimate
@@ -50,10 +51,10 @@ class _OldText:
         if not (vague := self.model.ibm1_pairs):
             return self.counts
         if ibm1:
-            return self.counts._replace(pairs=vague)
+            return self.counts._replace(pairs=Addends.of(vague.keys, vague.values))
         share, sharp = self._share_of_new_text(current), self.counts.pairs
-        mixed = Tally().add(vague.keys, vague.values * share)
-        return self.counts._replace(pairs=mixed.add(sharp.keys, sharp.values * (1 - share)).table())
+        values = np.append(vague.values * share, sharp.values * (1 - share))
+        return self.counts._replace(pairs=Addends.of(np.append(vague.keys, sharp.keys), values))
 
     def blended(self, current: LexicalModel) -> LexicalModel:
         """A model whose jumps and tags, which were counted in the new text alone, are averaged with
@@ -75,6 +76,7 @@ def train(
     hmm_passes: int,
     step: Callable[[Callable[[], LexicalModel]], LexicalModel] = operator.call,
     earlier: LexicalModel | None = None,
+    side_by_side: SideBySide = map,
 ) -> LexicalModel:
     """Run EM, first as IBM 1 and then as an HMM, and add to an `earlier` model if there is one.
 
@@ -91,26 +93,34 @@ def train(
         if number == 1:  # Single co-occurrences help a small corpus, and only slow a large one.
             discount = min(_FIRST_DISCOUNT * max(1, model.tokens / _SMALL_CORPUS), plan.discount)
             plan = replace(plan, discount=discount, most_pairs=_FIRST_SAMPLE)
-        model = step(partial(_run_pass, samples, old, replace(model, faint=None), plan))
+        model = step(
+            partial(_run_pass, samples, side_by_side, old, replace(model, faint=None), plan)
+        )
         if number == ibm1_passes:
-            ibm1_pairs = lexical_model.counts_behind(model, plan.discount).pairs
+            ibm1_pairs = lexical_model.undiscounted_pairs(model, plan.discount)
     return replace(model, ibm1_pairs=_no_larger_than_needed(ibm1_pairs, model))
 
 
 def last_counts(model: LexicalModel, hmm_passes: int) -> Counts:
     """The counts of the last pass of a model that `train` made."""
-    if not hmm_passes and model.ibm1_pairs:
-        return lexical_model.counts_behind(model, 0)._replace(pairs=model.ibm1_pairs)
+    if not hmm_passes and (pairs := model.ibm1_pairs):
+        return lexical_model.counts_behind(model, 0)._replace(
+            pairs=Addends.of(pairs.keys, pairs.values)
+        )
     return lexical_model.counts_behind(model, _HMM_DISCOUNT if hmm_passes else _IBM1_DISCOUNT)
 
 
 def _run_pass(
-    samples: Samples, old: _OldText | None, model: LexicalModel, plan: _Pass
+    samples: Samples,
+    side_by_side: SideBySide,
+    old: _OldText | None,
+    model: LexicalModel,
+    plan: _Pass,
 ) -> LexicalModel:
     counts = samples(partial(lexical_model.expect, model, plan.ibm1), plan.most_pairs)
     if old:
         counts = chain([old.counts_for(model, ibm1=plan.ibm1)], counts)
-    model = re_estimate(model, counts, plan.discount, keep_faint=plan.keep_faint)
+    model = re_estimate(model, counts, plan.discount, side_by_side, keep_faint=plan.keep_faint)
     return old.blended(model) if old else model
 
 

@@ -1,7 +1,6 @@
 """What the lexical model aligns: tokens or compound parts, each named at several levels."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -24,15 +23,10 @@ class Units(Columns):
     tags: Ints  # This is each unit's part of speech plus one, or zero without a parse.
     token_starts: Ints | None = None  # Each token's units start here; None if no token is split.
 
-    @cached_property
+    @property
     def keys(self) -> Keys:
         """The key of each unit at each level, as (levels, units)."""
         return self.types.take(self.ids, axis=1)
-
-    def per_type(self, units: Ints | None = None, weights: Floats | None = None) -> Floats:
-        """Sum the `weights` of the `units` by type. By default, count each unit once."""
-        ids = self.ids if units is None else self.ids[units]
-        return np.bincount(ids, weights, self.types.shape[1]).astype(np.float32)
 
     def first_of(self, tokens: Ints) -> Ints:
         """The first unit of each token."""
