@@ -1,10 +1,9 @@
-"""The jobs: projection, filtering, sentence alignment, slips, and one pair from a loaded model."""
+"""The jobs: projection, filtering, slips, and one pair from a loaded model."""
 
 import random
 import statistics
 import tempfile
 import time
-from itertools import accumulate, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +13,6 @@ import somagent
 from benchmarks import data, peers
 from benchmarks.weights import FOLDS
 from somagent.corpus.tokenise import tokenise
-from somagent.jobs.sentence_alignment import by_length
 
 
 def _news(folder: Path, dev: bool) -> data.Pairs:
@@ -104,72 +102,6 @@ def filtering(folder: Path, dev: bool) -> None:
     )
 
 
-def _damaged(pairs: data.Pairs, chance: random.Random):
-    """Two documents, with 5% of the sentences dropped or merged on one side, and the beads."""
-    documents, beads, rest = ([], []), set(), iter(pairs)
-    for pair in rest:
-        parts, draw, side = [[pair[0]], [pair[1]]], chance.random(), chance.randrange(2)
-        if draw < 0.025:
-            parts[side] = []
-        elif draw < 0.05 and (following := next(rest, None)):
-            parts[1 - side].append(following[1 - side])
-            parts[side] = [f"{pair[side]} {following[side]}"]
-        if all(parts):
-            beads.add(tuple(" ".join(" ".join(part).split()) for part in parts))
-        for document, part in zip(documents, parts, strict=True):
-            document += part
-    return documents, beads
-
-
-def _f1(found: set, gold: set) -> float:
-    return 2 * len(found & gold) / (len(found) + len(gold))
-
-
-def sentences(folder: Path, dev: bool) -> None:
-    from nltk.translate.gale_church import align_blocks
-
-    def texts(beads) -> set:
-        return {
-            tuple(" ".join(side.split()) for side in bead[:2]) for bead in beads if all(bead[:2])
-        }
-
-    news = _news(folder, dev)
-    somagent.align_sentences(*zip(*news[:50], strict=True))
-    data.row("F1; seconds", ["by length alone", "`sentences`", "from running text", "seconds"])
-    for size in (100, 1000, len(news)):
-        documents, gold = _damaged(news[:size], random.Random(0))
-        ends = by_length(*map(tokenise, documents)).ends
-        joined = (
-            [" ".join(document[begin[n] : end[n]]) for n, document in enumerate(documents)]
-            for begin, end in pairwise(ends)
-        )
-        began = time.perf_counter()
-        beads = somagent.align_sentences(*documents)
-        seconds = time.perf_counter() - began
-        running = somagent.align_sentences(*("\n".join(document) for document in documents))
-        scores = [_f1(texts(found), gold) for found in (joined, beads)]
-        data.row(f"{size:,} pairs", [*scores, _overlap_f1(running, gold), f"{seconds:.2f}"], 3)
-        if size == 1000:
-            began = time.perf_counter()
-            align_blocks(*([len(sentence) for sentence in document] for document in documents))
-            print(f"NLTK's Gale-Church takes {time.perf_counter() - began:.2f} s for those.")
-
-
-def _overlap_f1(beads, gold: set) -> float:
-    """A line of the news may hold several sentences, so up to four beads may make one gold pair."""
-    texts, right, start = [tuple(" ".join(side.split()) for side in b[:2]) for b in beads], set(), 0
-    wrong = 0
-    while start < len(texts):
-        runs = accumulate(
-            texts[start : start + 4],
-            lambda a, b: tuple(f"{x} {y}".strip() for x, y in zip(a, b, strict=True)),
-        )
-        size, pair = next(((n, run) for n, run in enumerate(runs, 1) if run in gold), (1, None))
-        right |= {pair} - {None}
-        wrong, start = wrong + (pair is None and all(texts[start])), start + size
-    return 2 * len(right) / (len(right) + wrong + len(gold))
-
-
 def slips(folder: Path, dev: bool) -> None:
     news, chance, misses = _news(folder, dev)[:3000], random.Random(0), []
     for _ in range(20):
@@ -194,7 +126,7 @@ def stream(folder: Path, dev: bool) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (project, filtering, sentences, slips, stream)}
+    parts = {part.__name__: part for part in (project, filtering, slips, stream)}
     parser = data.arguments(__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--dev", action="store_true", help="on the data that settings come from")

@@ -9,6 +9,7 @@ from .jobs.glossary import glossary as glossary
 from .jobs.projecting import project_conll as project_conll
 from .jobs.projecting import project_spans as project_spans
 from .jobs.projecting import project_tags as project_tags
+from .jobs.sentences import align_documents as align_documents
 from .jobs.sentences import align_sentences as align_sentences
 from .runs.link_formats import format_links as format_links
 from .runs.link_table import link_table as link_table

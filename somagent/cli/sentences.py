@@ -1,6 +1,7 @@
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Option
 
@@ -8,10 +9,17 @@ import somagent
 from somagent.cli import options, terminal
 from somagent.corpus.lines import UTF_8
 
+if TYPE_CHECKING:
+    from somagent.jobs.sentences import Bead
+
 
 def sentences(
-    source: Annotated[Path, Argument(metavar="SOURCE", help="A document, as plain text.")],
-    target: Annotated[Path, Argument(metavar="TARGET", help="Its translation.")],
+    source: Annotated[
+        Path, Argument(metavar="SOURCE", help="A text, HTML or docx document, or a folder of them.")
+    ],
+    target: Annotated[
+        Path, Argument(metavar="TARGET", help="Its translation, or a folder with the same names.")
+    ],
     out: options.PairFiles = None,
     force: options.Force = False,
     presplit: Annotated[bool, Option("--presplit", help="Each line is one sentence.")] = False,
@@ -21,6 +29,14 @@ def sentences(
     indices: Annotated[
         bool, Option("--indices", help="Print sentence numbers, from 1, and confidences instead.")
     ] = False,
+    society: Annotated[
+        str | None,
+        Option(
+            metavar="NAME|FILE.yaml",
+            help="Use this society's encoder; fast has none. Without it: contextual, or best for "
+            "a language that the small encoder lacks.",
+        ),
+    ] = None,
     model: Annotated[
         Path | None, Option(metavar="RUN", help="Use this run's lexicon, for short documents.")
     ] = None,
@@ -28,37 +44,57 @@ def sentences(
     tgt_lang: options.TargetLanguage = None,
     encoding: options.Encoding = UTF_8,
 ) -> None:
-    """Split a document and its translation into sentences, and pair them."""
-    from somagent.corpus.lines import read_lines
-    from somagent.corpus.sources import holds_both_sides
+    """Split documents and their translations into sentences, and pair them."""
+    from somagent.corpus.documents import paired_files
 
-    terminal.check_job_files(out or (), force, (source, target), {"model": model})
-    terminal.check_pair_format(out or ())
-    if both := next(filter(holds_both_sides, (source, target)), None):
-        raise BadParameter(f"{both} is paired already. Give two documents of plain text.")
-    lines = [list(read_lines(path, encoding)) for path in (source, target)]
-    documents = [side if presplit else "\n".join(side) for side in lines]
-    beads = somagent.align_sentences(
-        documents[0],
-        documents[1],
-        model=model,
-        src_lang=src_lang,
-        tgt_lang=tgt_lang,
-        notify=terminal.notify,
-    )
-    if indices:
-        terminal.print_rows(
-            (_numbers(bead.source_sentences), _numbers(bead.target_sentences), bead.confidence)
-            for bead in beads
+    files = paired_files(source, target)
+    _check_files([path for pair in files for path in pair], out or (), force, society, model)
+    with terminal.progress() as progress:
+        paired = somagent.align_documents(
+            files,
+            society=society,
+            model=model,
+            src_lang=src_lang,
+            tgt_lang=tgt_lang,
+            presplit=presplit,
+            encoding=encoding,
+            progress=progress,
+            notify=terminal.notify,
         )
+    beads = [bead for document in paired.beads for bead in document]
+    if indices:
+        for (path, _), document in zip(files, paired.beads, strict=True):
+            terminal.print_rows(_index_rows(document, [path] if source.is_dir() else []))
     if out or not indices:
-        texts = ((bead.source, bead.target) for bead in beads)
-        pairs = filter(any if omissions else all, texts)
+        pairs = filter(any if omissions else all, (bead[:2] for bead in beads))
         terminal.write_pairs(pairs, out or (), (src_lang, tgt_lang), force)
     shapes = Counter(f"{len(bead.source_sentences)}:{len(bead.target_sentences)}" for bead in beads)
     counts = ", ".join(f"{count:,} × {shape}" for shape, count in shapes.most_common())
-    terminal.say(f"Paired the sentences with the lexicon of '{model or 'fast'}': {counts}.")
+    lexicon = f"the lexicon of '{model}'" if model else "their own lexicon"
+    encoder = f"the encoder {paired.encoder}" if paired.encoder else "no encoder"
+    terminal.say(f"Paired the sentences with {lexicon} and {encoder}: {counts}.")
 
 
-def _numbers(sentences: range) -> str:
-    return ",".join(str(number + 1) for number in sentences)
+def _check_files(
+    documents: Sequence[Path],
+    out: Sequence[Path],
+    force: bool,
+    society: str | None,
+    model: Path | None,
+) -> None:
+    """Refuse outputs that cannot be written, and inputs that are not documents."""
+    from somagent.corpus.sources import holds_both_sides
+
+    for named in ({"model": model}, {"society": society}):
+        terminal.check_job_files(out, force, documents, named)
+    terminal.check_pair_format(out)
+    for path in documents:
+        if holds_both_sides(path):
+            raise BadParameter(f"{path} is paired already. Give documents in one language each.")
+
+
+def _index_rows(beads: Sequence["Bead"], file: Sequence[Path]) -> Iterator[tuple[object, ...]]:
+    for bead in beads:
+        sides = bead.source_sentences, bead.target_sentences
+        numbers = (",".join(str(number + 1) for number in side) for side in sides)
+        yield *file, *numbers, bead.confidence

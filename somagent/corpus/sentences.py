@@ -1,64 +1,153 @@
-"""Splitting a document into sentences. Its abbreviations are learned from the document itself."""
+"""Splitting text into sentences, by ICU's rules and its lists of abbreviations.
+
+Further abbreviations are learned from the text itself.
+"""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import groupby, pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache, partial
+from itertools import accumulate, groupby, pairwise
 
 import regex
 
+from somagent.corpus.tokenise import is_unspaced
+
 _CLOSING = r"""[\p{Pe}\p{Pf}\p{Pi}"']*"""
-_END = regex.compile(
-    rf"""[\p{{STerm}}…]+{_CLOSING}(?:\s»)?(?=\s+[^\w\s]*\s?[\p{{Lu}}\p{{Lo}}\d])"""
-    rf"""|[。！？]+[\p{{Pe}}\p{{Pf}}]*"""
+# ICU reads a copy of the text in which each of these matches is overwritten with one character.
+_DISGUISES = (
+    # A citation mark after a stop, or a French closing quote, stays with its sentence.
+    (regex.compile(rf"(?<=\p{{STerm}}{_CLOSING})(?:(?:\[\w{{1,3}}\])+|[⁰¹²³⁴-⁹]+)"), ")"),
+    (regex.compile(r"(?<=[\p{STerm}…])\s»(?=\s|$)"), ")"),
+    (regex.compile(r"(?<=\p{Greek}\s?);"), "?"),  # This is the Greek question mark.
+    (regex.compile(r"…"), "."),
+    # ICU looks past a number for a capital, and so would miss a sentence such as "1990 was dry."
+    (regex.compile(rf"\d(?<=\.{_CLOSING}\s+\d)"), "A"),
+    (regex.compile(r"[\n\r\x85\u2028\u2029]"), " "),
 )
-_FINISHED = regex.compile(rf"[\p{{STerm}}…:]\s?{_CLOSING}$")
-_WORD = regex.compile(r"(\w+)(\.?)")
-_LAST_WORD, _NEXT_WORD = regex.compile(r"(?r)[\w.]*$"), regex.compile(r"\w+")
-_LOOK_BACK = 30  # characters in which the word before a full stop is sought
-_LINE_ENDING = 5  # characters that hold a line's last stop and its closing quotes
+_SPACED_STOP = regex.compile(r"\.(?=\s)")
+_ROOT_LOCALE = ""
+_USUAL_LANGUAGE = "en"  # Its abbreviations serve where the language is not known.
+
+_FINISHED = regex.compile(rf"(?r)[\p{{STerm}}…:：]\s?{_CLOSING}$")
 _WRAPPED_SHARE = 0.25  # of line breaks inside sentences, above which the text was wrapped
+# A wrapped line fills this share of the usual width, and has at least so many characters.
+_FULL_LINE, _NARROWEST_LINE = 0.8, 15
+_WIDE_QUANTILE = 0.9  # This share of the lines is no longer than the usual width.
+
+_WORD = regex.compile(r"(\w+)(\.?)")
+_WORD_BEFORE_STOP, _NEXT_WORD = regex.compile(r"(?r)([\w.]+) ?\.\s*$"), regex.compile(r"\w+")
 _LONGEST_ORDINAL, _LONGEST_ABBREVIATION = 2, 5  # in characters
 _LOWER_CASE_ODDS = 5  # a word is no name if it has a capital less than five times as often as not
 
+WordCounts = Counter[tuple[str, str]]  # It counts each word with a stop after it, and without one.
 
-def split_sentences(lines: Iterable[str]) -> list[str]:
-    """A line end is a sentence end too, unless the text was wrapped to a width."""
+
+def split_sentences(lines: Iterable[str], language: str | None = None) -> list[str]:
+    """Split a document. A line end is a sentence end too, unless the text was wrapped."""
     paragraphs = _paragraphs([line.strip() for line in lines])
     words = Counter(_WORD.findall("\n".join(paragraphs)))
-    return [sentence for text in paragraphs for sentence in _split(text, words)]
+    return [
+        text[start:end].strip()
+        for text in paragraphs
+        for start, end in pairwise([0, *_breaks(text, language, words), len(text)])
+    ]
 
 
-def _paragraphs(lines: list[str]) -> list[str]:
-    breaks = [(line, after) for line, after in pairwise(lines) if line and after]
-    cut = sum(
-        not _FINISHED.search(line[-_LINE_ENDING:]) and after[0].islower() for line, after in breaks
-    )
-    if cut <= _WRAPPED_SHARE * len(breaks):
+def sentence_breaks(text: str) -> list[int]:
+    """Return the offset of each sentence of one paragraph, but for the first."""
+    return list(_breaks(text, None, Counter(_WORD.findall(text))))
+
+
+def join_text(pieces: Iterable[str]) -> str:
+    """Join lines or sentences with spaces, except within a script that has none."""
+    joined: list[str] = []
+    for piece in filter(None, pieces):
+        if joined and not (is_unspaced(joined[-1][-1]) and is_unspaced(piece[0])):
+            joined.append(" ")
+        joined.append(piece)
+    return "".join(joined)
+
+
+def _paragraphs(lines: Sequence[str]) -> list[str]:
+    if not _is_wrapped(lines):
         return list(filter(None, lines))
-    return [" ".join(block) for filled, block in groupby(lines, bool) if filled]
+    return [join_text(block) for filled, block in groupby(lines, bool) if filled]
 
 
-def _split(text: str, words: Counter[tuple[str, str]]) -> Iterator[str]:
-    begin = 0
-    for end in _END.finditer(text):
-        if end[0] == ".":
-            last = _LAST_WORD.search(text, max(begin, end.start() - _LOOK_BACK), end.start())
-            following = _NEXT_WORD.search(text, end.end())
-            if last and following and _goes_on(last[0], following[0], words):
-                continue
-        yield text[begin : end.end()].strip()
-        begin = end.end()
-    if rest := text[begin:].strip():
-        yield rest
+def _is_wrapped(lines: Sequence[str]) -> bool:
+    """Tell whether many lines end in mid-sentence.
+
+    The sign of that is a small letter on the next line or, in a script without case, a full line.
+    """
+    breaks = [(line, after[0]) for line, after in pairwise(lines) if line and after]
+    if not breaks:
+        return False
+    width = sorted(len(line) for line, _ in breaks)[int(_WIDE_QUANTILE * len(breaks))]
+    full = max(_FULL_LINE * width, _NARROWEST_LINE)
+    cut = sum(
+        letter.islower() or (letter.isalpha() and not letter.isupper() and len(line) >= full)
+        for line, letter in breaks
+        if not _FINISHED.match(line)
+    )
+    return cut > _WRAPPED_SHARE * len(breaks)
 
 
-def _goes_on(word: str, following: str, words: Counter[tuple[str, str]]) -> bool:
+def _breaks(text: str, language: str | None, words: WordCounts) -> Iterator[int]:
+    """Yield those of ICU's breaks after which the sentence does not plainly go on."""
+    has_capitals = not text.islower()
+    # ICU's own offsets count UTF-16 units, so the lengths of its pieces are added up.
+    offsets = [0, *accumulate(map(len, _pieces(_disguised(text, has_capitals), _ROOT_LOCALE)))]
+    for start, offset, end in zip(offsets, offsets[1:], offsets[2:], strict=False):
+        following = _NEXT_WORD.search(text, offset, end)
+        if not following or (has_capitals and following[0][0].islower()):
+            continue
+        last = _WORD_BEFORE_STOP.match(text, start, offset)
+        if not (last and _goes_on(last[1], following[0], language, words)):
+            yield offset
+
+
+def _pieces(text: str, locale: str) -> list[str]:
+    from icu4py.breakers import SentenceBreaker
+
+    return list(SentenceBreaker(text, locale))
+
+
+def _disguised(text: str, has_capitals: bool) -> str:
+    """Return text of the same length, in which ICU's rules find the ends that they would miss."""
+    for pattern, character in _DISGUISES:
+        text = pattern.sub(partial(_overwritten, character), text)
+    # To ICU, a full stop before a small letter ends no sentence.
+    return text if has_capitals else _SPACED_STOP.sub("!", text)
+
+
+def _overwritten(character: str, match: regex.Match[str]) -> str:
+    return character * len(match[0])
+
+
+def _goes_on(word: str, following: str, language: str | None, words: WordCounts) -> bool:
     """Whether the full stop after a word marks an abbreviation or an ordinal, and no more."""
-    return _is_shortened(word, following, words) and not _begins_sentence(following, words)
+    if _begins_sentence(following, words):
+        return False
+    if _is_shortened(word, following, words):
+        return True
+    may_be_listed = len(word) <= _LONGEST_ABBREVIATION and (word.istitle() or not words[word, ""])
+    return may_be_listed and _is_listed(word, language or _USUAL_LANGUAGE)
 
 
-def _is_shortened(word: str, following: str, words: Counter[tuple[str, str]]) -> bool:
-    """`words` counts each word of the document with a stop after it, and without one."""
+@lru_cache(maxsize=4096)
+def _is_listed(word: str, language: str) -> bool:
+    """Whether ICU knows a word as an abbreviation.
+
+    ICU also finds its abbreviations at the ends of longer words, such as `er.` in `Meer.` So its
+    lists are not applied to whole texts, and here a word must be needed from its first letter.
+    """
+    locale = f"{language}@ss=standard"  # This keyword turns the lists on.
+    whole, ending = (len(_pieces(f"So {part}. Then", locale)) for part in (word, word[1:]))
+    return whole < ending
+
+
+def _is_shortened(word: str, following: str, words: WordCounts) -> bool:
+    """Whether a word that stands before a full stop looks like an abbreviation or an ordinal."""
     if word.isdigit():
         return len(word) <= _LONGEST_ORDINAL
     if "." in word or len(word) == 1:  # an initial, or the end of `z.B`
@@ -70,7 +159,7 @@ def _is_shortened(word: str, following: str, words: Counter[tuple[str, str]]) ->
     return 0 < len(word) <= _LONGEST_ABBREVIATION and usually_dotted and is_supported
 
 
-def _begins_sentence(word: str, words: Counter[tuple[str, str]]) -> bool:
+def _begins_sentence(word: str, words: WordCounts) -> bool:
     """A word that is often in lower case has its capital from beginning a sentence."""
     if word == word.lower() or len(word) == 1:
         return False

@@ -55,7 +55,7 @@ CALLS = {
     "senses export parsed-run --inventory": "spielen\ttocar\ttocar",
     "senses export parsed-run --inventory --target": "word\tsense\ttranslation",
     f"senses export stored-memory text.de --separator @ --lang xx --trust-code {LATIN}": "Peter",
-    f"sentences text.de text.es --out pairs.tmx --force --presplit --omissions --indices --model fast-run --src-lang de --tgt-lang es {LATIN}": "1\t1\t",
+    f"sentences text.de text.es --out pairs.tmx --force --presplit --omissions --indices --society fast --model fast-run --src-lang de --tgt-lang es {LATIN}": "1\t1\t",
     "simulate sweep.yaml --out sweep": "1/1 fast",
     "society list": "contextual",
     "society show fast --set seed=5": "seed: 5",

@@ -65,7 +65,9 @@ def test_swapped_documents_are_refused(pairs, fast_folder, command, write):
     with pytest.raises(InputError, match="but the model aligns de-es"):
         somagent.align_sentences(spanish, german, model=fast_folder)
     notices = []
-    somagent.align_sentences(ENGLISH * 15, spanish, model=fast_folder, notify=notices.append)
+    somagent.align_sentences(
+        ENGLISH * 15, spanish, society="fast", model=fast_folder, notify=notices.append
+    )
     assert ["looks like 'en', but the model learned 'de'" in text for text in notices] == [True]
     files = write("es.txt", "\n".join(spanish)), write("de.txt", "\n".join(german))
     refused = command("sentences", *files, "--src-lang", "de", "--tgt-lang", "es", status=1)

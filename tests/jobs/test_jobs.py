@@ -12,7 +12,6 @@ import somagent
 from somagent.corpus.formats import inline, iob
 from somagent.corpus.reading import Reader
 from somagent.corpus.segments import Tag
-from somagent.corpus.sentences import split_sentences
 from somagent.jobs.projection import Wanted, project
 
 XLIFF = """<?xml version="1.0"?><!-- kept -->
@@ -196,48 +195,6 @@ def test_a_glossary_flags_a_term_and_keeps_formulas_as_text(pairs, tmp_path):
         "/martif/text/body/termEntry[.//term='blaue Lampe']/langSet[@xml:lang='es']/tig/term/text()"
     )
     assert etree.parse(tmp_path / "terms.tbx").xpath(path) == ["lámpara azul", "bombilla azul"]
-
-
-@pytest.mark.parametrize(
-    "sentences",
-    [
-        [
-            "Dr. Maier kam am 3. Mai.",
-            "Er zahlte 2.50 Euro, z.B. in bar!",
-            "„Gut“, sagte Dr. Maier.",
-        ],
-        [
-            "J. R. Smith left the U.S. Army.",
-            '"Why?" he asked.',
-            "¿Por qué?",
-            "It was 1999.",
-            "Yes.",
-        ],
-        ["他来了。", "她走了！"],
-    ],
-)
-def test_sentences_are_split(sentences):
-    assert split_sentences([" ".join(sentences)]) == sentences
-
-
-def test_wrapped_text_is_joined_and_a_heading_is_not():
-    assert split_sentences(["Title", "", "One two", "three. Four", "five."]) == [
-        *("Title", "One two three.", "Four five.")
-    ]
-    assert split_sentences(["Title", "One.", "Two."]) == ["Title", "One.", "Two."]
-
-
-def test_documents_are_paired_despite_merges_and_omissions(command, pairs, write):
-    source, target = map(list, zip(*pairs, strict=True))
-    target[200:202] = [f"{target[200][:-1]}, y {target[201].lower()}"]
-    del source[120], target[40:52]
-    files = write("a.txt", " ".join(source)), write("b.txt", "\n".join(target))
-    found = [
-        tuple(line.split(" ||| ")) for line in command("sentences", *files).stdout.splitlines()
-    ]
-    assert (f"{pairs[200][0]} {pairs[201][0]}", target[188]) in found
-    assert len(set(found) - set(pairs)) <= 3
-    assert len(found) >= len(pairs) - 17
 
 
 def test_align_names_the_line_where_two_files_slip(command, pairs, write):

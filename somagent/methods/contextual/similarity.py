@@ -138,8 +138,8 @@ def compare(source: Encoded, target: Encoded, asked: tuple[Ints, Ints]) -> Compa
     by_source = best_of_subwords(_softmax(subword_cosines, axis=2))
     by_target = best_of_subwords(_softmax(subword_cosines, axis=1))
 
-    source_tokens = _token_vectors(source_subwords, source.starts)
-    target_tokens = _token_vectors(target_subwords, target.starts)
+    source_tokens = token_vectors(source_subwords, source.starts)
+    target_tokens = token_vectors(target_subwords, target.starts)
     token_cosines = source_tokens @ target_tokens.T
     within_source, within_target = source_tokens @ source_tokens.T, target_tokens @ target_tokens.T
 
@@ -177,7 +177,7 @@ def compare(source: Encoded, target: Encoded, asked: tuple[Ints, Ints]) -> Compa
     return Comparison(i, j, values, (source_traits, target_traits))
 
 
-def _token_vectors(subwords: Floats, starts: Ints) -> Floats:
+def token_vectors(subwords: Floats, starts: Ints) -> Floats:
     """Return one unit vector for each token, from all its subwords in all the layers."""
     return unit_length(np.add.reduceat(subwords.mean(axis=0), starts[:-1]))
 

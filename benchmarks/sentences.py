@@ -1,0 +1,99 @@
+"""Sentence alignment on gold that people made, and its time against Bertalign's embedding."""
+
+import json
+import time
+from pathlib import Path
+
+import somagent
+from benchmarks import data
+from somagent.corpus.lines import read_lines
+from somagent.corpus.tokenise import tokenise
+from somagent.methods.contextual.backends import Arithmetic, EncoderChoice
+from somagent.methods.contextual.encoder import Encoder
+from somagent.methods.contextual.loading import LABSE, PINNED_REVISIONS
+
+SETS = ("textberg-dev.de-fr", "textberg-test.de-fr", "parice.en-is")
+_LONGEST_WINDOW, _LABSE_DEPTH = 4, 12  # Bertalign embeds runs of up to four sentences.
+
+Gold = list[tuple[tuple[int, ...], tuple[int, ...]]]  # each bead's source and target sentences
+
+
+def read_set(folder: Path, name: str) -> list[tuple[list[str], list[str], Gold]]:
+    """Return the source, the target and the gold of each document of a set."""
+    documents = []
+    for path in sorted((folder / "sentences" / name).glob("*.gold")):
+        source, target = (list(read_lines(path.with_suffix(end))) for end in (".src", ".tgt"))
+        beads = (line.split(":")[:2] for line in read_lines(path))
+        gold = [(tuple(json.loads(left)), tuple(json.loads(right))) for left, right in beads]
+        documents.append((source, target, gold))
+    return documents
+
+
+def strict_f1(found: list[list], golds: list[Gold]) -> float:
+    """Score the beads that have both sides, pooled over the documents."""
+    ours = {
+        (number, tuple(bead.source_sentences), tuple(bead.target_sentences))
+        for number, beads in enumerate(found)
+        for bead in beads
+        if bead.source_sentences and bead.target_sentences
+    }
+    right = {(number, *bead) for number, gold in enumerate(golds) for bead in gold if all(bead)}
+    return 200 * len(ours & right) / (len(ours) + len(right))
+
+
+def accuracy(folder: Path, societies: list[str], sets: list[str]) -> None:
+    """Each document is aligned alone, and for `fast` also with the others, as in a folder."""
+    data.row("Strict F1", sets)
+    for society in societies:
+        options = {"society": None if society == "usual" else society}
+        alone, together = [], []
+        for name in sets:
+            sources, targets, golds = zip(*read_set(folder, name), strict=True)
+            documents = list(zip(sources, targets, strict=True))
+            found = [somagent.align_sentences(*pair, **options) for pair in documents]
+            alone.append(strict_f1(found, golds))
+            if society == "fast":
+                found = somagent.align_documents(documents, **options).beads
+                together.append(strict_f1(found, golds))
+        data.row(society, alone)
+        if together:
+            data.row(f"{society}, as folders", together)
+    print("Targets on the two test sets: 94 and 93 as usual, and 87 on both for fast.")
+
+
+def speed(folder: Path) -> None:
+    """Compare processor time on the shortest test document. Loading the encoders is not counted."""
+    source, target, _ = min(read_set(folder, SETS[1]), key=lambda document: len(document[0]))
+    exact = Arithmetic("cpu", int8=False)
+    peer = Encoder(EncoderChoice(LABSE, PINNED_REVISIONS[LABSE], (_LABSE_DEPTH,), exact))
+    windows = [
+        " ".join(side[first : first + size])
+        for side in (source, target)
+        for size in range(1, _LONGEST_WINDOW + 1)
+        for first in range(len(side) - size + 1)
+    ]
+    began = time.process_time()
+    peer.encode([window.ids for window in peer.tokeniser.split(tokenise(windows))])
+    peer_seconds = time.process_time() - began
+    print(f"LaBSE embeds the {len(windows)} windows in {peer_seconds:.1f} s (target: half).")
+    for society in ("fast", "contextual", "best"):
+        somagent.align_sentences(source[:5], target[:5], society=society)
+        began = time.process_time()
+        somagent.align_sentences(source, target, society=society)
+        print(f"{society} takes {(time.process_time() - began) / peer_seconds:.3f} of that.")
+
+
+def main() -> None:
+    parser = data.arguments(__doc__)
+    parser.add_argument("--societies", nargs="*", default=["fast", "usual", "contextual", "best"])
+    parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
+    parser.add_argument("--speed", action="store_true", help="measure the time instead")
+    options = parser.parse_args()
+    if options.speed:
+        speed(options.data)
+    else:
+        accuracy(options.data, options.societies, options.sets)
+
+
+if __name__ == "__main__":
+    main()
