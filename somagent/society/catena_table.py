@@ -226,7 +226,7 @@ def _fill_index(writer: Writer) -> None:
         for view in writer.views("indexing the catenae"):
             found = list(_occurrences(view, *_trees_and_catenae(view, writer.run)))
             lists.add_places(CATENAE, (one.shown_for(tallies.add(one)) for one in found))
-            candidates += [one for one in found if _is_tight(one)]
+            candidates += filter(_may_be_expression, found)
             for one in found:
                 for shift in one.shifts:
                     shifted[*one.phrases, shift].append(one)
@@ -261,17 +261,17 @@ def non_literal_catenae(run: Run, least_count: int = _LEAST_EXPRESSION_COUNT) ->
     Such a pair goes together regularly, while elsewhere one of its words is translated otherwise.
     """
     if least_count < _LEAST_EXPRESSION_COUNT:
-        ranked = _ranked_expressions(run, filter(_is_tight, occurrences(run)), least_count)
+        ranked = _ranked_expressions(run, filter(_may_be_expression, occurrences(run)), least_count)
         return [pair for pair, _ in ranked]
     listed = map(CatenaPair.of_row, read_list(run, PART, NON_LITERAL))
     return [pair for pair in listed if pair.count >= least_count]
 
 
 def _ranked_expressions(
-    run: Run, tight: Iterable[Occurrence], least_count: int
+    run: Run, candidates: Iterable[Occurrence], least_count: int
 ) -> list[tuple[CatenaPair, list[Occurrence]]]:
-    """Return the non-literal ones among the `tight` pairs, best first, with their occurrences."""
-    expressions = _expressions(tight)
+    """Return the non-literal ones among the `candidates`, best first, with their occurrences."""
+    expressions = _expressions(candidates)
     side_counts: Counter[tuple[int, tuple[str, ...]]] = Counter()
     for lemmas, seen in expressions.items():
         side_counts.update(dict.fromkeys(enumerate(lemmas), len(seen)))
@@ -307,17 +307,28 @@ def _ranked_expressions(
     return sorted(scored, key=lambda entry: -entry[0].confidence)
 
 
-def _expressions(tight: Iterable[Occurrence]) -> dict[_Lemmas, list[Occurrence]]:
-    """Group the pairs that could be expressions by the content lemmas of their two sides."""
+def _expressions(candidates: Iterable[Occurrence]) -> dict[_Lemmas, list[Occurrence]]:
+    """Group pairs by the content lemmas of their two sides."""
     grouped: defaultdict[_Lemmas, dict[object, Occurrence]] = defaultdict(dict)
-    for one in tight:
-        lemmas = tuple(
-            tuple(sorted(word.lemma for word in side if word.is_content))
-            for side in (one.source, one.target)
-        )
-        if all(lemmas) and 1 < max(map(len, lemmas)) <= _MOST_CONTENT:
-            grouped[lemmas].setdefault(one.place, one)  # The smallest at each place comes first.
+    for one in candidates:
+        # The smallest at each place comes first.
+        grouped[_content_lemmas(one)].setdefault(one.place, one)
     return {lemmas: list(by_place.values()) for lemmas, by_place in grouped.items()}
+
+
+def _content_lemmas(one: Occurrence) -> _Lemmas:
+    return tuple(
+        tuple(sorted(word.lemma for word in side if word.is_content))
+        for side in (one.source, one.target)
+    )
+
+
+def _may_be_expression(one: Occurrence) -> bool:
+    """Tell whether a pair is tight, and has content words on both sides and several on one."""
+    if not _is_tight(one):
+        return False
+    lemmas = _content_lemmas(one)
+    return all(lemmas) and 1 < max(map(len, lemmas)) <= _MOST_CONTENT
 
 
 def _is_tight(one: Occurrence) -> bool:

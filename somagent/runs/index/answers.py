@@ -83,7 +83,7 @@ class RankedPair:
     """A pair, with the measures by which pairs can be ordered."""
 
     pair: int
-    need: float  # This is the share of its links that is expected to be wrong or missing.
+    need: float  # From 0 to 1, this says how likely its links are to be bad.
     teaching: float  # This is how much doubt in other pairs its correction would bear on.
     score: float
     source: str

@@ -22,7 +22,7 @@ from somagent.runs import run_folder
 from somagent.runs.run import Run
 from somagent.version import __version__
 
-_INDEX_FORMAT = 1
+_INDEX_FORMAT = 2  # Raise this when a part is filled in another way, so that it is built anew.
 _INDEXED_TOPICS = (topics.TEXT, topics.PARSE, topics.LINKS, topics.SENSES, topics.CATENAE)
 _KEY = re.compile(r"[0-9a-f]{32}")
 _ORIGIN = "run-folder"  # This file has the path at which the run was last opened.

@@ -21,7 +21,7 @@ from somagent.corpus.trees import Parse, Trees
 from somagent.errors import InputError, suggest
 from somagent.runs.index.answers import MarkedSentence, Page, Paging, RankedPair, Use
 from somagent.runs.index.database import Database, Part, Writer
-from somagent.runs.index.priorities import Priorities
+from somagent.runs.index.priorities import Doubts, need_of_a_look
 from somagent.runs.lexicon import NO_TAG
 
 EMPTY_WORD = 0  # This is the id of the empty word, which a token without a sense has.
@@ -42,7 +42,7 @@ class _TextWriter:
     """Adds shard after shard, and numbers their words and tokens through the run."""
 
     def __init__(self, writer: Writer) -> None:
-        self._writer, self._priorities = writer, Priorities()
+        self._writer, self._doubts = writer, Doubts()
         self._word_ids: defaultdict[str, int] = defaultdict(None, {"": EMPTY_WORD})
         self._word_ids.default_factory = self._word_ids.__len__
         self._tokens_before, self._links_before = [0, 0], 0
@@ -59,7 +59,8 @@ class _TextWriter:
         ends = verdict.links.tokens(text)
         for side in (0, 1):
             self._add_partners(side, text.sides[side], ends[side], ends[1 - side])
-        self._priorities.add(text, verdict, source_words, target_words)
+        self._doubts.add(text, verdict, source_words, target_words)
+        self._writer.extend("need", need_of_a_look(text, verdict))
         self._writer.extend("score", verdict.scores)
         for side in (0, 1):
             self._tokens_before[side] += text.sides[side].size
@@ -67,8 +68,7 @@ class _TextWriter:
 
     def finish(self) -> None:
         self._writer.insert("INSERT INTO words (word, id) VALUES (?, ?)", self._word_ids.items())
-        self._writer.extend("need", self._priorities.need())
-        self._writer.extend("teaching", self._priorities.teaching())
+        self._writer.extend("teaching", self._doubts.teaching())
 
     def _add_tokens(self, view: View, number: int) -> Ints:
         """Add the tokens of one side, and return the ids of their forms."""
