@@ -1,4 +1,4 @@
-"""The jobs: projection, filtering, slips, and one pair from a loaded model."""
+"""The jobs: filtering, slips, and one pair from a loaded model."""
 
 import random
 import statistics
@@ -11,7 +11,6 @@ from sklearn.metrics import roc_auc_score
 
 import somagent
 from benchmarks import data, peers
-from benchmarks.weights import FOLDS
 from somagent.corpus.tokenise import tokenise
 
 
@@ -19,61 +18,6 @@ def _news(folder: Path, dev: bool) -> data.Pairs:
     """Settings were chosen on the later German-English news."""
     corpus = ("text/news-later.de-en", "de", "en") if dev else ("text/news", "de", "es")
     return data.parallel(folder, *corpus)
-
-
-def _gold_spans(pair, chance: random.Random) -> dict:
-    """Source spans of one to four tokens that do not overlap, with the target span of each. Both
-    have linked words at their edges, and no gold link leaves them."""
-    source, found, start = pair.text[0].split(), {}, 0
-    while start < len(source):
-        end = min(start + chance.randint(1, 4), len(source))
-        inside = [(i, j) for i, j in pair.sure if start <= i < end]
-        if {start, end - 1} <= {i for i, _ in inside} and source[start][0].isalnum():
-            first, stop = min(j for _, j in inside), max(j for _, j in inside) + 1
-            if all(start <= i < end for i, j in pair.sure if first <= j < stop):
-                found[start, end] = first, stop
-        start = end + chance.randint(0, 2)
-    return found
-
-
-def project(folder: Path, dev: bool) -> None:
-    errors = {name: [] for name in ("eflomal", "eflomal on stems", "`fast`", "`best`")}
-    for language in data.XL_WA:
-        task, chance = data.xl_wa(folder, language, "dev" if dev else "test"), random.Random(0)
-        gold = [_gold_spans(pair, chance) for pair in task.gold]
-        total, found = sum(map(len, gold)), {}
-        for name, stem in (("eflomal", 0), ("eflomal on stems", 4)):
-            links = peers.eflomal([(s.lower(), t.lower()) for s, t in task.corpus], stem)
-            found[name] = [
-                {
-                    span: (min(reached), max(reached) + 1)
-                    for span in spans
-                    if (reached := [j for i, j in pair_links if span[0] <= i < span[1]])
-                }
-                for spans, pair_links in zip(gold, links, strict=False)
-            ]
-        for society in ("fast", "best"):
-            weights = {"agents": {"arbiter": {"weights": FOLDS / f"{language}.left-out.npz"}}}
-            options = {"src_lang": "en", "tgt_lang": language, "notify": lambda notice: None}
-            run = somagent.align(
-                task.corpus, society=society, tokenized=True, settings=weights, **options
-            )
-            spans = [[(*span, span) for span in gold_spans] for gold_spans in gold] + [[]] * len(
-                task.text
-            )
-            projected = somagent.project_spans(run, spans)
-            found[f"`{society}`"] = [{s.label: s[:2] for s in pair.spans} for pair in projected]
-        for name, sentences in found.items():
-            both = zip(gold, sentences, strict=False)
-            wrong = sum(
-                predicted.get(span) != right
-                for spans, predicted in both
-                for span, right in spans.items()
-            )
-            errors[name].append(100 * wrong / total)
-    data.row("Spans that are not exactly right, %", [*data.XL_WA, "mean"])
-    for name, rates in errors.items():
-        data.row(name, [*rates, statistics.mean(rates)])
 
 
 def filtering(folder: Path, dev: bool) -> None:
@@ -126,7 +70,7 @@ def stream(folder: Path, dev: bool) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (project, filtering, slips, stream)}
+    parts = {part.__name__: part for part in (filtering, slips, stream)}
     parser = data.arguments(__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--dev", action="store_true", help="on the data that settings come from")

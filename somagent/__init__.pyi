@@ -6,9 +6,10 @@ from .experiments.sweeps.model import SocietyModel as SocietyModel
 from .experiments.sweeps.simulation import simulate as simulate
 from .jobs.filtering import filter_pairs as filter_pairs
 from .jobs.glossary import glossary as glossary
-from .jobs.projecting import project_conll as project_conll
-from .jobs.projecting import project_spans as project_spans
-from .jobs.projecting import project_tags as project_tags
+from .jobs.projection.spans import project_conll as project_conll
+from .jobs.projection.spans import project_spans as project_spans
+from .jobs.projection.tags import project_files as project_files
+from .jobs.projection.tags import project_tags as project_tags
 from .jobs.sentences import align_documents as align_documents
 from .jobs.sentences import align_sentences as align_sentences
 from .runs.link_formats import format_links as format_links

@@ -64,7 +64,7 @@ def test_the_tags_of_phrase_are_read_and_written_as_text(write):
     assert (source, [tag[:2] for tag in source.tags]) == ("In Roma 1960", [(3, 7), (12, 12)])
     projected = somagent.project_tags(path, society="fast").content.decode()
     assert "<source>In {1&gt;Roma&lt;1} 1960{2}</source>" in projected
-    assert "<target>A {1&gt;Roma&lt;1} 1960{2}</target>" in projected
+    assert ">A {1&gt;Roma&lt;1} 1960{2}</target>" in projected
     assert next(Reader().pairs(write("a.xlf", content)))[0] == "In {1>Roma<1} 1960{2}"
 
 

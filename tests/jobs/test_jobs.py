@@ -1,105 +1,12 @@
 import random
 import re
 
-import numpy as np
 import openpyxl
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from lxml import etree
 
 import somagent
-from somagent.corpus.formats import inline, iob
 from somagent.corpus.reading import Reader
-from somagent.corpus.segments import Tag
-from somagent.jobs.projection import Wanted, project
-
-XLIFF = """<?xml version="1.0"?><!-- kept -->
-<xliff xmlns="urn:oasis:names:tc:xliff:document:2.0" srcLang="de" trgLang="es"><file id="f">
-<unit id="1"><segment><source>{}</source><target state="final">{}</target></segment></unit>
-</file></xliff>"""
-READS = "Peter lee un libro viejo."
-
-
-@pytest.mark.parametrize(
-    ("source", "target", "placed"),
-    [
-        (
-            '<pc id="1">Peter</pc> liest ein <pc id="2"><pc id="3">altes</pc> Buch</pc>.<ph id="4"/>',
-            READS,
-            '<pc id="1">Peter</pc> lee un <pc id="2">libro <pc id="3">viejo</pc></pc>.<ph id="4"/>',
-        ),
-        (
-            'Peter <ph id="1"/>liest ein <sc id="2"/>altes<ec startRef="2"/> Buch.',
-            READS,
-            'Peter <ph id="1"/>lee un libro <sc id="2"/>viejo<ec startRef="2"/>.',
-        ),
-        (
-            '<pc id="1">Peter liest</pc> ein Buch.<cp hex="0002"/>',
-            'Peter <mrk id="m" type="comment">lee un</mrk> libro<cp hex="0001"/>.',
-            '<pc id="1">Peter <mrk id="m" type="comment">lee</mrk></pc> un libro<cp hex="0001"/>.',
-        ),
-        (
-            'Peter liest<ph id="1"/>ein Buch.',
-            "Peter lee un libro.",
-            'Peter lee<ph id="1"/> un libro.',
-        ),
-        ('Peter trinkt H<pc id="1">2</pc>O.', "Peter bebe H2O.", 'Peter bebe H<pc id="1">2</pc>O.'),
-        ('<pc id="1">Peter liest.</pc>', "&lt;Peter&gt;", '<pc id="1">&lt;Peter&gt;</pc>'),
-        (
-            '<pc id="1">Peter</pc> liest.',
-            'Peter <pc id="1">lee</pc>.',
-            'Peter <pc id="1">lee</pc>.',
-        ),
-    ],
-)
-def test_tags_are_placed_in_the_users_xliff(write, demo, source, target, placed):
-    done = somagent.project_tags(write("a.xlf", XLIFF.format(source, target)), model=demo)
-    assert done.content.decode().endswith(
-        XLIFF.format(source, placed).partition("?>")[2].replace("->\n", "->")
-    )
-
-
-def test_no_tag_or_text_is_lost_in_real_memories(data, write):
-    for name in ("rmraya_tmxeditor_es.ditamap.tmx", "omegat_ImportTest2A.tmx"):
-        path = data / "cat" / name
-        done = somagent.project_tags(path, replace_tags=True, society="fast")
-        before, after = (list(Reader().pairs(own)) for own in (path, write("a.tmx", done.content)))
-        assert before == after
-        assert all(
-            sorted(t[2:] for t in s.tags) == sorted(t[2:] for t in o.tags)
-            for s, o in after
-            if s.tags
-        )
-
-
-@given(st.integers(0, 10_000), st.integers(1, 9), st.integers(1, 9))
-def test_projected_spans_nest_whatever_the_links(seed, rows, columns):
-    chance, spans = np.random.default_rng(seed), []
-
-    def add(start, end, parent):
-        cuts = sorted(chance.integers(start, end + 1, 4).tolist())
-        for own in (cuts[:2], cuts[2:]) if len(spans) < 8 else ():
-            spans.append(Wanted(*own, parent))
-            add(*own, len(spans) - 1)
-
-    add(0, rows, -1)
-    places = project((chance.random((rows, columns)) ** 3).astype("f"), spans)
-    for n, (span, (start, end)) in enumerate(zip(spans, places, strict=True)):
-        low, high = places[span.parent] if span.parent >= 0 else (0, columns)
-        assert low <= start <= end <= high
-        siblings = [places[m] for m in range(n) if spans[m].parent == span.parent]
-        assert all(end <= begin or stop <= start for begin, stop in siblings)
-
-
-def test_iob_spans_are_carried_whole(command, write, demo_folder):
-    rows = "-DOCSTART- O\n\nPeter NE S-PER\nliest V O\nein D I-OBJ\naltes A I-OBJ\nBuch N I-OBJ\n. $ O\n"
-    files = write("a.conll", rows), write("b.txt", READS + "\n")
-    done = command("project", *files, "--model", demo_folder)
-    assert done.stdout == "Peter\tB-PER\nlee\tO\nun\tB-OBJ\nlibro\tI-OBJ\nviejo\tI-OBJ\n.\tO\n\n"
-    assert next(iob.parse(done.stdout.split("\n"), "")).spans == [(0, 1, "PER"), (2, 5, "OBJ")]
-    failed = command("project", files[0], write("c.txt", "a\nb\n"), status=1)
-    assert "has 1 sentences but" in failed.stderr
 
 
 def test_filter_names_each_fault(pairs):
@@ -137,23 +44,6 @@ def test_filter_keeps_ids_regions_and_text(command, write, tmp_path, fast_folder
         (("--out", "c") * 2, "two parallel files"),
     ):
         assert cause in command("filter", "a.csv", *mistake, status=1).stderr
-
-
-@settings(max_examples=500)
-@given(st.integers(0, 10_000))
-def test_a_translations_own_tags_fit_among_the_placed_ones(seed):
-    chance, holder = (
-        random.Random(seed),
-        etree.fromstring('<t>a<g id="1"><g id="2">bc</g><x/>d</g><g id="3">e</g>f</t>'),
-    )
-    text, codes = inline.take_apart(holder, "")
-    for n in range(3):
-        start, end = sorted(chance.choices(range(7), k=2))
-        own = inline.Code(Tag(start, end, f"mrk {n}", "pair"), (etree.Element("mrk", id=str(n)),))
-        codes = inline.fitted(own, codes)
-    inline.put_together(holder, text, codes)
-    again, found = inline.take_apart(holder, "")
-    assert (again, sorted(code.tag for code in found)) == (text, sorted(code.tag for code in codes))
 
 
 def test_a_filtered_memory_keeps_its_markup(command, write, tmp_path, fast_folder):

@@ -12,6 +12,7 @@ from somagent.corpus.segments import UNREADABLE_UNIT, Marked, Unit, source_and_t
 # A target in one of these states is a placeholder, often a copy of the source. The last is
 # version 2's.
 _UNTRANSLATED_STATES = ("new", "needs-translation", "initial")
+_LOCKED = ("true", "locked")
 _PHRASE_NAMESPACE = "http://www.memsource.com/mxlf/2.0"
 # Phrase writes tags as text: `{1>bold<1}`, `{b>bold<b}`, and `{2}` or `{j}` alone.
 _PHRASE_ID = r"\d+|[biu^_]{1,4}"
@@ -50,6 +51,26 @@ def read(document: xml.Document, *, from_phrase: bool = False) -> Iterator[XmlUn
             yield XmlUnit(
                 Unit(element.sourceline, codes, [source, target], fault), holders, element
             )
+
+
+def is_locked(target: Element) -> bool:
+    """Whether the file says that a segment's target is not to be translated or edited."""
+    unit = next(target.iterancestors("{*}trans-unit", "{*}unit"))
+    settings = (element.get("translate") for element in (unit, *unit.iterancestors()))
+    if next(filter(None, settings), "yes") == "no":
+        return True
+    # memoQ and Phrase lock a unit, each in its own namespace. Trados locks a segment.
+    locks = [value for key, value in unit.items() if key.endswith("}locked")]
+    for segment in unit.iterfind("{*}seg-defs/{*}seg"):
+        if target.get("mid") in (segment.get("id"), None):
+            locks.append(segment.get("locked"))
+    return any(lock in _LOCKED for lock in locks)
+
+
+def targets_of(unit: Element) -> list[Element]:
+    """Return a unit's `target` elements, without those of its alternative translations."""
+    paths = ("{*}target", "{*}segment/{*}target", "{*}ignorable/{*}target")
+    return [target for path in paths for target in unit.iterfind(path)]
 
 
 def _language(unit: Element, side: str, attribute_1: str, attribute_2: str) -> str | None:

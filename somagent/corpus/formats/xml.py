@@ -133,6 +133,11 @@ def root(tag: str) -> Element:
     return etree.Element(tag)
 
 
+def empty_like(element: Element) -> Element:
+    """Return a new element of the same name, in which the same namespace prefixes hold."""
+    return etree.Element(element.tag, nsmap=element.nsmap)
+
+
 def child(parent: Element, tag: str, text: str | None = None, **attributes: str) -> Element:
     """Appends a new element. The attribute `lang` stands for `xml:lang`."""
     named = {LANG if key == "lang" else key: writable(value) for key, value in attributes.items()}

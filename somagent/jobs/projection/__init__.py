@@ -1,0 +1,1 @@
+"""`somagent project`: labelled spans and inline tags, carried from source to target."""
