@@ -12,6 +12,7 @@ from somagent.blackboard.message import Post
 from somagent.blackboard.topics import Topic
 from somagent.corpus.columns import Columns
 from somagent.corpus.languages import Languages
+from somagent.corpus.text import Bitext
 
 
 class Settings(BaseModel):
@@ -135,6 +136,13 @@ class Agent(ABC, Generic[SettingsType, Memory]):
 
     @abstractmethod
     def behaviours(self) -> Iterable[Behaviour]: ...
+
+    def work_ahead(self, text: Bitext, idle_cores: int) -> None:
+        """Begin in the background what escalations will ask for. This must change no result.
+
+        It may be called before the first round, if the corpus is one shard and all of it will be
+        escalated.
+        """
 
     def study(self, corpus: Corpus) -> Memory | None:
         """Learn from the board as it is before the agent's first turn. Returns the new memory."""

@@ -1,8 +1,6 @@
 """Contextual: evidence from a multilingual encoder, for the pairs that the Arbiter asks about."""
 
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Annotated, Literal
@@ -15,10 +13,10 @@ from somagent.blackboard import topics
 from somagent.blackboard.board import View
 from somagent.blackboard.message import Post
 from somagent.corpus import columns
-from somagent.corpus.columns import Flags, Ints
+from somagent.corpus.columns import Flags
 from somagent.corpus.findings import Vectors
 from somagent.corpus.links import Cells
-from somagent.corpus.text import Side
+from somagent.corpus.text import Bitext, Side
 from somagent.errors import ConfigError
 from somagent.methods.contextual.adapter import Adapter
 from somagent.methods.contextual.backends import EncoderChoice, choose_arithmetic
@@ -32,12 +30,12 @@ from somagent.methods.contextual.similarity import (
     compare,
     embedding_priors,
 )
+from somagent.methods.contextual.threads import HeadStart, encode_pairs
 from somagent.methods.senses.contexts import content_words
 
 SHIPPED_ADAPTERS = Path(__file__).parent / "adapters"
 _REVISION, _ADAPTER = "encoder revision", "adapter"  # These are keys of the run's resources.
 _DIGEST_BYTES = 8
-_GROUP_SIZE = 4096  # A thread encodes so many subwords at a time, and holds their vectors.
 # Without an adapter, these layers align best.
 _USUAL_LAYERS, _LABSE_LAYERS = (4, 5, 6), (5, 6, 7)
 
@@ -92,6 +90,7 @@ class Contextual(Agent[ContextualSettings, Adapter]):
 
     def __init__(self, settings: ContextualSettings, situation: Situation) -> None:
         super().__init__(settings, situation)
+        self._head_start: HeadStart | None = None
         self._revision = self._choose_revision()
         self._arithmetic = choose_arithmetic(
             settings.encoder, self._revision, settings.device, int8=settings.precision == "int8"
@@ -173,6 +172,10 @@ class Contextual(Agent[ContextualSettings, Adapter]):
             shareable=True,
         )
 
+    def work_ahead(self, text: Bitext, idle_cores: int) -> None:
+        """Begin to encode while the others parse and learn."""
+        self._head_start = HeadStart(self._encoder, text.sides, idle_cores)
+
     def glance(self, view: View) -> Iterator[Post]:
         """Post priors for every pair from the embedding table, without running the encoder."""
         source, target = (self._encoder.look_up(side.words) for side in view.text.sides)
@@ -195,7 +198,8 @@ class Contextual(Agent[ContextualSettings, Adapter]):
                 rows = slice(asked.starts[pair], asked.starts[pair + 1])
                 comparisons[pair] = compare(source, target, (asked.i[rows], asked.j[rows]))
 
-        self._encode(text.sides, escalations.chosen, compare_pair)
+        chosen, workers = escalations.chosen, self.situation.workers
+        encode_pairs(self._encoder, text.sides, chosen, compare_pair, workers, self._head_start)
         yield Post(topics.EVIDENCE, as_evidence(text, comparisons))
         if gives_vectors:
             yield Post(topics.TOKEN_VECTORS, token_vectors.vectors(self._origin))
@@ -203,37 +207,14 @@ class Contextual(Agent[ContextualSettings, Adapter]):
     def embed(self, side: Side, wanted: Flags) -> Vectors:
         """Return the token vectors that `answer` would post, for text of one language."""
         token_vectors = TokenVectors(side, wanted, self._encoder.dimensions)
-        self._encode([side], np.ones(len(side.text), np.bool_), token_vectors.add)
+        everything = np.ones(len(side.text), np.bool_)
+        encode_pairs(self._encoder, [side], everything, token_vectors.add, self.situation.workers)
         return token_vectors.vectors(self._origin)
 
-    def _encode(self, sides: Sequence[Side], chosen: Flags, use: Callable[..., None]) -> None:
-        """Call `use` with the number and the encoded sides of each chosen pair, on all workers."""
-        encoder, workers = self._encoder, self.situation.workers
-        subwords = [encoder.tokeniser.split(side) for side in sides]
-
-        def encode_group(pairs: Ints) -> None:
-            with _cores(workers):
-                sentences = [side[pair].ids for pair in pairs for side in subwords]
-                vectors = iter(encoder.encode(sentences))
-                for pair in pairs.tolist():
-                    use(pair, *(Encoded(next(vectors), side[pair].starts) for side in subwords))
-
-        sizes = np.sum([[len(sentence.ids) for sentence in side] for side in subwords], axis=0)
-        with ThreadPoolExecutor(workers) as threads:
-            list(threads.map(encode_group, _groups(np.flatnonzero(chosen), sizes)))
-
-
-def _groups(pairs: Ints, sizes: Ints) -> list[Ints]:
-    """Split pairs into groups of similar pairs, longest first, by their numbers of subwords."""
-    pairs = pairs[np.argsort(-sizes[pairs], kind="stable")]
-    group_of_pair = np.cumsum(sizes[pairs]) // _GROUP_SIZE
-    return np.split(pairs, 1 + np.flatnonzero(np.diff(group_of_pair)))
-
-
-@cache
-def _cores(count: int) -> threading.Semaphore:
-    """Return the process's limit on threads that encode, which all shards in progress share."""
-    return threading.Semaphore(count)
+    def close(self) -> None:
+        if self._head_start:
+            self._head_start.stop()
+        self._head_start = None
 
 
 @cache

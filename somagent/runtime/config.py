@@ -155,6 +155,12 @@ class SocietyConfig:
         """Return the name of the first agent of a kind, such as `lexical`, if there is one."""
         return next((name for name, agent in self.agents.items() if agent.kind == kind), None)
 
+    @property
+    def escalates_all(self) -> bool:
+        """Whether the Arbiter's budget covers every pair."""
+        arbiters = (agent for agent in self.agents.values() if agent.kind == _ARBITER)
+        return all(getattr(agent.settings, "budget", 1) == 1 for agent in arbiters)
+
     def resolved(self) -> dict[str, Any]:
         """Return the society with every default spelled out, in the shape of a society file."""
         agents = {}

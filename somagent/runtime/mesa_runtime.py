@@ -45,6 +45,9 @@ class MesaRuntime:
             for name, agent_config in setup.config.agents.items()
         }
         self.behaviours = {name: member.behaviours for name, member in self.members.items()}
+        self._idle_cores = setup.workers.count - 1  # A corpus of one shard keeps one core busy.
+        works_here = setup.workers.is_local and shared is None
+        self._may_work_ahead = works_here and self._idle_cores > 0 and setup.config.escalates_all
         self._model = model or mesa_core.Model(rng=setup.situation.seed)
         # An agent set holds its agents only weakly.
         self._agents = [MemberAgent(self._model, member) for member in self.members.values()]
@@ -52,6 +55,10 @@ class MesaRuntime:
 
     def play_round(self, conversation: Conversation) -> bool:
         """The agents that have a turn act on the board as it stood; then their posts go up."""
+        if self._may_work_ahead and len(conversation.board.shards) == 1:
+            for member in self.members.values():
+                member.agent.work_ahead(conversation.board.view(0).text, self._idle_cores)
+        self._may_work_ahead = False
         turns, finished = conversation.next_round(), list[FinishedTurn]()
         due = {turn.agent for turn in turns}
         active = self._agent_set.select(lambda agent: agent.name in due)

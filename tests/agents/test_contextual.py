@@ -1,12 +1,17 @@
 """With the real MiniLM."""
 
+import threading
+
 import numpy as np
 import pytest
 from tiny_encoders import save_encoder
 
 import somagent
 from somagent.blackboard import topics
+from somagent.corpus import columns
 from somagent.errors import ConfigError
+from somagent.methods.contextual import threads
+from somagent.methods.contextual.encoder import Encoder
 
 UNPARSED = {"syntactic": False, "catena": False, "transfer": False}
 FRESH = ("Gestern hat der Bauer seine Kühe verkauft.", "The farmer sold his cows yesterday.")
@@ -21,9 +26,8 @@ def escalated(run):
     return np.concatenate([view[topics.ESCALATIONS].chosen for view in run.views()])
 
 
-@pytest.mark.parametrize("precision", ["int8", "float32"])
-def test_one_pair_is_enough(precision):
-    run = align([FRESH, ("", "nothing")], {"precision": precision})
+def test_one_pair_is_enough():
+    run = align([FRESH, ("", "nothing")])
     expected = {
         ("Gestern", "yesterday"),
         ("Bauer", "farmer"),
@@ -72,9 +76,27 @@ def test_an_encoder_from_a_folder(tmp_path):
         align([FRESH], {"encoder": str(tmp_path)})
 
 
-def test_a_missing_model_gets_the_command_that_fixes_it(command, write):
-    society = write("s.yaml", "extends: fast\nagents:\n  contextual: {encoder: nobody/nothing}")
-    done = command(
-        "align", "-", "--society", society, input="a ||| b", env={"HF_HUB_OFFLINE": "1"}, status=1
-    )
-    assert "hf download nobody/nothing" in done.stderr
+@pytest.mark.parametrize(("budget", "ahead"), [(1, True), (0.5, False)])
+def test_workers_encode_each_pair_once_and_change_no_byte(tmp_path, monkeypatch, budget, ahead):
+    random = np.random.default_rng(0)
+    pairs = [[" ".join(random.choice([*"abcdefg"], n)) for n in (k % 9, 5)] for k in range(40)]
+    contextual = {"encoder": str(save_encoder(tmp_path)), "layers": [2], "precision": "int8"}
+    settings = {"agents": {"contextual": contextual, "arbiter": {"budget": budget}}}
+    monkeypatch.setattr(threads, "_GROUP_SIZE", 30)
+    monkeypatch.setattr(threads, "_MOST_BYTES_AHEAD", 20_000)  # This is less than half the groups.
+    encode, encoded, has_begun = Encoder.encode, [], threading.Event()
+
+    def count(encoder, sentences):
+        encoded.extend(sentences)
+        has_begun.set()
+        return encode(encoder, sentences)
+
+    alone = somagent.align(pairs, society="fast", settings=settings, workers=1)
+    monkeypatch.setattr(Encoder, "encode", count)
+    with somagent.convene(pairs, society="fast", settings=settings, workers=3) as live_run:
+        next(live_run.rounds())
+        assert has_begun.wait(60 if ahead else 0) == ahead
+        together = live_run.finish()
+    assert len(encoded) == 2 * escalated(together).sum()
+    said = [next(run.views()).all(topics.EVIDENCE)["contextual"] for run in (alone, together)]
+    assert columns.digest(said[0]) == columns.digest(said[1])

@@ -95,7 +95,7 @@ def test_an_encoder_is_downloaded_once_with_progress(hub):
     steps = []
     with downloads.reported_to(lambda *step: steps.append(step)):
         load_tokeniser("tests/tiny", exact_revision("tests/tiny", None))
-    assert {("downloading tokenizer.json, in MB", done, 2) for done in (0, 2)} <= set(steps)
+    assert {("downloading tokenizer.json (2 MB)", done, 2) for done in (0, 2)} <= set(steps)
     fetched = [name for command, name in hub if command == "GET"]
     assert fetched == ["config.json", "tokenizer.json", "model.safetensors"]
     hub.clear()

@@ -36,7 +36,7 @@ def download(name: str, revision: str | None, file: str) -> Path | None:
         megabytes = (size or 0) // _MEGABYTE
     bar = None
     if progress := _progress.get():
-        bar = _bar_class(partial(progress, f"downloading {file}, in MB"), megabytes)
+        bar = _bar_class(partial(progress, f"downloading {file} ({megabytes} MB)"), megabytes)
     try:
         return Path(hf_hub_download(name, file, revision=revision, tqdm_class=bar))
     except RemoteEntryNotFoundError:

@@ -53,16 +53,20 @@ class Encoder:
 
     def encode(self, sentences: Sequence[Ints]) -> list[Floats]:
         """Return an array (layers, subwords, dimensions) for each sentence, however long it is."""
-        vectors: list[Floats] = [
-            np.empty((len(self.layers), len(ids), self.dimensions), np.float32) for ids in sentences
-        ]
+        parts: list[dict[int, Floats]] = [{} for _ in sentences]  # A part's key is its start.
         for batch in self._batches(sentences):
             states = self._forward([sentences[window.sentence][window.read] for window in batch])
             for row, (sentence, read, kept) in enumerate(batch):
                 # The shift leads from a place in the sentence to its place in the row.
                 shift = len(self.tokeniser.prefix) - read.start
-                vectors[sentence][:, kept] = states[:, row, kept.start + shift : kept.stop + shift]
-        return vectors
+                parts[sentence][kept.start] = states[:, row, kept.start + shift : kept.stop + shift]
+        return [self._joined([part[start] for start in sorted(part)]) for part in parts]
+
+    def _joined(self, parts: list[Floats]) -> Floats:
+        if len(parts) == 1:  # Copying would give up the GIL, which a parser may hold for long.
+            return parts[0]
+        nothing = np.zeros((len(self.layers), 0, self.dimensions), np.float32)
+        return np.concatenate([nothing, *parts], axis=1)
 
     def _batches(self, sentences: Sequence[Ints]) -> Iterator[list[_Window]]:
         """Group the sentences' windows by length, longest first, so that little is padding."""

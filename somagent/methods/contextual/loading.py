@@ -19,6 +19,8 @@ PINNED_REVISIONS = {
     MINILM: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
     LABSE: "836121a0533e5664b21c7aacc5d22951f2b8b25b",
 }
+# The shipped encoders need only these of their files, which on the hub fill several gigabytes.
+_FILES_OF_SHIPPED = ("config.json", "tokenizer.json", "model.safetensors")
 _DIGEST_LENGTH = 16  # hexadecimal digits
 
 
@@ -91,7 +93,8 @@ def loading(name: str, revision: str | None) -> Iterator[None]:
             advice = "Save both the model and its tokeniser in that folder, with save_pretrained()."
         else:
             option = f" --revision {revision}" if revision else ""
-            advice = f"If the name is right, fetch it with: hf download {name}{option}"
+            files = " ".join(["", *_FILES_OF_SHIPPED]) if name in PINNED_REVISIONS else ""
+            advice = f"If the name is right, fetch it with: hf download {name}{files}{option}"
         message = f"Cannot load the encoder {name}: {first_line(error)}\n{advice}"
         raise EncoderError(message) from None
 

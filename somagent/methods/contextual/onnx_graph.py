@@ -37,8 +37,7 @@ class BertGraph:
 
     def serialised(self, layers: Sequence[int]) -> bytes:
         """Return the model whose outputs are the states after each of `layers`."""
-        norm = self._norm_weights("embeddings.LayerNorm")
-        states = [self._node("LayerNormalization", INPUT, *norm, epsilon=self._epsilon)]
+        states = [self._norm(INPUT, "embeddings.LayerNorm")]
         for number in range(max(layers)):
             states.append(self._layer(states[-1], f"encoder.layer.{number}"))
         outputs = [self._node("Identity", states[layer]) for layer in layers]
@@ -68,11 +67,13 @@ class BertGraph:
 
     def _add_and_norm(self, states: str, residual: str, name: str) -> str:
         products, bias = self._linear(states, f"{name}.dense")
-        inputs = products, residual, *self._norm_weights(f"{name}.LayerNorm"), bias
-        return self._node("SkipLayerNormalization", *inputs, epsilon=self._epsilon, domain=_FUSED)
+        # ONNX Runtime's SkipLayerNormalization takes several times as long as these three nodes.
+        added = self._node("Add", self._node("Add", products, bias), residual)
+        return self._norm(added, f"{name}.LayerNorm")
 
-    def _norm_weights(self, name: str) -> tuple[Floats, Floats]:
-        return self._weight(f"{name}.weight"), self._weight(f"{name}.bias")
+    def _norm(self, states: str, name: str) -> str:
+        scale, bias = self._weight(f"{name}.weight"), self._weight(f"{name}.bias")
+        return self._node("LayerNormalization", states, scale, bias, epsilon=self._epsilon)
 
     def _linear(self, states: str, *names: str) -> tuple[str, Floats]:
         """Apply linear layers side by side. The bias is returned for the next operator to add."""

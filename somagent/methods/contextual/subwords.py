@@ -1,6 +1,7 @@
 """Splitting tokens into an encoder's subwords."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from somagent.corpus.columns import Ints, gather_runs, starts_of
 from somagent.corpus.text import Labels, Side
 
 _MOST_SUBWORDS = 24  # A token with more is an address or junk, and is cut short.
+_REMEMBERED_WORDS = 50_000  # A shard is split more than once, and has fewer distinct words.
 _ANY_WORD = "a"  # The tokeniser shows its special tokens only around some text.
 
 # It gives the ids of one word's subwords, with or without the special tokens around them.
@@ -30,7 +32,8 @@ class Tokeniser:
     """
 
     def __init__(self, split_word: WordSplitter, unknown: int, padding: int) -> None:
-        self._split_word, self._unknown, self.padding = split_word, unknown, padding
+        self._split_word = lru_cache(_REMEMBERED_WORDS)(split_word)
+        self._unknown, self.padding = unknown, padding
         bare, framed = split_word(_ANY_WORD, False), split_word(_ANY_WORD, True)
         start = framed.index(bare[0])
         self.prefix, self.suffix = framed[:start], framed[start + len(bare) :]
