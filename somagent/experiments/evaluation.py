@@ -8,12 +8,10 @@ from somagent.corpus.formats.gold import GoldPair
 from somagent.corpus.lines import UTF_8, name_of
 from somagent.corpus.links import Link
 from somagent.errors import InputError
+from somagent.experiments import gold_in_run
 from somagent.experiments.metrics import Scores, score
 from somagent.runs import run_folder
-from somagent.runs.run import Run, user_links
-
-_Text = tuple[str, str]
-_CHANCE_FIRST_LINKS = 4  # With more links 0-0 than this, gold without the index 0 counts from 1.
+from somagent.runs.run import Run
 
 
 @dataclass(frozen=True)
@@ -30,13 +28,11 @@ def evaluate(
     """Score links against gold.
 
     `links` is a Pharaoh, NAACL or A3 file with the links of each gold pair, or a run. In a run that
-    holds more than the gold pairs, they are found by their text.
+    holds more than the gold pairs, they are found by their text, in the user's own tokens or in
+    the fine ones.
     """
-    pairs = gold_format.read(Path(gold), one_based=one_based, encoding=encoding)
-    if not any(pair.possible for pair in pairs):
-        raise InputError(f"{gold} holds no links. Give source, target and links, between tabs.")
-    while pairs[-1].text == ("", ""):
-        pairs.pop()
+    gold = Path(gold)
+    pairs = gold_in_run.read_gold(gold, one_based=one_based, encoding=encoding)
     if not isinstance(links, Run):
         path = Path(links)
         if not path.is_dir():
@@ -49,61 +45,29 @@ def evaluate(
     )
 
 
-def _from_file(
-    path: Path, pairs: list[GoldPair], gold: str | Path, encoding: str
-) -> list[set[Link]]:
+def _from_file(path: Path, pairs: list[GoldPair], gold: Path, encoding: str) -> list[set[Link]]:
     """Read each gold pair's links from a file, and check that they fit the pair."""
     found = [line.possible for line in gold_format.read(path, encoding=encoding, pairs=len(pairs))]
     while len(found) > len(pairs) and not found[-1]:
         found.pop()
-    _check_counts(gold, len(pairs), name_of(path), len(found))
+    gold_in_run.check_counts(gold, len(pairs), name_of(path), len(found))
     for number, (links, pair) in enumerate(zip(found, pairs, strict=True), 1):
         try:
             gold_format.check_fit(links, pair, "Align the gold's own tokens, source first")
         except ValueError as error:
             raise InputError(f"{name_of(path)}, line {number}: {error}.") from None
-    counted_from_one = not any(0 in link for pair in pairs for link in pair.possible)
-    if (
-        counted_from_one
-        and not pairs[0].text
-        and sum((0, 0) in links for links in found) > _CHANCE_FIRST_LINKS
-    ):
-        raise InputError(f"{gold} never has the index 0, so it counts from 1. Give --one-based.")
-    return found
-
-
-def _from_run(
-    run: Run, pairs: list[GoldPair], gold: str | Path, one_based: bool
-) -> list[list[Link]]:
-    """Find each gold pair's links in a run: by its text, or else by its place."""
-    aligned: list[tuple[_Text, list[Link]]] = []
-    for view in run.views():
-        links, (source, target) = user_links(view), (s.user_tokens() for s in view.text.sides)
-        aligned += [
-            (text, links.links(n)) for n, text in enumerate(zip(source, target, strict=True))
-        ]
     if not pairs[0].text:
-        _check_counts(gold, len(pairs), "the run", len(aligned))
-    by_text, found = dict(aligned), []
-    by_text["", ""] = []  # Gold may have empty rows.
-    for number, pair in enumerate(pairs, 1):
-        source_text, target_text = (
-            " ".join(s.split()) for s in pair.text or aligned[number - 1][0]
-        )
-        try:
-            if (text := (source_text, target_text)) not in by_text:
-                raise ValueError("this pair is not in the run. Align the gold's own tokens")
-            advice = "" if one_based else "If it counts from 1, give --one-based"
-            gold_format.check_fit(pair.possible, GoldPair(set(), set(), text), advice)
-        except ValueError as error:
-            raise InputError(f"{gold}, line {number}: {error}.") from None
-        found.append(by_text[text])
+        gold_in_run.check_counts_from_zero(gold, pairs, found)
     return found
 
 
-def _check_counts(gold: str | Path, pairs: int, links: str, lines: int) -> None:
-    if pairs != lines:
-        raise InputError(
-            f"{gold} has {pairs} pairs but {links} has {lines}. Give a line for each gold pair, or "
-            "give gold with its text and a run folder, in which the pairs are then looked up."
-        )
+def _from_run(run: Run, pairs: list[GoldPair], gold: Path, one_based: bool) -> list[list[Link]]:
+    """Find each gold pair's links in a run, which must have every pair but the empty ones."""
+    found = gold_in_run.find(run, pairs, gold, one_based=one_based)
+    for line, (pair, matches) in enumerate(zip(pairs, found, strict=True), 1):
+        if not matches and "".join(pair.text or ()).strip():
+            raise InputError(
+                f"{gold}, line {pair.line or line}: this pair is not in the run. "
+                "Align the gold's own tokens."
+            )
+    return [matches[-1].links if matches else [] for matches in found]
