@@ -23,11 +23,12 @@ weights: .venv/dev
 	$(BIN)/somagent pipelines da it pt
 	$(BIN)/python -m benchmarks.weights $(DATA) --folds
 
-# The tests drive a real browser, check the language model against IRSTLM, and start an XMPP server
+# The tests drive two real browsers, check the language model against IRSTLM, and start an XMPP server
 # of their own on the loopback interface.
 # Debian's Prosody service would listen on every interface, so it is masked before it is installed.
 programs:
 	@command -v chromium >/dev/null || $(call install,chromium)
+	@command -v firefox-esr >/dev/null || command -v firefox >/dev/null || $(call install,firefox-esr)
 	@command -v irstlm >/dev/null || $(call install,irstlm)
 	@command -v prosody >/dev/null || { \
 	  { [ ! -d /run/systemd/system ] || $(SUDO) systemctl mask prosody; } && $(call install,prosody); }

@@ -9,7 +9,7 @@ from typer import BadParameter, Option
 
 import somagent
 from somagent.cli import options
-from somagent.cli.terminal import say
+from somagent.cli.terminal import notify, say
 
 _EXPORTED = 50  # pairs, unless they are chosen
 _RANGE = re.compile(r"\s*(?P<first>[0-9]{1,12})(?:\s*-\s*(?P<last>[0-9]{1,12}))?\s*")
@@ -21,6 +21,12 @@ def view(
         Path | None, Option(metavar="FILE", help="Lay these gold links over the run's.")
     ] = None,
     one_based: options.OneBased = False,
+    corrections: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE.tsv", help="Correct links and senses in the page, and save them here."
+        ),
+    ] = None,
     port: Annotated[
         int,
         Option(min=0, max=65535, metavar="N", help="Listen on this port. Default: any free one."),
@@ -35,18 +41,26 @@ def view(
     ] = None,
     force: options.Force = False,
 ) -> None:
-    """Browse a run in a web page, served on 127.0.0.1 at a secret address."""
-    from somagent.viewer import offline, server
+    """Browse and correct a run in a web page, served on 127.0.0.1 at a secret address."""
+    from somagent.viewer import server
     from somagent.viewer.catalogue import Catalogue
 
-    catalogue = Catalogue(somagent.load(run), gold, one_based=one_based)
+    if pairs and not export:
+        raise BadParameter("--pairs chooses what --export writes.")
+    if corrections and export:
+        raise BadParameter("An exported page cannot save corrections. Leave out one of the two.")
+    catalogue = Catalogue(somagent.load(run), gold, one_based=one_based, corrections=corrections)
+    if catalogue.gold and catalogue.gold.absent:
+        notify(f"The run lacks {catalogue.gold.absent:,} of the pairs in {gold}.")
     if export:
+        from somagent.viewer.export import export as export_pairs
+
         chosen = _pairs_to_export(pairs, len(catalogue.run))
-        offline.export(catalogue, chosen, export, force=force)
+        export_pairs(catalogue, chosen, export, force=force)
         say(f"Wrote {len(chosen):,} pairs to {export}.")
         return
-    if pairs:
-        raise BadParameter("--pairs chooses what --export writes.")
+    if catalogue.corrections:
+        say("Links are saved to {}, and senses to {} and {}.".format(*catalogue.corrections.paths))
     with server.Viewer(catalogue, port) as viewer:
         print(viewer.address, flush=True)
         say("Open that address in a browser. Ctrl-C stops the viewer.")

@@ -11,11 +11,13 @@ from contextlib import ExitStack, suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from urllib.parse import parse_qs
+from urllib.parse import parse_qsl
 
 from somagent.errors import SomagentError
-from somagent.viewer import offline
+from somagent.viewer import single_file
+from somagent.viewer.building import StillBuilding
 from somagent.viewer.catalogue import Catalogue
+from somagent.viewer.query import Query, Question
 
 _LOOPBACK = "127.0.0.1"
 _HOST_NAMES = (_LOOPBACK, "localhost")
@@ -26,7 +28,7 @@ class Viewer(ThreadingHTTPServer):
     """Serves one run at `address`. The port 0 stands for any free one."""
 
     def __init__(self, catalogue: Catalogue, port: int = 0) -> None:
-        self.catalogue, self.page = catalogue, offline.page()
+        self.catalogue, self.page = catalogue, single_file.page()
         self.token = secrets.token_hex(_TOKEN_BYTES)
         self._temporary_files = ExitStack()
         try:
@@ -51,27 +53,52 @@ class Viewer(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
-    """Answers `/TOKEN/` with the page, and `/TOKEN/api/QUESTION?q=QUERY` with JSON."""
+    """Serves the page at `/TOKEN/`, and JSON at `/TOKEN/api/QUESTION?NAME=VALUE`.
+
+    A GET never writes. A correction is a POST to `/TOKEN/api/change`.
+    """
 
     server: Viewer
 
     def do_GET(self) -> None:
-        path, _, query = self.path.partition("?")
-        token, slash, resource = path.removeprefix("/").partition("/")
-        question = self.server.catalogue.questions.get(resource.removeprefix("api/"))
-        if not (slash and self._is_allowed(token)):
-            advice = b"Use the whole address that the viewer printed."
-            self._respond(HTTPStatus.FORBIDDEN, advice, "text/plain")
+        resource = self._resource()
+        if resource is None:
+            self._refuse()
         elif not resource:
             self._respond(HTTPStatus.OK, self.server.page, "text/html")
-        elif not question:
-            self._respond(HTTPStatus.NOT_FOUND, b"There is no such page.", "text/plain")
         else:
-            try:
-                answer = question(parse_qs(query).get("q", [""])[0])
-            except SomagentError as error:
-                answer = {"error": str(error)}
-            self._respond(HTTPStatus.OK, offline.to_json(answer), "application/json")
+            self._answer(self.server.catalogue.questions.get(resource.removeprefix("api/")))
+
+    def do_POST(self) -> None:
+        resource, corrections = self._resource(), self.server.catalogue.corrections
+        # A browser names the site whose page sends a POST, and other sites' pages may not write.
+        is_from_the_page = self.headers.get("Origin") == f"http://{self.headers.get('Host')}"
+        if resource is None or not is_from_the_page:
+            self._refuse()
+        else:
+            self._answer(corrections.change if corrections and resource == "api/change" else None)
+
+    def _resource(self) -> str | None:
+        """Return the path after the token, or None if the request may not be served."""
+        token, slash, resource = self.path.partition("?")[0].removeprefix("/").partition("/")
+        return resource if slash and self._is_allowed(token) else None
+
+    def _refuse(self) -> None:
+        advice = b"Use the whole address that the viewer printed."
+        self._respond(HTTPStatus.FORBIDDEN, advice, "text/plain")
+
+    def _answer(self, question: Question | None) -> None:
+        if not question:
+            self._respond(HTTPStatus.NOT_FOUND, b"There is no such page.", "text/plain")
+            return
+        values = dict(parse_qsl(self.path.partition("?")[2], keep_blank_values=True))
+        try:
+            answer = question(Query(**values))
+        except StillBuilding as building:
+            answer = {"building": building.progress}
+        except SomagentError as error:
+            answer = {"error": str(error)}
+        self._respond(HTTPStatus.OK, single_file.to_json(answer), "application/json")
 
     def _is_allowed(self, token: str) -> bool:
         # Another site's page can reach this port under that site's name, by rebinding it in the
@@ -85,7 +112,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Type", f"{media_type}; charset=utf-8")
         self.send_header("Content-Length", str(len(body)))
         self.send_header("Cache-Control", "no-store")
-        self.send_header("Referrer-Policy", "no-referrer")
+        self.send_header("Referrer-Policy", "same-origin")
         self.send_header("X-Content-Type-Options", "nosniff")
         self.send_header("Content-Security-Policy", "frame-ancestors 'none'")
         with suppress(ConnectionError):  # The reader has moved on.

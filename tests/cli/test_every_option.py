@@ -74,6 +74,7 @@ CALLS = {
 }
 # These would need a server, a download or a parser, which other tests provide. Here they must get as far as their refusal.
 REFUSED_CALLS = {
+    "view fast-run --corrections small-gold.tsv": "does not begin with the header",
     "senses show stored-memory --target": "no senses of target words",
     "align text.de text.es --runtime spade --cluster 127.0.0.1:1": "Choose one",
     "agent serve lexical --society fast": "xmpp.domain",

@@ -21,6 +21,7 @@ from somagent.methods.arbiter import effects
 from somagent.runs import tracing
 from somagent.runtime.config import load_society
 from somagent.viewer.catalogue import Catalogue
+from somagent.viewer.query import Query
 
 PAIRS = [("a b c", "x y z"), ("d", "w")]
 HEAD = """\
@@ -93,7 +94,7 @@ def test_a_dict_is_learned_and_reloaded_and_the_run_opens_without_the_code(socie
     assert "counts: a: 2" in run.explain(1)
     said = {entry.envelope.topic: entry.items for entry in tracing.search(run, pair=2)}
     assert said["asked"] == ("c",) and said["annotations"] == ("count: c = 1",)
-    assert Catalogue(run).pair("1")["spans"][0]["label"] == "2"
+    assert Catalogue(run).pairs.pair(Query(q=1))["spans"][0]["label"] == "2"
 
 
 def test_spade_and_a_resumed_run_give_the_same_bytes(society, tmp_path):
