@@ -11,30 +11,30 @@ import numpy as np
 from somagent import output
 from somagent.blackboard import topics
 from somagent.blackboard.board import View
-from somagent.corpus.columns import Ints, Keys
 from somagent.corpus.formats import table
 from somagent.corpus.lines import suffix_of
 from somagent.corpus.segments import id_or_number
-from somagent.corpus.text import Side
+from somagent.corpus.text import Side, fold
 from somagent.corpus.trees import Parse
 from somagent.corpus.writing import named
 from somagent.errors import ConfigError
-from somagent.jobs import terms
+from somagent.jobs import term_words, terms
 from somagent.runs.run import Run
 from somagent.society.aligning import Corpus, run_of
 from somagent.society.options import PathLike
 
 HEADER = (
     *("source", "target", "count", "share", "score", "inconsistent", "sense"),
-    *("source example", "target example", "id"),
+    *("source example", "target example", "id", "file"),
 )
 FORMATS = (".tsv", ".txt", ".xlsx", ".tbx")
 _LEAST_SHARE = 0.1  # of a term's occurrences, that another translation needs
 _SURE = 0.9  # the confidence from which a single occurrence shows another translation
 _SAMPLED = 30  # occurrences that a translation's spelling, sense and example are chosen from
+_LABEL_WEIGHT = 3  # A spelling that is a whole segment counts so often, and another once.
 _EXAMPLE_LENGTH = 70  # characters in the ideal example, which is short but still a sentence
 _LENGTH_PENALTY = 3  # An example's distance from that length, as a log ratio, is divided by this.
-_COLUMN_WIDTHS = (30, 30, 7, 7, 7, 12, 25, 70, 70, 12)  # in xlsx, under `HEADER`
+_COLUMN_WIDTHS = (30, 30, 7, 7, 7, 12, 25, 70, 70, 12, 30)  # in xlsx, under `HEADER`
 
 
 class Translation(NamedTuple):
@@ -45,6 +45,7 @@ class Translation(NamedTuple):
     sense: str  # as the Semantic agent names it, with the words that it stands near
     example: tuple[str, str]
     id: str  # of the example: its own, or its number
+    file: str = ""  # of the example, where the corpus has several
 
 
 @dataclass(frozen=True)
@@ -72,9 +73,9 @@ class Glossary:
         """Give a row under `HEADER` for each translation."""
         for term in self.terms:
             rank = round(term.score, 2), "yes" if term.inconsistent else ""
-            for text, count, sense, example, id in term.translations:
+            for text, count, sense, example, id, file in term.translations:
                 share = round(count / term.occurrences, 2)
-                yield term.text, text, count, share, *rank, sense, *example, id
+                yield term.text, text, count, share, *rank, sense, *example, id, file
 
     def tsv(self) -> str:
         """Return the table as TSV that a spreadsheet opens without running any formula."""
@@ -113,22 +114,24 @@ class _Example(NamedTuple):
     fitness: float
     pair: tuple[str, str]
     id: str
+    file: str
 
 
 @dataclass
 class _Sample:
     """What was seen of one translation of a term, in its first occurrences."""
 
-    spellings: tuple[Counter[str], Counter[str]] = field(
-        default_factory=lambda: (Counter(), Counter())
-    )
+    spellings: Counter[tuple[str, str]] = field(default_factory=Counter)  # source and target
     senses: Counter[str] = field(default_factory=Counter)
     examples: list[_Example] = field(default_factory=list)
 
-    def translation(self, count: int) -> Translation:
-        text = _usual(self.spellings[1])
+    def translation(self, term: str, count: int) -> Translation:
+        """Spell the translation as it usually is where the term is spelled so."""
+        _, text = max(
+            self.spellings, key=lambda pair: (fold(pair[0]) == fold(term), self.spellings[pair])
+        )
         best = max(self.examples, key=lambda example: (text in example.pair[1], example.fitness))
-        return Translation(text, count, _usual(self.senses), best.pair, best.id)
+        return Translation(text, count, _usual(self.senses), best.pair, best.id, best.file)
 
 
 def format_of(path: Path) -> str:
@@ -149,7 +152,7 @@ def glossary(
 ) -> Glossary:
     """Find the terms of up to `longest` words that are seen `least_count` times."""
     run = run_of(corpus, target, **options)
-    function_words = _function_words(run)
+    function_words = term_words.function_words(run)
     shards = [
         terms.occurrences(
             view.text,
@@ -160,56 +163,81 @@ def glossary(
         )
         for view in run.views()
     ]
-    chosen = terms.rank(shards, least_count, _LEAST_SHARE, _SURE)[:top]
+    chosen = terms.rank(shards, least_count, _LEAST_SHARE, _SURE)
     samples: defaultdict[int, _Sample] = defaultdict(_Sample)
     wanted = np.array([key for term in chosen for key, _ in term.translations], np.uint64)
     for view, shard in zip(run.views(), shards, strict=True):
         rows = np.flatnonzero(np.isin(keys := shard.pair_keys, wanted))
         for row, key in zip(rows.tolist(), keys[rows].tolist(), strict=True):
             if len(samples[key].examples) < _SAMPLED:
-                _observe(samples[key], view, shard.spans[row], float(shard.confidence[row]))
+                _observe(samples[key], view, shard, row)
     found = []
     for term in chosen:
         sampled = [(samples[key], count) for key, count in term.translations]
-        text = _usual(sum((sample.spellings[0] for sample, _ in sampled), Counter[str]()))
-        translations = (sample.translation(count) for sample, count in sampled)
+        (text, _), _ = sampled[0][0].spellings.most_common(1)[0]
+        translations = (sample.translation(text, count) for sample, count in sampled)
         found.append(Term(text, term.occurrences, term.score, _distinct(translations)))
-    return Glossary(found, run)
+    return Glossary(_without_inflections(found)[:top], run)
 
 
-def _function_words(run: Run) -> tuple[Keys, Keys]:
-    counts: tuple[Counter[tuple[str, bool]], ...] = Counter(), Counter()
-    for view in run.views():
-        for counter, side in zip(counts, view.text.sides, strict=True):
-            counter.update(terms.noun_like(side))
-    return terms.function_words(counts[0]), terms.function_words(counts[1])
-
-
-def _observe(sample: _Sample, view: View, span: Ints, confidence: float) -> None:
+def _observe(sample: _Sample, view: View, shard: terms.Occurrences, row: int) -> None:
     """Add one occurrence to the sample: its spellings, its sense, and its pair as an example."""
     text = view.text
-    pair, source_begin, source_end, target_begin, target_end = span.tolist()
-    bounds = (source_begin, source_end), (target_begin, target_end)
-    for side, spellings, (begin, end) in zip(text.sides, sample.spellings, bounds, strict=True):
-        # A sentence's first word counts for less, since it is capitalised whatever it is.
-        spellings[_spelling(side, pair, begin, end)] += 1 if begin == side.starts[pair] else 2
+    pair, source_begin, source_end, target_begin, target_end = shard.spans[row].tolist()
+    source, target = (
+        _spelling(text.source, source_begin, source_end),
+        _spelling(text.target, target_begin, target_end),
+    )
+    sample.spellings[source, target] += _LABEL_WEIGHT if shard.is_label[row] else 1
     senses = view.get(topics.SENSES) if source_end - source_begin == 1 else None
     if senses and (sense := senses.labels[source_begin]):
         near = senses.near[np.searchsorted(senses.tokens, source_begin)]
         sample.senses[f"{sense} (near {near})" if near else sense] += 1
     example = text.source.text[pair], text.target.text[pair]
-    fitness = confidence + float(view[topics.LINKS].scores[pair])
+    fitness = float(shard.confidence[row] + view[topics.LINKS].scores[pair])
     fitness -= abs(np.log(len(example[0]) / _EXAMPLE_LENGTH)) / _LENGTH_PENALTY
     id = id_or_number(text.ids, pair, text.first_pair)
-    sample.examples.append(_Example(fitness, example, id))
+    sample.examples.append(_Example(fitness, example, id, text.files[pair] if text.files else ""))
 
 
-def _spelling(side: Side, pair: int, begin: int, end: int) -> str:
-    return " ".join(side.text[pair][side.spans[begin, 0] : side.spans[end - 1, 1]].split())
+def _spelling(side: Side, begin: int, end: int) -> str:
+    """The tokens `begin:end`, with a space wherever the text has something between them."""
+    spaced = [
+        token > begin and side.spans[token, 0] > side.spans[token - 1, 1]
+        for token in range(begin, end)
+    ]
+    return "".join(
+        f" {side.words[token]}" if has_space else side.words[token]
+        for token, has_space in enumerate(spaced, begin)
+    )
 
 
 def _usual(counts: Counter[str]) -> str:
     return counts.most_common(1)[0][0] if counts else ""
+
+
+def _without_inflections(ranked: list[Term]) -> list[Term]:
+    """Merge each term into an earlier one that lacks or adds its last letter, if the two are
+    translated alike. Without a parse, `file` and `files` would otherwise both be listed."""
+    kept: list[Term] = []
+    rows: defaultdict[str, list[int]] = defaultdict(list)  # by spelling, and by that cut short
+    for term in ranked:
+        spelling = fold(term.text)
+        for row in (*rows[spelling], *rows[spelling[:-1]]):
+            earlier = kept[row]
+            if terms.are_variants(earlier.translations[0].text, term.translations[0].text):
+                count = earlier.occurrences + term.occurrences
+                merged = _distinct(iter((*earlier.translations, *term.translations)))
+                common = (
+                    other for other in merged[1:] if other.occurrences >= _LEAST_SHARE * count
+                )
+                kept[row] = Term(earlier.text, count, earlier.score, (merged[0], *common))
+                break
+        else:
+            rows[spelling].append(len(kept))
+            rows[spelling[:-1]].append(len(kept))
+            kept.append(term)
+    return kept
 
 
 def _distinct(translations: Iterator[Translation]) -> tuple[Translation, ...]:

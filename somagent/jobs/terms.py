@@ -1,9 +1,6 @@
 """Finding candidate terms with their translations in each shard, and ranking them."""
 
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import product
 from os.path import commonprefix
 from typing import NamedTuple
 
@@ -14,42 +11,49 @@ from somagent.corpus.evidence import Verdict
 from somagent.corpus.links import largest
 from somagent.corpus.text import Bitext, Side, fold
 from somagent.corpus.trees import Parse, Trees
+from somagent.jobs.term_words import (
+    SURELY_FUNCTION_LETTERS,
+    FunctionWords,
+    is_function_word,
+    non_words,
+)
 from somagent.methods.cognates.spelling import sounds
-from somagent.methods.kernels.keys import combine, name_keys, string_keys, token_keys
-from somagent.methods.kernels.shapes import shapes
+from somagent.methods.kernels.keys import combine, token_keys
 from somagent.methods.phrases.phrase_pairs import consistent, span_keys
-from somagent.methods.senses.contexts import FIRST_IDEOGRAPH
 
-# These are the columns of a phrase pair, after that of its sentence pair.
-_BEGIN, _END, _TARGET_BEGIN, _TARGET_END = 1, 2, 3, 4
+_PAIR, _BEGIN, _END, _TARGET_BEGIN, _TARGET_END = range(5)  # the columns of a phrase pair
 _EXTRA_TOKENS = 3  # A translation may be this much longer than the longest term.
 _NOUNS = ("NOUN", "PROPN")
 _TERM_EDGES = (*_NOUNS, "ADJ", "VERB", "X")
 _TERM_INSIDES = (*_TERM_EDGES, "ADP", "DET")
 
-# Without a parse, a word's forms share a stem, and function words are short or frequent.
-_STEM_LETTERS = 5
-_SURELY_FUNCTION_LETTERS, _MOST_FUNCTION_LETTERS = 2, 5
-_FREQUENT_SHARE, _FREQUENT_COUNT = 0.001, 8  # A frequent word exceeds both.
-_NOUN_LIKE_SHARE = 0.15  # A function word is less often than this in a place that suits a noun.
+_STEM_LETTERS = 5  # Without a parse, a word's forms share so many letters.
 
-_LEAST_MEAN_CONFIDENCE = 0.6  # A translation that is seen several times needs this.
-# Inside a fixed phrase links are often crossed, so an occurrence supports its translation only by
-# this power of its freedom. A second translation needs the support below, each time and in all.
-_FREEDOM_POWER = 8
-_LEAST_MEAN_SUPPORT, _LEAST_SUPPORT = 0.25, 0.5
+_LEAST_MEAN_CONFIDENCE = 0.6  # A term's first translation needs this, if it is seen several times.
+_SEVERAL_CONTEXTS = 2  # Inside one fixed phrase, links are often crossed in the same way each time.
+# A translation that always has the same neighbour lacks a part. But its contexts may be so many
+# times fewer than its term's, since some languages put an article before most nouns.
+_TARGET_ALLOWANCE = 3
+_COPY_WEIGHT = 0.5  # A term that stays as it is may be a name or a command, and matters less.
+_AT_A_BOUNDARY = np.uint64(
+    0
+)  # This stands for the neighbour of a term that has no word next to it.
 
 _ENDING_LETTERS, _LEAST_STEM_LETTERS = 2, 3  # Variants of a word differ only in such an ending.
 
 
-@dataclass(frozen=True)
-class Occurrences:
+class Occurrences(NamedTuple):
     """The candidate terms of a shard, one row an occurrence, in the order of the text."""
 
     spans: Ints  # phrase pairs, as `consistent` gives them
     term: Keys
     translation: Keys  # the same for its inflections, and for any order of its words
-    confidence: Floats  # the mean over the links of the term's content words
+    confidence: Floats  # that of the least surely linked content word, on either side
+    is_whole: Flags  # No content word stands next to it, and no function word inside.
+    is_label: Flags  # It is all the words of its segment.
+    is_copy: Flags  # The translation is spelled the same.
+    neighbours: Keys  # (occurrences, 2): the word before it and the word after it
+    target_neighbours: Keys
 
     @property
     def pair_keys(self) -> Keys:
@@ -57,30 +61,34 @@ class Occurrences:
 
 
 def occurrences(
-    text: Bitext, parse: Parse, verdict: Verdict, function_words: tuple[Keys, Keys], longest: int
+    text: Bitext, parse: Parse, verdict: Verdict, function_words: FunctionWords, longest: int
 ) -> Occurrences:
     """Find the phrase pairs whose source could be a term of up to `longest` tokens.
 
-    Both sides begin and end with a content word, and hold no punctuation or numbers.
+    Both sides begin and end with a content word, and hold no punctuation, numbers or code.
     """
-    source_marks, target_marks = _marks(text.source), _marks(text.target)
-    source_content = _content(text.source, parse.source, function_words[0]) & ~source_marks
-    target_content = _content(text.target, parse.target, function_words[1]) & ~target_marks
+    source_marks, target_marks = non_words(text.source), non_words(text.target)
+    source_content = ~is_function_word(text.source, function_words.source) & ~source_marks
+    target_content = ~is_function_word(text.target, function_words.target) & ~target_marks
     link_sources, link_targets = verdict.links.tokens(text)
-    if not parse.target:  # The only translation of a content word is one too.
-        only_link = np.bincount(link_sources)[link_sources] == 1
-        translations = link_targets[source_content[link_sources] & only_link]
-        target_content[translations] |= ~target_marks[translations]
 
     starts = text.source.starts, text.target.starts
     spans = consistent(*starts, verdict.links.arrays, longest + _EXTRA_TOKENS, False)
+    spans = spans[~_untranslated(text)[spans[:, _PAIR]]]
     spans = _trimmed(spans, _BEGIN, _END, source_content, source_marks)
     spans = _trimmed(spans, _TARGET_BEGIN, _TARGET_END, target_content, target_marks)
     _, distinct = np.unique(_places(spans[:, _BEGIN], spans[:, _END]), return_index=True)
     spans = spans[distinct]
-    spans = spans[spans[:, _END] - spans[:, _BEGIN] <= longest]
-    if parse.source:
-        spans = spans[_has_term_syntax(parse.source, spans[:, _BEGIN], spans[:, _END])]
+    lengths = spans[:, _END] - spans[:, _BEGIN]
+    target_lengths = spans[:, _TARGET_END] - spans[:, _TARGET_BEGIN]
+    spans = spans[(lengths <= longest) & (target_lengths <= 2 * lengths + 1)]
+    is_label = _is_label(text.source, source_marks, spans)
+    if parse.source:  # A tagger has too little to go by in a label of one word.
+        fits = _has_term_syntax(parse.source, spans[:, _BEGIN], spans[:, _END])
+        fits |= is_label & (spans[:, _END] - spans[:, _BEGIN] == 1)
+    else:  # A phrase with a function word in it is more often a clause than a term.
+        fits = _span_sums(~source_content, spans[:, _BEGIN], spans[:, _END]) == 0
+    spans, is_label = spans[fits], is_label[fits]
 
     begins, ends, target_begins, target_ends = np.ascontiguousarray(spans[:, _BEGIN:].T)
     lemmas = token_keys(parse.source.lemma if parse.source else text.source.words)
@@ -89,28 +97,58 @@ def occurrences(
     else:
         stems = token_keys(text.target.words, _STEM_LETTERS)
     stem_sums = np.append(np.uint64(0), np.cumsum(stems * target_content))
-    best_link = largest(verdict.confidence[verdict.accepted], link_sources, text.source.size)
-    total_confidence = _span_sums(best_link * source_content, begins, ends)
+    confidences = verdict.confidence[verdict.accepted]
+    source_best = largest(confidences, link_sources, text.source.size)
+    target_best = largest(confidences, link_targets, text.target.size)
+    confidence = np.minimum(
+        _span_minima(np.where(source_content, source_best, 1), begins, ends),
+        _span_minima(np.where(target_content, target_best, 1), target_begins, target_ends),
+    )
     return Occurrences(
         spans=spans,
         term=span_keys(lemmas, begins, ends),
         translation=stem_sums[target_ends] - stem_sums[target_begins],
-        confidence=(total_confidence / _span_sums(source_content, begins, ends)).astype(np.float32),
+        confidence=confidence,
+        is_whole=_is_whole(text.source, source_content, begins, ends),
+        is_label=is_label,
+        is_copy=span_keys(token_keys(text.source.words), begins, ends)
+        == span_keys(token_keys(text.target.words), target_begins, target_ends),
+        neighbours=_neighbours(text.source, source_marks, begins, ends),
+        target_neighbours=_neighbours(text.target, target_marks, target_begins, target_ends),
     )
 
 
-def _marks(side: Side) -> Flags:
-    """Flag punctuation and numbers."""
-    shape = shapes(side.words)
-    marks: Flags = (shape.punctuation | shape.digit)[side.words.ids]
-    return marks
+def _is_label(side: Side, marks: Flags, spans: Ints) -> Flags:
+    """Flag the spans that hold all the words of their source segment."""
+    words = _span_sums(~marks, side.starts[:-1], side.starts[1:])
+    flags: Flags = words[spans[:, _PAIR]] == spans[:, _END] - spans[:, _BEGIN]
+    return flags
 
 
-def _content(side: Side, trees: Trees | None, function_words: Keys) -> Flags:
-    """Flag the words that a term may begin or end with."""
-    if trees:
-        return trees.tagged(_TERM_EDGES)
-    return ~np.isin(name_keys(side.words), function_words)[side.words.ids]
+def _is_whole(side: Side, content: Flags, begins: Ints, ends: Ints) -> Flags:
+    """Flag the spans that are a whole run of content words."""
+    goes_on = np.zeros(side.size + 1, np.bool_)  # A token and the one before it are both content.
+    goes_on[1:-1] = content[1:] & content[:-1] & (side.position[1:] > 0)
+    all_content = _span_sums(content, begins, ends) == ends - begins
+    flags: Flags = all_content & ~goes_on[begins] & ~goes_on[ends]
+    return flags
+
+
+def _neighbours(side: Side, marks: Flags, begins: Ints, ends: Ints) -> Keys:
+    """Return the keys of the words before and after each span, in the shape (spans, 2)."""
+    words = np.append(np.where(marks, _AT_A_BOUNDARY, token_keys(side.words)), _AT_A_BOUNDARY)
+    opens_segment = np.append(side.position == 0, True)
+    before = np.where(opens_segment[begins], _AT_A_BOUNDARY, words[begins - 1])
+    after = np.where(opens_segment[ends], _AT_A_BOUNDARY, words[ends])
+    return np.stack([before, after], axis=1)
+
+
+def _untranslated(text: Bitext) -> Flags:
+    """Flag the pairs of several words whose target only copies the source."""
+    copies = [
+        source == target for source, target in zip(text.source.text, text.target.text, strict=True)
+    ]
+    return np.array(copies, np.bool_) & (text.source.lengths > 1)
 
 
 def _trimmed(spans: Ints, begin: int, end: int, content: Flags, marks: Flags) -> Ints:
@@ -140,43 +178,16 @@ def _span_sums(values: Flags | Floats, begins: Ints, ends: Ints) -> Floats:
     return sums
 
 
+def _span_minima(values: Floats, begins: Ints, ends: Ints) -> Floats:
+    minima = values[begins]
+    for offset in range(1, int((ends - begins).max(initial=0))):
+        minima = np.minimum(minima, values[np.minimum(begins + offset, ends - 1)])
+    return minima
+
+
 def _places(begins: Ints, ends: Ints) -> Ints:
     """Pack each span into one number, which sorts by the beginning and then by the end."""
     return begins.astype(np.int64) << 32 | ends
-
-
-def noun_like(side: Side) -> Counter[tuple[str, bool]]:
-    """Count the folded words, by whether they stand as a noun often does.
-
-    That is last in the sentence, before punctuation, or inside the sentence with a capital.
-    """
-    shape, ids = shapes(side.words), side.words.ids
-    is_boundary = shape.punctuation[ids] | (side.position == 0)
-    before_boundary = np.append(is_boundary[1:], True)[: side.size]
-    is_noun_like = before_boundary | (shape.capital[ids] & (side.position > 0))
-    codes, frequencies = np.unique(2 * ids + is_noun_like, return_counts=True)
-    counts: Counter[tuple[str, bool]] = Counter()
-    for code, frequency in zip(codes.tolist(), frequencies.tolist(), strict=True):
-        word, flag = divmod(code, 2)
-        counts[fold(side.words.names[word]), bool(flag)] += frequency
-    return counts
-
-
-def function_words(counts: Counter[tuple[str, bool]]) -> Keys:
-    """Guess the function words from the counts of `noun_like`, for a side without a parse.
-
-    They are the shortest words, and the short, frequent ones that seldom stand as a noun does.
-    """
-    frequent = max(_FREQUENT_SHARE * counts.total(), _FREQUENT_COUNT)
-    found = []
-    for word in {word for word, _ in counts}:
-        if len(word) > _MOST_FUNCTION_LETTERS or max(word) >= FIRST_IDEOGRAPH:
-            continue
-        total = counts[word, True] + counts[word, False]
-        seldom_noun_like = counts[word, True] < _NOUN_LIKE_SHARE * total
-        if len(word) <= _SURELY_FUNCTION_LETTERS or (total > frequent and seldom_noun_like):
-            found.append(word)
-    return string_keys(found)
 
 
 class Ranked(NamedTuple):
@@ -190,62 +201,69 @@ class Ranked(NamedTuple):
 def rank(
     shards: Sequence[Occurrences], least_count: int, least_share: float, sure: float
 ) -> list[Ranked]:
-    """Rank the terms that occur `least_count` times, by C-value (Frantzi et al. 2000).
+    """Rank the terms that occur `least_count` times by the variety of their contexts.
 
-    Frequent, long and surely linked terms come first, and an occurrence inside a longer term counts
-    for little. A translation that is seen once needs the confidence `sure`. Any but the first also
-    needs `least_share` of the term's occurrences.
+    A word that always has the same neighbour is a part of a longer term or of a stock phrase. Long
+    and surely linked terms count for more. A translation that is seen once needs the confidence
+    `sure`. Any but the first needs that too, and `least_share` of the term's occurrences.
     """
     if not any(len(shard.term) for shard in shards):
         return []
+    seen = Occurrences(*map(np.concatenate, zip(*shards, strict=True)))
     # Each occurrence gets the number of its term, and of its pair of term and translation.
-    _, term_of = np.unique(np.concatenate([shard.term for shard in shards]), return_inverse=True)
-    pair_keys, first_occurrence, pair_of = np.unique(
-        np.concatenate([shard.pair_keys for shard in shards]),
-        return_index=True,
-        return_inverse=True,
+    _, term_of = np.unique(seen.term, return_inverse=True)
+    pair_keys, first, pair_of = np.unique(seen.pair_keys, return_index=True, return_inverse=True)
+    term_of_pair = term_of[first]
+    term_counts, counts = np.bincount(term_of), np.bincount(pair_of)
+
+    lengths = seen.spans[:, _END] - seen.spans[:, _BEGIN]
+    contexts = _contexts(pair_of, seen.neighbours)
+    confidence = np.bincount(pair_of, seen.confidence) / counts
+    target_contexts = _contexts(pair_of, seen.target_neighbours)
+    scores = (
+        np.minimum(contexts, _TARGET_ALLOWANCE * target_contexts)
+        * confidence
+        * np.log2(1 + lengths[first])
     )
-    term_of_pair = term_of[first_occurrence]
-    term_counts, pair_counts = np.bincount(term_of), np.bincount(pair_of)
+    scores[seen.is_copy[first]] *= _COPY_WEIGHT
 
-    confidence = np.concatenate([shard.confidence for shard in shards])
-    lengths = np.concatenate([shard.spans[:, _END] - shard.spans[:, _BEGIN] for shard in shards])
-    shard_ends = np.cumsum([len(shard.term) for shard in shards])
-    counts_by_shard = np.split(term_counts[term_of], shard_ends[:-1])
-    freedom = np.concatenate(list(map(_freedom, shards, counts_by_shard)))
-    weights = np.log2(1 + lengths) ** 2 * (1 - np.sqrt(1 - freedom)) * confidence
-    scores, support = np.bincount(term_of, weights), np.bincount(pair_of, freedom**_FREEDOM_POWER)
-
-    least_confidence = np.where(pair_counts > 1, _LEAST_MEAN_CONFIDENCE * pair_counts, sure)
-    is_confident = np.bincount(pair_of, confidence) >= least_confidence
-    pairs = np.flatnonzero(is_confident & (term_counts[term_of_pair] >= least_count))
+    # A phrase is no fragment if it is a label, or is whole at least half of the time.
+    is_phrase, has_label = lengths[first] > 1, np.bincount(pair_of, seen.is_label) > 0
+    is_free = has_label | (2 * np.bincount(pair_of, seen.is_whole) >= counts)
+    may_be_first = (
+        (term_counts[term_of_pair] >= least_count)
+        & (confidence >= np.where(counts > 1, _LEAST_MEAN_CONFIDENCE, sure))
+        & (is_free | ~is_phrase)
+    )
+    may_be_further = (
+        (confidence >= sure)
+        & (counts >= least_share * term_counts[term_of_pair])
+        & (has_label | (is_free & is_phrase) | (contexts >= _SEVERAL_CONTEXTS))
+    )
     found: dict[int, Ranked] = {}
-    for pair in pairs[np.argsort(-support[pairs], kind="stable")].tolist():
-        term, count = int(term_of_pair[pair]), int(pair_counts[pair])
-        ranked = found.setdefault(term, Ranked(int(term_counts[term]), float(scores[term]), []))
-        is_common = count >= least_share * ranked.occurrences
-        is_supported = support[pair] >= max(_LEAST_MEAN_SUPPORT * count, _LEAST_SUPPORT)
-        if not ranked.translations or (is_common and is_supported):
-            ranked.translations.append((int(pair_keys[pair]), count))
-    return sorted(found.values(), key=lambda ranked: -ranked.score)
+    pairs = np.flatnonzero(may_be_first)
+    for pair in pairs[np.argsort(-scores[pairs], kind="stable")].tolist():
+        term = int(term_of_pair[pair])
+        ranked = found.setdefault(term, Ranked(int(term_counts[term]), float(scores[pair]), []))
+        if not ranked.translations or may_be_further[pair]:
+            ranked.translations.append((int(pair_keys[pair]), int(counts[pair])))
+    return list(found.values())
 
 
-def _freedom(shard: Occurrences, counts: Ints) -> Floats:
-    """Say how far each occurrence stands by itself, from 0 to 1.
+def _contexts(group_of: Ints, neighbours: Keys) -> Floats:
+    """Count the different neighbours of each group of occurrences, on its less varied side.
 
-    `counts` is how often each occurrence's term is in the corpus. Freedom is the share of those
-    that the commonest longer term around this occurrence does not account for.
+    This is accessor variety, in which each boundary counts as a new neighbour.
     """
-    begins, ends = shard.spans[:, _BEGIN], shard.spans[:, _END]
-    places, nested = _places(begins, ends), np.zeros(len(counts))
-    longest = int((ends - begins).max(initial=0))
-    for left, right in product(range(longest), repeat=2):
-        if left or right:
-            wider = _places(begins - left, ends + right)
-            rows = np.minimum(np.searchsorted(places, wider), len(places) - 1)
-            nested = np.maximum(nested, np.where(places[rows] == wider, counts[rows] - 1, 0))
-    freedom: Floats = 1 - np.minimum(nested / counts, 1)
-    return freedom
+    varieties = []
+    for words in neighbours.T:
+        _, context_of, repeats = np.unique(
+            combine(words, group_of), return_inverse=True, return_counts=True
+        )
+        novelty = np.where(words == _AT_A_BOUNDARY, 1, 1 / repeats[context_of])
+        varieties.append(np.bincount(group_of, novelty).round())
+    fewest: Floats = np.minimum(*varieties)
+    return fewest
 
 
 def are_variants(first: str, second: str) -> bool:
@@ -258,7 +276,7 @@ def are_variants(first: str, second: str) -> bool:
     return shorter == longer or all(
         any(_share_stem(word, other) for other in longer)
         for word in shorter
-        if len(word) > _SURELY_FUNCTION_LETTERS or word == max(shorter, key=len)
+        if len(word) > SURELY_FUNCTION_LETTERS or word == max(shorter, key=len)
     )
 
 
