@@ -195,7 +195,7 @@ class Ranked(NamedTuple):
 
     occurrences: int
     score: float
-    translations: list[tuple[int, int]]  # `pair_keys` and counts, the best supported first
+    translations: list[tuple[int, int]]  # `pair_keys` and counts, the commonest first
 
 
 def rank(
@@ -242,12 +242,12 @@ def rank(
     )
     found: dict[int, Ranked] = {}
     pairs = np.flatnonzero(may_be_first)
-    for pair in pairs[np.argsort(-scores[pairs], kind="stable")].tolist():
+    for pair in pairs[np.lexsort((-scores[pairs], -counts[pairs]))].tolist():
         term = int(term_of_pair[pair])
         ranked = found.setdefault(term, Ranked(int(term_counts[term]), float(scores[pair]), []))
         if not ranked.translations or may_be_further[pair]:
             ranked.translations.append((int(pair_keys[pair]), int(counts[pair])))
-    return list(found.values())
+    return sorted(found.values(), key=lambda ranked: -ranked.score)
 
 
 def _contexts(group_of: Ints, neighbours: Keys) -> Floats:

@@ -37,6 +37,8 @@ def json_lines(view: View, first: int = 0, end: int | None = None) -> Ints:
     members = {"pair": fields.numbers(np.arange(first, pairs.stop) + text.first_pair + 1)}
     if text.ids:
         members["id"] = texts(text.ids[pairs])
+    if text.files is not None:
+        members["file"] = strings(text.files.at(pairs))
     members["score"] = _rounded(view[topics.LINKS].scores[pairs])
     members["source"], members["target"] = (_sentences(view, side, pairs) for side in (0, 1))
     members["links"] = _links(view, pairs)

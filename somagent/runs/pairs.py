@@ -79,6 +79,7 @@ class AlignedPair:
     rules: tuple[Group, ...] = ()
     id: str | None = None
     spans: tuple[Span, ...] = ()
+    file: str | None = None  # where the corpus has several
 
     @classmethod
     def from_record(cls, record: Record) -> "AlignedPair":

@@ -121,6 +121,7 @@ def test_the_table_of_links_names_file_and_id(memory, tmp_path):
     table = somagent.link_table(tmp_path / "run")
     (row,) = table[(table.id == "k") & (table.source == "door")].itertuples(index=False)
     assert row[:-1] == (73, str(menu), "k", "door", 1, 3, 7, "kapi", 0, 0, 4)
+    assert somagent.load(tmp_path / "run")[-1].file == str(menu)
     assert len(table) == somagent.load(tmp_path / "run").summary.links
 
 

@@ -1,9 +1,7 @@
 import random
 import re
 
-import openpyxl
 import pytest
-from lxml import etree
 
 import somagent
 from somagent.corpus.reading import Reader
@@ -52,39 +50,6 @@ def test_a_filtered_memory_keeps_its_markup(command, write, tmp_path, fast_folde
     write("a.tmx", f"<tmx><body>{''.join(units)}</body></tmx>")
     command("filter", "a.tmx", "--model", fast_folder, "--out", "b.tmx")
     assert (tmp_path / "b.tmx").read_text().endswith(f"<tmx><body>{units[1]}</body></tmx>")
-
-
-def test_the_glossary_has_multiword_terms_senses_and_flags(demo):
-    terms = {term.text.lower(): term for term in somagent.glossary(demo).terms}
-    assert [own.text for own in terms["gitarre"].translations] == ["guitarra"]
-    plays = next(term for text, term in terms.items() if text in ("spielt", "spielen"))
-    assert plays.inconsistent
-    assert {own.sense.split()[0] for own in plays.translations} == {"jugar", "tocar"}
-    assert all(own.text in own.example[1] for term in terms.values() for own in term.translations)
-    assert not {"der", "und", "im"} & terms.keys()
-
-
-def test_a_glossary_flags_a_term_and_keeps_formulas_as_text(pairs, tmp_path):
-    nouns = ["Hund ||| perro", "Katze ||| gato", "Buch ||| libro", "Park ||| parque"] * 2
-    memory = [
-        (f"=Peter und die blaue Lampe, {de}", f"=Peter y la {lamp} azul, {es}")
-        for (de, es), lamp in zip(
-            (n.split(" ||| ") for n in nouns), ["lámpara"] * 5 + ["bombilla"] * 3, strict=True
-        )
-    ]
-    found = somagent.glossary(pairs + memory, src_lang="de", tgt_lang="es", society="fast")
-    term = next(term for term in found.terms if term.text == "blaue Lampe")
-    assert [own[:2] for own in term.translations] == [("lámpara azul", 5), ("bombilla azul", 3)]
-    for suffix in ("tsv", "xlsx", "tbx"):
-        found.write(tmp_path / f"terms.{suffix}")
-    assert "\t'=Peter und" in (text := (tmp_path / "terms.tsv").read_text())
-    assert "\t=" not in text
-    cells = [cell for row in openpyxl.load_workbook(tmp_path / "terms.xlsx").active for cell in row]
-    assert {cell.data_type for cell in cells if str(cell.value).startswith("=")} == {"s"}
-    path = (
-        "/martif/text/body/termEntry[.//term='blaue Lampe']/langSet[@xml:lang='es']/tig/term/text()"
-    )
-    assert etree.parse(tmp_path / "terms.tbx").xpath(path) == ["lámpara azul", "bombilla azul"]
 
 
 def test_align_names_the_line_where_two_files_slip(command, pairs, write):

@@ -29,7 +29,7 @@ def split(text: bytes, mark: str) -> Field:
 
 def words(names: Sequence[str], ids: Ints | None = None) -> Field:
     """A field a token, in one text with a space after each, so that phrases are pieces of it."""
-    field = split("".join(f"{name} " for name in names).encode(), " ")
+    field = split(" ".join((*names, "")).encode(), " ")
     return field if ids is None else split(join([field.at(ids)], [" "]), " ")
 
 
