@@ -15,7 +15,7 @@ TAG_KINDS = ("opening", "closing", "empty")
 CODE_SIGNS = ("%", "{", "<", "&", "@", "$(", "://", "www.")  # All code holds one of these.
 
 _PLACEHOLDER = r"""
-    (?P<printf> (?<!(?<![%\d])\d+) %                    # A number's per cent sign begins none.
+    (?P<printf> % (?<!(?<![%\d])\d+%)                   # A number's per cent sign begins none.
         (?: (?P<position>\d+)\$ | (?P<mapping>\([\w.-]+\)) )?
         (?P<format> [-+\#0']*+ (?:\d++|\*(?:\d+\$)?)? (?:\.(?:\d++|\*(?:\d+\$)?))?
                     (?:hh|ll|[hlLqjzt])? [diouxXeEfFgGcsp@] ) )
@@ -48,6 +48,7 @@ _IN_TEXT = regex.compile(_CODE, _FLAGS)
 _IN_BRANCH = regex.compile(
     rf"{_CODE} | (?P<last>\}}\s*\}}) | (?P<choice>\}}\s*{_SELECTOR} | \#)", _FLAGS
 )
+_CLOSED_ELEMENT = regex.compile(r"</([^\s<>]++)>")
 _VOID_ELEMENTS = frozenset({"br", "hr", "img", "wbr"})  # HTML never closes these.
 # These are tags even if nothing closes them. Any other word in angle brackets may be prose, as
 # `<file>` is in a program's usage line.
@@ -109,7 +110,7 @@ def twins(source: Sequence[Code], target: Sequence[Code]) -> list[tuple[int, int
 
 def _scan(text: str, start: int, end: int, positions: Iterator[int]) -> Iterator[Code]:
     """Give the code between two offsets. `positions` numbers printf's unnumbered arguments."""
-    open_messages = 0
+    open_messages, closed = 0, set(_CLOSED_ELEMENT.findall(text, start, end))
     while match := (_IN_BRANCH if open_messages else _IN_TEXT).search(text, start, end):
         start = match.end()
         if match.lastgroup == "argument":
@@ -119,7 +120,7 @@ def _scan(text: str, start: int, end: int, positions: Iterator[int]) -> Iterator
         if match.lastgroup != "tag":
             kind, key = _kind_and_key(match, positions)
             yield Code(match.start(), match.end(), kind, match[0], key)
-        elif _is_markup(match):
+        elif _is_markup(match, closed):
             inner = tuple(_scan(text, match.end("element"), match.end(), positions))
             kind, key = _tag_kind_and_key(match)
             yield Code(match.start(), match.end(), kind, match[0], key, inner)
@@ -143,11 +144,12 @@ def _kind_and_key(match: regex.Match[str], positions: Iterator[int]) -> tuple[Co
     return "placeholder", unspaced
 
 
-def _is_markup(tag: regex.Match[str]) -> bool:
-    """Whether something in angle brackets is a tag, and no prose."""
+def _is_markup(tag: regex.Match[str], closed: set[str]) -> bool:
+    """Whether something in angle brackets is a tag, and no prose. The text has closing tags for
+    the elements in `closed`."""
     if tag["closes"] or tag["attributes"] or tag[0].endswith("/>"):
         return True
-    return tag["element"].lower() in _PLAIN_ELEMENTS or f"</{tag['element']}>" in tag.string
+    return tag["element"].lower() in _PLAIN_ELEMENTS or tag["element"] in closed
 
 
 def _tag_kind_and_key(tag: regex.Match[str]) -> tuple[CodeKind, str]:

@@ -31,6 +31,7 @@ _STEM_LETTERS = 5  # Without a parse, a word's forms share so many letters.
 
 _LEAST_MEAN_CONFIDENCE = 0.6  # A term's first translation needs this, if it is seen several times.
 _SEVERAL_CONTEXTS = 2  # Inside one fixed phrase, links are often crossed in the same way each time.
+_HABIT_COUNT = 8  # A translation that is seen so often needs no variety of contexts.
 # A translation that always has the same neighbour lacks a part. But its contexts may be so many
 # times fewer than its term's, since some languages put an article before most nouns.
 _TARGET_ALLOWANCE = 3
@@ -235,10 +236,11 @@ def rank(
         & (confidence >= np.where(counts > 1, _LEAST_MEAN_CONFIDENCE, sure))
         & (is_free | ~is_phrase)
     )
+    is_habit = (counts >= _HABIT_COUNT) & ~seen.is_copy[first]
     may_be_further = (
         (confidence >= sure)
         & (counts >= least_share * term_counts[term_of_pair])
-        & (has_label | (is_free & is_phrase) | (contexts >= _SEVERAL_CONTEXTS))
+        & (has_label | (is_free & is_phrase) | (contexts >= _SEVERAL_CONTEXTS) | is_habit)
     )
     found: dict[int, Ranked] = {}
     pairs = np.flatnonzero(may_be_first)
