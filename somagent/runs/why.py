@@ -99,9 +99,11 @@ class PairAccount:
 
     def _pinned(self, cell: Link) -> str:
         """Say who has decided the cell in the Arbiter's place, if anyone has."""
+        if not (posted := self._view.all(topics.PINS)):
+            return ""
         pairs = len(self._view.text)
-        alone = Cells.of([[cell] if pair == self.place else [] for pair in range(pairs)])
-        for agent, pins in reversed(self._view.all(topics.PINS).items()):
+        alone, _ = Cells.collect(pairs, *np.array([[self.place], [cell[0]], [cell[1]]]))
+        for agent, pins in reversed(posted.items()):
             if pins.decisions(alone)[0].item():
                 outcome = "linked" if self.is_linked(cell) else "not linked"
                 decider = pins.authority or agent

@@ -268,6 +268,7 @@ def test_an_index_is_built_once_outside_the_run_and_goes_by_its_content(
     assert RunIndex(copy).is_built("text")
     shutil.copytree(demo_folder, shutil.rmtree(copy) or copy)
     assert not RunIndex(copy).is_built("text")
+    assert len(list(cache.iterdir())) == 1  # The index of the run that was replaced is gone.
     if os.name == "posix":
         assert {folder.stat().st_mode & 0o777 for folder in cache.iterdir()} == {0o700}
 

@@ -70,16 +70,16 @@ def _cached_folder(key: str, origin: Path) -> Path:
     make_private(folder := indexes / key)
     (folder / _ORIGIN).write_bytes(os.fsencode(origin))
     for other in indexes.iterdir():
-        if other != folder and _KEY.fullmatch(other.name) and _is_abandoned(other):
+        if other != folder and _KEY.fullmatch(other.name) and _is_abandoned(other, origin):
             shutil.rmtree(other, ignore_errors=True)
     return folder
 
 
-def _is_abandoned(index: Path) -> bool:
-    """Tell whether the run of an index is gone, or has not been queried for a month."""
+def _is_abandoned(index: Path, opened: Path) -> bool:
+    """Tell whether an index's run is gone, replaced by the `opened` one, or unused for a month."""
     try:
         origin = Path(os.fsdecode((index / _ORIGIN).read_bytes()))
         unused_seconds = time.time() - (index / _ORIGIN).stat().st_mtime
-        return unused_seconds > _KEPT_SECONDS or not origin.exists()
+        return unused_seconds > _KEPT_SECONDS or origin == opened or not origin.exists()
     except OSError:
         return False
