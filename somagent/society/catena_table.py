@@ -1,11 +1,10 @@
 """A run's aligned catenae, gathered over the corpus: counted, ranked and exported."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -13,28 +12,18 @@ from somagent import output
 from somagent.blackboard import topics
 from somagent.blackboard.board import View
 from somagent.corpus.aligned import Pairs
-from somagent.corpus.columns import Flags
-from somagent.corpus.findings import Groups
 from somagent.corpus.formats import fields, moses
-from somagent.corpus.text import Side, fold
-from somagent.corpus.trees import ROOT, UPOS, Trees
 from somagent.errors import InputError
-from somagent.methods.catenae import constructions
 from somagent.methods.catenae.catena_pairs import aligned_catenae
-from somagent.methods.catenae.constructions import Catena, Member, content_words
-from somagent.methods.catenae.shifts import SHIFTS, find_shifts
 from somagent.methods.phrases import phrase_scores
 from somagent.runs import lexicon
 from somagent.runs.index.database import Part, Writer
 from somagent.runs.index.lists import ListKind, ListWriter, Place, read_list
 from somagent.runs.run import Run
+from somagent.society.catena_expressions import Expression, Expressions
+from somagent.society.catena_occurrences import Occurrence, ShardCatenae, trees_of, usual_shifts
 
-GAP = "…"
 _TRAINING_SIZE, _PHRASE_SIZE = 20, 7  # tokens: the paper's sets A and B
-_MOST_CONTENT = 3  # words a side of an expression
-_UNSEEN = 2  # added to the count of a side, so that a rare pair does not look regular
-_UNEQUAL_LITERALNESS = 0.1  # Sides with unequal numbers of content words are at most so literal.
-_LITERAL_PENALTY = 4  # An expression scores nothing from a quarter of literal links on.
 _TABLE = "phrase-table"
 _EXPORT = output.Kind((_TABLE, "train.src", "train.tgt"))
 _LEAST_EXPRESSION_COUNT = 2  # The index lists the expressions that occur so often.
@@ -60,26 +49,6 @@ SHIFTED = ListKind(
 LISTS = (CATENAE, NON_LITERAL, SHIFTED)
 
 
-class Occurrence(NamedTuple):
-    """One aligned pair of catenae, at one place in the corpus."""
-
-    source: Catena
-    target: Catena
-    shifts: tuple[str, ...]
-    phrases: tuple[str, str]  # with an ellipsis for each gap
-    confidence: float
-    minimal: bool
-    place: tuple[int, int]  # the pair, and the position of the source's top
-    positions: tuple[list[int], list[int]]
-
-    def shown_for(self, key: int) -> Place:
-        """Return the occurrence as a place that shows the row with this key."""
-        return Place(key, self.place[0] + 1, *self.positions)
-
-
-_Lemmas = tuple[tuple[str, ...], ...]  # These are the sorted content lemmas of each side.
-
-
 @dataclass(frozen=True)
 class CatenaPair:
     """A pair of catenae, counted over the corpus."""
@@ -103,84 +72,17 @@ class CatenaPair:
         return cls(source, target, count, confidence, kind, shifts)
 
 
-def _trees_and_catenae(view: View, run: Run) -> tuple[tuple[Trees, Trees], Groups]:
-    groups, parse = view.get(topics.CATENAE), view.get(topics.PARSE)
-    if not (groups and parse and (trees := parse.both)):
-        raise InputError(
-            f"This run of '{run.summary.society}' has no catenae. They need the Catena agent "
-            "and trees for both languages: align with `default` and pipelines, or CoNLL-U."
-        )
-    return trees, groups
-
-
-def occurrences(run: Run) -> Iterator[Occurrence]:
-    """Give the pairs that the Catena agent posted, if they have more than two tokens in all."""
-    for view in run.views():
-        yield from _occurrences(view, *_trees_and_catenae(view, run))
-
-
-def _occurrences(view: View, trees: tuple[Trees, Trees], groups: Groups) -> Iterator[Occurrence]:
-    i, j = view[topics.LINKS].links.tokens(view.text)
-    source = _words(view.text.source, trees[0], content_words(trees[0], trees[1], i, j))
-    target = _words(view.text.target, trees[1], content_words(trees[1], trees[0], j, i))
-    shifts = find_shifts(view.text, trees, view[topics.LINKS], groups)
-    confidence, kinds = groups.confidence.tolist(), groups.kind.tolist()
-    for pair, (first, end) in enumerate(pairwise(groups.starts.tolist())):
-        for row in range(first, end):
-            sources, targets = groups.members(row)
-            if len(sources) + len(targets) == 2:  # This is a word link.
-                continue
-            sides = _catena(source[pair], sources), _catena(target[pair], targets)
-            phrases = _phrase(sides[0], sources), _phrase(sides[1], targets)
-            yield Occurrence(
-                *sides,
-                shifts[row],
-                phrases,
-                confidence[row],
-                kinds[row] == "minimal",
-                (view.text.first_pair + pair, sources[constructions.top(sides[0])]),
-                (sources, targets),
-            )
-
-
-def _words(side: Side, trees: Trees, is_content: Flags) -> list[Sequence[Member]]:
-    """Return the words of each sentence, with heads counted in that sentence."""
-    heads = np.where(trees.head == ROOT, -1, side.position[trees.head]).tolist()
-    tags, lemmas = [UPOS[tag] for tag in trees.upos.tolist()], map(fold, trees.lemma.tolist())
-    columns = (
-        side.words.unspaced().tolist(),
-        lemmas,
-        tags,
-        trees.relation.tolist(),
-        is_content.tolist(),
-        heads,
-    )
-    return side.split(list(map(Member, *columns)))
-
-
-def _catena(sentence: Sequence[Member], positions: list[int]) -> Catena:
-    words = (sentence[position] for position in positions)
-    return [
-        Member(*w[:-1], positions.index(w.head) if w.head in positions else None) for w in words
-    ]
-
-
-def _phrase(catena: Catena, positions: list[int]) -> str:
-    gaps = ["", *(f"{GAP} " if after > before + 1 else "" for before, after in pairwise(positions))]
-    return " ".join(gap + word.form for gap, word in zip(gaps, catena, strict=True))
-
-
-def _pair(seen: Sequence[Occurrence], kind: str, score: float) -> CatenaPair:
-    """Describe a group of occurrences by its commonest wording."""
+def _described(expression: Expression) -> CatenaPair:
+    """Describe an expression by its commonest wording."""
+    seen = expression.occurrences
     phrases = Counter(one.phrases for one in seen).most_common(1)[0][0]
     worded_so = [one for one in seen if one.phrases == phrases]
-    shifts = _usual_shifts([shift for one in worded_so for shift in one.shifts], len(worded_so))
-    return CatenaPair(*phrases, len(seen), score, kind, shifts)
+    shifts = usual_shifts([shift for one in worded_so for shift in one.shifts], len(worded_so))
+    return CatenaPair(*phrases, len(seen), expression.score, expression.construction, shifts)
 
 
-def _usual_shifts(seen: Sequence[str], occurrences: int) -> tuple[str, ...]:
-    """Keep the shifts that were `seen` in at least half of a pair's occurrences."""
-    return tuple(shift for shift in SHIFTS if 2 * seen.count(shift) >= occurrences) if seen else ()
+def _place(key: int, one: Occurrence) -> Place:
+    return Place(key, one.pair, *one.positions)
 
 
 @dataclass(slots=True)
@@ -213,26 +115,27 @@ class _Tallies:
         """Give the key and the row of each pair, most frequent first."""
         for phrases, tally in sorted(self._tallies.items(), key=lambda entry: -entry[1].confidence):
             kind = "minimal" if tally.minimal else "composed"
-            shifts = _usual_shifts(tally.shifts, tally.count)
+            shifts = usual_shifts(tally.shifts, tally.count)
             mean = tally.confidence / tally.count
             yield tally.key, CatenaPair(*phrases, tally.count, mean, kind, shifts).row
 
 
 def _fill_index(writer: Writer) -> None:
     """Write the three lists of catenae, from one pass over the run."""
-    tallies, candidates = _Tallies(), []
+    tallies, expressions = _Tallies(), Expressions()
     shifted: defaultdict[tuple[str, str, str], list[Occurrence]] = defaultdict(list)
     with ListWriter(writer) as lists:
         for view in writer.views("indexing the catenae"):
-            found = list(_occurrences(view, *_trees_and_catenae(view, writer.run)))
-            lists.add_places(CATENAE, (one.shown_for(tallies.add(one)) for one in found))
-            candidates += filter(_may_be_expression, found)
-            for one in found:
+            shard = ShardCatenae(view, writer.run)
+            lists.add_places(CATENAE, (_place(tallies.add(one), one) for one in shard.occurrences))
+            expressions.add(shard)
+            for one in shard.occurrences:
                 for shift in one.shifts:
                     shifted[*one.phrases, shift].append(one)
         lists.add_rows(CATENAE, tallies.rows())
-        ranked = _ranked_expressions(writer.run, candidates, _LEAST_EXPRESSION_COUNT)
-        _add_list(lists, NON_LITERAL, [(pair.row, seen) for pair, seen in ranked])
+        link_counts = lexicon.lexicon(writer.run, lemmas=True)
+        ranked = expressions.ranked(link_counts, _LEAST_EXPRESSION_COUNT)
+        _add_list(lists, NON_LITERAL, [(_described(one).row, one.occurrences) for one in ranked])
         by_count = sorted(shifted.items(), key=lambda entry: -len(entry[1]))
         rows = [((*phrases, len(seen), shift), seen) for (*phrases, shift), seen in by_count]
         _add_list(lists, SHIFTED, rows)
@@ -243,7 +146,7 @@ def _add_list(
 ) -> None:
     """Write a list from the cells and the occurrences of each row."""
     lists.add_rows(listed, enumerate(cells for cells, _ in rows))
-    places = (one.shown_for(key) for key, (_, seen) in enumerate(rows) for one in seen)
+    places = (_place(key, one) for key, (_, seen) in enumerate(rows) for one in seen)
     lists.add_places(listed, places)
 
 
@@ -261,103 +164,13 @@ def non_literal_catenae(run: Run, least_count: int = _LEAST_EXPRESSION_COUNT) ->
     Such a pair goes together regularly, while elsewhere one of its words is translated otherwise.
     """
     if least_count < _LEAST_EXPRESSION_COUNT:
-        ranked = _ranked_expressions(run, filter(_may_be_expression, occurrences(run)), least_count)
-        return [pair for pair, _ in ranked]
+        expressions = Expressions()
+        for view in run.views():
+            expressions.add(ShardCatenae(view, run))
+        ranked = expressions.ranked(lexicon.lexicon(run, lemmas=True), least_count)
+        return list(map(_described, ranked))
     listed = map(CatenaPair.of_row, read_list(run, PART, NON_LITERAL))
     return [pair for pair in listed if pair.count >= least_count]
-
-
-def _ranked_expressions(
-    run: Run, candidates: Iterable[Occurrence], least_count: int
-) -> list[tuple[CatenaPair, list[Occurrence]]]:
-    """Return the non-literal ones among the `candidates`, best first, with their occurrences."""
-    expressions = _expressions(candidates)
-    side_counts: Counter[tuple[int, tuple[str, ...]]] = Counter()
-    for lemmas, seen in expressions.items():
-        side_counts.update(dict.fromkeys(enumerate(lemmas), len(seen)))
-    link_counts = lexicon.lexicon(run, lemmas=True)
-    word_totals: Counter[tuple[int, str]] = Counter()
-    for words, count in link_counts.items():
-        word_totals.update(dict.fromkeys(enumerate(words), count))
-    scored = []
-    for lemmas, seen in expressions.items():
-        if (count := len(seen)) < least_count or _is_copied(seen[0]):
-            continue
-        rarer_side = min(side_counts[n, side] for n, side in enumerate(lemmas) if len(side) > 1)
-        regularity = count / (rarer_side + _UNSEEN)
-        literalness = {
-            (side, word): _literalness(
-                side, word, lemmas[1 - side], count, link_counts, word_totals
-            )
-            for side in (0, 1)
-            for word in lemmas[side]
-        }
-        if any(one.minimal for one in seen):
-            literal = min(literalness.values())
-        else:  # These are two verbs with their objects, and it is the verbs that must be unusual.
-            verbs = (side[constructions.top(side)].lemma for side in seen[0][:2])
-            literal = max(literalness[verb] for verb in enumerate(verbs))
-        if len(lemmas[0]) != len(lemmas[1]):
-            literal = min(literal, _UNEQUAL_LITERALNESS)
-        idiomatic = max(1 - _LITERAL_PENALTY * literal, 0)
-        score = regularity * idiomatic * sum(one.confidence for one in seen) / count
-        if score > 0:
-            kind = constructions.construction(seen[0].source, seen[0].target)
-            scored.append((_pair(seen, kind, score), seen))
-    return sorted(scored, key=lambda entry: -entry[0].confidence)
-
-
-def _expressions(candidates: Iterable[Occurrence]) -> dict[_Lemmas, list[Occurrence]]:
-    """Group pairs by the content lemmas of their two sides."""
-    grouped: defaultdict[_Lemmas, dict[object, Occurrence]] = defaultdict(dict)
-    for one in candidates:
-        # The smallest at each place comes first.
-        grouped[_content_lemmas(one)].setdefault(one.place, one)
-    return {lemmas: list(by_place.values()) for lemmas, by_place in grouped.items()}
-
-
-def _content_lemmas(one: Occurrence) -> _Lemmas:
-    return tuple(
-        tuple(sorted(word.lemma for word in side if word.is_content))
-        for side in (one.source, one.target)
-    )
-
-
-def _may_be_expression(one: Occurrence) -> bool:
-    """Tell whether a pair is tight, and has content words on both sides and several on one."""
-    if not _is_tight(one):
-        return False
-    lemmas = _content_lemmas(one)
-    return all(lemmas) and 1 < max(map(len, lemmas)) <= _MOST_CONTENT
-
-
-def _is_tight(one: Occurrence) -> bool:
-    """Tell whether a pair is minimal, or is a verb with its object on both sides.
-
-    Other pairs that the links divide are nearly all literal, however rare their words' links.
-    """
-    return one.minimal or all(map(constructions.is_verb_with_object, (one.source, one.target)))
-
-
-def _is_copied(one: Occurrence) -> bool:
-    """Tell whether a pair is a name, or words that were left untranslated."""
-    source, target = ([word for word in side if word.is_content] for side in one[:2])
-    names = len(source) == len(target) and all(w.upos == "PROPN" for w in source + target)
-    source_forms, target_forms = ({fold(word.form) for word in side} for side in (source, target))
-    return names or source_forms <= target_forms or target_forms <= source_forms
-
-
-def _literalness(
-    side: int,
-    word: str,
-    others: Sequence[str],
-    inside: int,
-    counts: Counter[tuple[str, str]],
-    totals: Counter[tuple[int, str]],
-) -> float:
-    """Return the share of the word's links outside the expression that go to the same words."""
-    together = max(counts[(other, word) if side else (word, other)] for other in others)
-    return (max(together - inside, 0) + 0.5) / (max(totals[side, word] - inside, 0) + 1)
 
 
 def export_catenae(run: Run, folder: str | Path, *, force: bool = False) -> tuple[int, int]:
@@ -399,7 +212,7 @@ def export_catenae(run: Run, folder: str | Path, *, force: bool = False) -> tupl
 
 def _large_pairs(view: View, run: Run) -> Pairs:
     """Find a shard's catena pairs anew, up to the size that the training set takes."""
-    trees, _ = _trees_and_catenae(view, run)
+    trees = trees_of(view, run)
     if (agent := run.config.name_of("catena")) is None:
         raise InputError("Only the Catena agent's pairs can be exported. Align with `default`.")
     settings = run.config.agents[agent].settings.model_dump()
