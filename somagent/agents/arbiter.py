@@ -24,6 +24,7 @@ from somagent.methods.arbiter import adaptation, distillation, effects
 from somagent.methods.arbiter.decision import DecisionRule, Method, with_pair_scores
 from somagent.methods.arbiter.disputes import open_disputes
 from somagent.methods.arbiter.doubt import ALWAYS, doubt, threshold_for
+from somagent.methods.arbiter.extra_sentences import without_extra_sentences
 from somagent.methods.arbiter.pinning import with_pins
 from somagent.methods.arbiter.weights import ArbiterWeights
 from somagent.methods.kernels.fitting import Examples
@@ -132,7 +133,8 @@ class Arbiter(Agent[ArbiterSettings, ArbiterMemory]):
             if len(disputes):
                 yield Post(topics.DISPUTES, disputes)
                 return
-        yield Post(topics.LINKS, with_pair_scores(with_pins(draft, debate.pins()), hearing))
+        decision = with_pins(without_extra_sentences(draft, hearing), debate.pins())
+        yield Post(topics.LINKS, with_pair_scores(decision, hearing))
 
     def translate(self, view: View) -> Iterator[Post]:
         """Answer doubts about some words with their decided links."""

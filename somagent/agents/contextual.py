@@ -22,12 +22,12 @@ from somagent.methods.contextual.adapter import Adapter
 from somagent.methods.contextual.backends import EncoderChoice, choose_arithmetic
 from somagent.methods.contextual.encoder import Encoder, load_encoder
 from somagent.methods.contextual.loading import LABSE, MINILM, exact_revision, is_folder
+from somagent.methods.contextual.long_pairs import compare_by_block
 from somagent.methods.contextual.similarity import (
     Comparison,
     Encoded,
     TokenVectors,
     as_evidence,
-    compare,
     embedding_priors,
 )
 from somagent.methods.contextual.threads import HeadStart, encode_pairs
@@ -196,7 +196,7 @@ class Contextual(Agent[ContextualSettings, Adapter]):
             token_vectors.add(pair, source)
             if source.vectors.size and target.vectors.size:
                 rows = slice(asked.starts[pair], asked.starts[pair + 1])
-                comparisons[pair] = compare(source, target, (asked.i[rows], asked.j[rows]))
+                comparisons[pair] = compare_by_block(source, target, (asked.i[rows], asked.j[rows]))
 
         chosen, workers = escalations.chosen, self.situation.workers
         encode_pairs(self._encoder, text.sides, chosen, compare_pair, workers, self._head_start)

@@ -5,11 +5,14 @@ Further abbreviations are learned from the text itself.
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from itertools import accumulate, groupby, pairwise
 
+import numpy as np
 import regex
 
+from somagent.corpus.columns import Flags, Ints
+from somagent.corpus.text import Labels, Side
 from somagent.corpus.tokenise import is_unspaced
 
 _CLOSING = r"""[\p{Pe}\p{Pf}\p{Pi}"']*"""
@@ -24,6 +27,7 @@ _DISGUISES = (
     (regex.compile(rf"\d(?<=\.{_CLOSING}\s+\d)"), "A"),
     (regex.compile(r"[\n\r\x85\u2028\u2029]"), " "),
 )
+_STOP = regex.compile(r"[\p{STerm}…;]")
 _SPACED_STOP = regex.compile(r"\.(?=\s)")
 _ROOT_LOCALE = ""
 _USUAL_LANGUAGE = "en"  # Its abbreviations serve where the language is not known.
@@ -53,9 +57,26 @@ def split_sentences(lines: Iterable[str], language: str | None = None) -> list[s
     ]
 
 
-def sentence_breaks(text: str) -> list[int]:
-    """Return the offset of each sentence of one paragraph, but for the first."""
-    return list(_breaks(text, None, Counter(_WORD.findall(text))))
+def sentence_starts(side: Side, segment: int) -> Ints:
+    """Return the position of each sentence's first token in a segment, and the segment's length."""
+    text, spans = side.text[segment], side.spans[side.starts[segment] : side.starts[segment + 1]]
+    breaks = list(_breaks(text, None, Counter(_WORD.findall(text))))
+    return np.union1d([0, len(spans)], spans[:, 0].searchsorted(breaks))
+
+
+def stops_of(words: Labels) -> Flags:
+    """Tell which tokens end in a mark that can end a sentence."""
+    last_letters = words.letters[np.flatnonzero(words.letters == ord("\n")) - 1]
+    return _stop_table().take(last_letters, mode="clip")[words.ids]
+
+
+@cache
+def _stop_table() -> Flags:
+    """Flag the stops among the first 65,536 code points, of which the last is none."""
+    table = np.zeros(1 << 16, np.bool_)
+    characters = np.arange(len(table), dtype="<u4").tobytes().decode("utf-32-le", "surrogatepass")
+    table[[stop.start() for stop in _STOP.finditer(characters)]] = True
+    return table
 
 
 def join_text(pieces: Iterable[str]) -> str:

@@ -1,10 +1,9 @@
-from itertools import pairwise
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from somagent.corpus.sentences import sentence_breaks, split_sentences
+from somagent.corpus.sentences import sentence_starts, split_sentences
+from somagent.corpus.tokenise import tokenise
 
 
 @pytest.mark.parametrize(
@@ -61,4 +60,8 @@ def test_wrapped_chinese_is_joined_without_spaces_and_a_list_is_not():
 @given(st.text("Ab 1.?;…»[]\n😀。α", max_size=30))
 def test_splitting_loses_no_text(text):
     assert "".join("".join(split_sentences(text.split("\n"))).split()) == "".join(text.split())
-    assert all(0 < left < right for left, right in pairwise([*sentence_breaks(text), len(text)]))
+
+
+def test_a_segment_is_split_at_its_tokens():
+    side = tokenise(["Yes.", "Dr. Li 😀 came.\nShe said: “Go!” We went."])
+    assert sentence_starts(side, 1).tolist() == [0, 6, 13, 16]

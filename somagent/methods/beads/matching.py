@@ -27,7 +27,7 @@ _WIDENING_REACH = 4  # It grows this many band widths before and after such a pl
 # The weights with an encoder suit languages that it knows well, where a word's log odds are about
 # this high. Where they are lower, the weights move towards those without an encoder.
 _FULL_CLARITY, _LEAST_TRUST = 1.8, 0.2
-_LEAST_PROBABILITY = 0.4  # Sentences are left unpaired if no bead of theirs is as likely as this.
+_LEAST_PROBABILITY = 0.4  # A bead raises the expected F-score if it has about half of that.
 
 
 class Matching:
@@ -76,18 +76,22 @@ class Matching:
             weight = trust * WITH_ENCODER[name] + (1 - trust) * WITHOUT_ENCODER.get(name, 0)
             scores += np.float32(weight) * table
         probabilities, _ = bead_probabilities(self.band, scores)
-        self.path, self.confidence = likeliest_beads(self.band, probabilities)
+        self.path, self.confidence = _likeliest_beads(self.band, probabilities)
+
+    def meaning_of_beads(self) -> Floats:
+        """Return the encoder's log odds for each bead of the path. An omission has zero."""
+        assert self._meaning_scores is not None
+        return self.band.along(self.path, self._meaning_scores)
 
     def _trust_in_encoder(self) -> float:
         """Return up to 1, by how clearly the encoder sees translations in the path's beads."""
-        if self._meanings is None or self._meaning_scores is None:
+        if self._meanings is None:
             return 0
         tokens = np.diff(
             [starts[ends] for starts, ends in zip(self._meanings.starts, self.path.T, strict=True)]
         )
-        scores = self.band.along(self.path, self._meaning_scores)
         is_paired = tokens.all(axis=0)
-        clarity = scores.sum() / max(np.sqrt(tokens[:, is_paired]).sum(), 1)
+        clarity = self.meaning_of_beads().sum() / max(np.sqrt(tokens[:, is_paired]).sum(), 1)
         return float(np.clip(clarity / _FULL_CLARITY, _LEAST_TRUST, 1))
 
     def _widen(self) -> bool:
@@ -105,7 +109,7 @@ class Matching:
         return True
 
 
-def likeliest_beads(band: Band, probabilities: Floats) -> tuple[Ints, Floats]:
+def _likeliest_beads(band: Band, probabilities: Floats) -> tuple[Ints, Floats]:
     """Return the path with the most right beads to be expected, and each bead's probability."""
     gains = np.where(IS_PAIRED, probabilities - np.float32(_LEAST_PROBABILITY), np.float32(0))
     path, _ = best_path(band, [gains])

@@ -16,6 +16,7 @@ from somagent.corpus.evidence import Evidence, Reasons, Traits
 from somagent.corpus.findings import Vectors
 from somagent.corpus.links import Cells
 from somagent.corpus.text import Bitext, Side
+from somagent.methods.beads.paragraphs import Paragraph, as_paragraphs, matched_blocks
 from somagent.methods.kernels import hmm
 from somagent.methods.kernels.simd import WIDTH
 from somagent.methods.kernels.vectors import unit_length
@@ -40,7 +41,7 @@ _JUMPS /= _JUMPS.sum()
 _HMM_PADDING = 3 * WIDTH  # The HMM's work space needs this many more rows and columns.
 
 # The features of a cell. One named `@source` is the choice of the source token among the target's.
-_FEATURES = (
+FEATURES = (
     "support",
     *("chooses@source", "chooses@target"),  # the mean over the compared layers
     *("shallow@source", "shallow@target"),  # in the first of them
@@ -55,10 +56,11 @@ _TRAITS = ("best_cosine", "like_next", "like_previous", "pieces")
 
 
 class Encoded(NamedTuple):
-    """A sentence as the encoder gives it."""
+    """One side of a pair as the encoder gives it."""
 
     vectors: Floats  # (layers, subwords, dimensions)
     starts: Ints  # Token n has the subwords starts[n]:starts[n + 1].
+    paragraph: Paragraph | None = None  # These are its sentences, if each was encoded alone.
 
 
 class Comparison(NamedTuple):
@@ -100,17 +102,23 @@ def embedding_priors(text: Bitext, source: Floats, target: Floats) -> Evidence:
     """Return evidence from one vector for each distinct word, whatever its context."""
     found = [np.zeros((6, 0))]  # The six rows are those unpacked below; a column is a cell.
     for pair in range(len(text)):
-        source_words, target_words = (
-            side.words.ids[side.starts[pair] : side.starts[pair + 1]] for side in text.sides
-        )
-        if len(source_words) and len(target_words):
-            cosines = source[source_words] @ target[target_words].T
-            by_source, by_target = _softmax(cosines, axis=1), _softmax(cosines, axis=0)
-            i, j = np.nonzero(np.maximum(by_source, by_target) > _STRONG_SUPPORT)
-            pairs = np.full(len(i), pair)
-            found.append(np.array([pairs, i, j, cosines[i, j], by_source[i, j], by_target[i, j]]))
-    pairs, i, j, cosine, by_source, by_target = np.concatenate(found, axis=1)
-    cells, _ = Cells.collect(len(text), pairs, i, j)
+        vectors = [
+            table[side.words.ids[side.starts[pair] : side.starts[pair + 1]]]
+            for side, table in zip(text.sides, (source, target), strict=True)
+        ]
+        blocks = [(np.arange(len(vectors[0])), np.arange(len(vectors[1])))]
+        if paragraphs := as_paragraphs(text.sides, pair):
+            blocks = matched_blocks(paragraphs, vectors)
+        for rows, columns in blocks:
+            if len(rows) and len(columns):
+                cosines = vectors[0][rows] @ vectors[1][columns].T
+                by_source, by_target = _softmax(cosines, axis=1), _softmax(cosines, axis=0)
+                i, j = np.nonzero(np.maximum(by_source, by_target) > _STRONG_SUPPORT)
+                where = np.full(len(i), pair), rows[i], columns[j]
+                found.append(np.array([*where, cosines[i, j], by_source[i, j], by_target[i, j]]))
+    table = np.concatenate(found, axis=1)
+    cells, rows = Cells.collect(len(text), *table[:3])
+    cosine, by_source, by_target = table[3:, np.argsort(rows)]
     values = {
         "support": np.sqrt(by_source * by_target) * np.clip(cosine / _FULL_COSINE, 0, 1),
         "cosine": cosine,
@@ -171,9 +179,9 @@ def compare(source: Encoded, target: Encoded, asked: tuple[Ints, Ints]) -> Compa
     reported = _likely_cells(support, np.maximum(source_choice, target_choice))
     reported[asked] = True
     i, j = np.nonzero(reported)
-    values = np.array([features[name][i, j] for name in _FEATURES], np.float32)
-    source_traits = _traits(token_cosines.max(axis=1), within_source, source.starts)
-    target_traits = _traits(token_cosines.max(axis=0), within_target, target.starts)
+    values = np.array([features[name][i, j] for name in FEATURES], np.float32)
+    source_traits = _traits(token_cosines.max(axis=1), np.diagonal(within_source, 1), source.starts)
+    target_traits = _traits(token_cosines.max(axis=0), np.diagonal(within_target, 1), target.starts)
     return Comparison(i, j, values, (source_traits, target_traits))
 
 
@@ -193,9 +201,13 @@ def _likely_cells(support: Floats, choice: Floats) -> Flags:
     return likely
 
 
-def _traits(best_cosine: Floats, within: Floats, starts: Ints) -> Floats:
-    """Describe a sentence's tokens. `within` holds the cosines between them."""
-    adjacent = np.diagonal(within, 1)
+def traits_alone(tokens: Floats, starts: Ints) -> Floats:
+    """Describe tokens that have nothing to be compared with, by their unit vectors."""
+    return _traits(np.zeros(len(tokens)), (tokens[:-1] * tokens[1:]).sum(axis=1), starts)
+
+
+def _traits(best_cosine: Floats, adjacent: Floats, starts: Ints) -> Floats:
+    """Describe a sentence's tokens. `adjacent` holds the cosine of each with the next."""
     traits = {
         "best_cosine": best_cosine,
         "like_next": np.append(adjacent, 0),
@@ -235,13 +247,13 @@ def as_evidence(text: Bitext, by_pair: dict[int, Comparison]) -> Evidence:
     cell_counts[answered] = [len(comparison.i) for comparison in comparisons]
     i = _side_by_side([comparison.i for comparison in comparisons]).astype(np.int16)
     j = _side_by_side([comparison.j for comparison in comparisons]).astype(np.int16)
-    values = _side_by_side([comparison.values for comparison in comparisons], len(_FEATURES))
+    values = _side_by_side([comparison.values for comparison in comparisons], len(FEATURES))
     traits = [np.zeros((len(_TRAITS), side.size), np.float32) for side in text.sides]
     for number, side in enumerate(text.sides):
         parts = [comparison.traits[number] for comparison in comparisons]
         traits[number][:, answered[side.sentence_of]] = _side_by_side(parts, len(_TRAITS))
     cells = Cells(starts_of(cell_counts), i, j)
-    evidence = Evidence(cells, _FEATURES, values, Traits(_TRAITS, *traits), answered)
+    evidence = Evidence(cells, FEATURES, values, Traits(_TRAITS, *traits), answered)
     return replace(evidence, reasons=_reasons(evidence))
 
 

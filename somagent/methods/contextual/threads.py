@@ -4,14 +4,16 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
 
 from somagent.corpus.columns import Flags, Floats, Ints
 from somagent.corpus.text import Side
+from somagent.methods.beads.paragraphs import as_paragraphs
 from somagent.methods.contextual.encoder import Encoder
-from somagent.methods.contextual.similarity import Encoded
+from somagent.methods.contextual.long_pairs import Segment
 
 _GROUP_SIZE = 4096  # A thread encodes so many subwords at a time.
 _MOST_BYTES_AHEAD = 400_000_000  # The vectors that are made before they are needed fill no more.
@@ -19,11 +21,11 @@ _BYTES_A_FLOAT = 4
 
 
 class _Group(NamedTuple):
-    """Pairs of similar length. The other fields have an item for each side of each pair."""
+    """Pairs of similar length."""
 
     pairs: list[int]
-    sentences: list[Ints]  # These are the ids of the subwords.
-    starts: list[Ints]  # These say at which subword each token starts.
+    segments: list[Segment]  # There is one for each side of each pair.
+    sentences: list[Ints]  # These are the ids of the subwords of all the segments' sentences.
 
     @property
     def key(self) -> tuple[bytes, ...]:
@@ -39,8 +41,13 @@ def _groups(encoder: Encoder, sides: Sequence[Side], chosen: Flags) -> list[_Gro
     group_of_pair = np.cumsum(sizes[pairs]) // _GROUP_SIZE
     groups = []
     for members in np.split(pairs, 1 + np.flatnonzero(np.diff(group_of_pair))):
-        split = [side[pair] for pair in members for side in subwords]
-        groups.append(_Group(members.tolist(), [s.ids for s in split], [s.starts for s in split]))
+        segments = [
+            Segment(side[pair], paragraph)
+            for pair in members
+            for side, paragraph in zip_longest(subwords, as_paragraphs(sides, pair) or ())
+        ]
+        sentences = [ids for segment in segments for ids in segment.sentences()]
+        groups.append(_Group(members.tolist(), segments, sentences))
     return groups
 
 
@@ -80,7 +87,8 @@ def encode_pairs(
     def encode(group: _Group) -> None:
         with _cores(threads):
             made_ahead = head_start.take(group) if head_start else None
-            encoded = map(Encoded, made_ahead or encoder.encode(group.sentences), group.starts)
+            vectors = iter(made_ahead or encoder.encode(group.sentences))
+            encoded = (segment.encoded(vectors) for segment in group.segments)
             for pair in group.pairs:
                 use(pair, *(next(encoded) for _ in sides))
 
