@@ -7,7 +7,9 @@ editor or a second viewer that have written in between. Only the changed row is 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from somagent import output
 from somagent.corpus.formats import gold, pharaoh, table, tsv
@@ -16,6 +18,14 @@ from somagent.errors import InputError, RunError
 from somagent.methods.people.corrected_pairs import Correction, Key
 
 SenseKey = tuple[str, str]  # An example's word and sentence.
+
+
+class _SavedPair(NamedTuple):
+    """One corrected pair in a file of links."""
+
+    line: int
+    key: Key
+    correction: Correction
 
 
 class _TableFile:
@@ -39,10 +49,12 @@ class _TableFile:
         lines = list(read_lines(self.path)) if self.path.exists() else []
         if not any(map(str.strip, lines)):
             return ["\t".join(self.columns)]
-        if tuple(lines[0].lower().split("\t")[: len(self.columns)]) != self.columns:
+        names = tuple(name.strip().lower() for name in lines[0].split("\t"))
+        if names[: len(self.columns)] != self.columns:
             raise InputError(
                 f"{self.path} exists, and does not begin with the header "
-                f"{', '.join(self.columns)}, between tabs. Add that line, or choose another name."
+                f"{', '.join(self.columns)}, between tabs and without quotes. "
+                "Add that line, or choose another name."
             )
         return lines
 
@@ -83,22 +95,24 @@ class LinksFile(_TableFile):
 
     columns = ("source", "target", "links")
 
-    def _by_line(self) -> dict[int, Correction]:
-        if len(self._lines()) == 1:
-            return {}
-        return {
-            pair.line: Correction(
-                pair.text[0].split(),
-                pair.text[1].split(),
-                frozenset(pair.sure),
-                frozenset(pair.possible),
-            )
-            for pair in gold.read(self.path)
-            if pair.text and all(pair.text)
-        }
+    def __init__(self, path: Path, inputs: output.Inputs) -> None:
+        super().__init__(path, inputs)
+        self._parsed = lru_cache(maxsize=1)(self._parse)
+
+    def _parse(self, lines: tuple[str, ...]) -> list[_SavedPair]:
+        """Parse the file, whose `lines` tell the cache whether it has changed."""
+        saved = []
+        for pair in gold.read(self.path) if len(lines) > 1 else ():
+            if pair.text and all(pair.text):
+                source, target = (side.split() for side in pair.text)
+                correction = Correction(
+                    source, target, frozenset(pair.sure), frozenset(pair.possible)
+                )
+                saved.append(_SavedPair(pair.line, correction.key, correction))
+        return saved
 
     def read(self) -> dict[Key, Correction]:
-        return {correction.key: correction for correction in self._by_line().values()}
+        return {saved.key: saved.correction for saved in self._parsed(tuple(self._lines()))}
 
     def put(self, key: Key, correction: Correction | None) -> None:
         """Save the correction of a pair, or remove it."""
@@ -108,7 +122,7 @@ class LinksFile(_TableFile):
             links = pharaoh.line(sorted(correction.possible), correction.sure).rstrip()
             row = f"{text}\t{links}"
         with self._editing() as lines:
-            numbers = [line for line, saved in self._by_line().items() if saved.key == key]
+            numbers = [saved.line for saved in self._parsed(tuple(lines)) if saved.key == key]
             _replace_rows(lines, numbers, row)
 
 

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,8 +11,9 @@ from somagent import output
 from somagent.blackboard import topics
 from somagent.blackboard.board import View
 from somagent.corpus.links import Link
+from somagent.corpus.text import Bitext, Labels
 from somagent.errors import InputError
-from somagent.methods.people.corrected_pairs import CorrectedPairs, Correction
+from somagent.methods.people.corrected_pairs import Correction, Key
 from somagent.methods.senses.contexts import Reading
 from somagent.runs.run import Run
 from somagent.runs.why import PairAccount
@@ -22,6 +23,7 @@ from somagent.viewer.pair_answers import PairAnswers, checked_cell
 from somagent.viewer.query import PAGE_SIZE, Answer, Query, Question
 
 _SENSE_SUFFIXES = (".senses.tsv", ".target-senses.tsv")  # `senses learn` takes one language.
+_KEPT_TEXTS = 16  # The queue jumps between shards, so the texts of so many are kept.
 
 
 class _Change(NamedTuple):
@@ -42,6 +44,8 @@ class Corrections:
         self._senses = [SensesFile(path.with_suffix(suffix), inputs) for suffix in _SENSE_SUFFIXES]
         for file in (self._links, *self._senses):
             file.read()  # A bad file is refused before anyone starts to work.
+        self._shard_text = lru_cache(_KEPT_TEXTS)(lambda shard: run.board.view(shard).text)
+        self._key_of = cache(self._read_key)
         self._history: list[_Change] = []
         self._lock = threading.Lock()
 
@@ -67,16 +71,17 @@ class Corrections:
     def queue(self, query: Query) -> Answer:
         """List the pairs whose correction teaches most, and say which of them are done."""
         pairs = self._corpus.index.with_parts().pairs("teaching", **query.window())
-        done = [row.pair for row in pairs.rows if row.pair in self._corrected]
-        return {"pairs": pairs, "done": done, "saved": len(self._links.read())}
+        saved = self._links.read()
+        done = [row.pair for row in pairs.rows if saved and self._key_of(row.pair) in saved]
+        return {"pairs": pairs, "done": done, "saved": len(saved)}
 
     def next_in_queue(self, query: Query) -> Answer:
         """Give the first pair that is not corrected yet, after the rank `after` in the queue."""
-        index = self._corpus.index.with_parts()
+        index, saved = self._corpus.index.with_parts(), self._links.read()
         for offset in range(query.number("after", default=0), len(self._run), PAGE_SIZE):
             rows = index.pairs("teaching", offset=offset, limit=PAGE_SIZE).rows
             for rank, row in enumerate(rows, offset + 1):
-                if row.pair not in self._corrected:
+                if self._key_of(row.pair) not in saved:
                     return {"pair": row.pair, "rank": rank}
         raise InputError("No later pair is left to correct.")
 
@@ -112,20 +117,12 @@ class Corrections:
         as_aligned = _as_aligned(self._pairs.account(number))
         if not (as_aligned.source and as_aligned.target):
             raise InputError(f"Pair {number} has an empty side, so it has no links to correct.")
-        put, saved = partial(self._put, number, as_aligned), self._saved(as_aligned)
+        put, saved = partial(self._links.put, as_aligned.key), self._saved(as_aligned)
         before = self._links.read().get(as_aligned.key)  # It may have other tokens than the run.
         if (edited := edit(saved or as_aligned)) != saved:
             put(edited)
             self._history.append(_Change(number, partial(put, before)))
         return {"pair": number}
-
-    def _put(self, number: int, as_aligned: Correction, correction: Correction | None) -> None:
-        corrected = self._corrected
-        self._links.put(as_aligned.key, correction)
-        if correction:
-            corrected.add(number)
-        else:
-            corrected.discard(number)
 
     def _change_sense(self, query: Query) -> Answer:
         number, file = query.number("q"), self._senses[query.side]
@@ -150,12 +147,12 @@ class Corrections:
         saved = self._links.read().get(as_aligned.key)
         return saved.over(as_aligned.source, as_aligned.target) if saved else None
 
-    @cached_property
-    def _corrected(self) -> set[int]:
-        """The numbers of the run's pairs that the file of links has."""
-        saved = CorrectedPairs.of(self._links.read().values())
-        texts = (view.text for view in self._run.views()) if saved.source else ()
-        return {text.first_pair + place + 1 for text in texts for place in saved.found_in(text)}
+    def _read_key(self, number: int) -> Key:
+        """Return the text by which the file of links knows a pair."""
+        shard, place = self._run.locate(number)
+        return Correction(
+            *_fine_tokens(self._shard_text(shard), place), frozenset(), frozenset()
+        ).key
 
     def _senses_of(self, account: PairAccount, side: int) -> list[Answer]:
         """Give for each token its word, the sense that the person gave it, and the known ones."""
@@ -187,13 +184,15 @@ class Corrections:
 
 def _as_aligned(account: PairAccount) -> Correction:
     """Return a pair's fine tokens with the run's own links, from which a correction starts."""
-    view, place = View(account.messages), account.place
-    source, target = (
-        side.words.unspaced().at(slice(*side.starts[place : place + 2])).tolist()
-        for side in view.text.sides
-    )
-    links = frozenset(view[topics.LINKS].links.links(place))
-    return Correction(source, target, links, links)
+    view = View(account.messages)
+    links = frozenset(view[topics.LINKS].links.links(account.place))
+    return Correction(*_fine_tokens(view.text, account.place), links, links)
+
+
+def _fine_tokens(text: Bitext, place: int) -> tuple[list[str], list[str]]:
+    """Return a pair's tokens as `tokens.src` and `tokens.tgt` have them."""
+    source, target = (Labels.of(side.sentence(place)).unspaced().tolist() for side in text.sides)
+    return source, target
 
 
 def _with_link_toggled(correction: Correction, cell: Link) -> Correction:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from somagent.corpus.formats.gold import GoldPair
@@ -58,10 +59,15 @@ class GoldComparison:
         self.absent = len(matched) - len(counted)  # The run lacks so many of the gold pairs.
         self._worst_first = sorted(counted, key=lambda pair: -len(pair.wrong + pair.missed))
 
+    @cached_property
+    def _rates(self) -> dict[str, float]:
+        pairs = self._worst_first
+        scores = score([pair.gold for pair in pairs], [pair.match.links for pair in pairs])
+        return {name: getattr(scores, name).value for name in ("aer", "precision", "recall")}
+
     def errors(self, query: Query) -> Answer:
         """Give the totals, and a page of the pairs with the most errors first."""
         pairs, window = self._worst_first, query.window()
-        scores = score([pair.gold for pair in pairs], [pair.match.links for pair in pairs])
         rows = [
             {
                 "pair": pair.match.number,
@@ -72,7 +78,7 @@ class GoldComparison:
             for pair in pairs[window["offset"] :][: window["limit"]]
         ]
         return {
-            "rates": {name: getattr(scores, name).value for name in ("aer", "precision", "recall")},
+            "rates": self._rates,
             "wrong": sum(len(pair.wrong) for pair in pairs),
             "missed": sum(len(pair.missed) for pair in pairs),
             "absent": self.absent,

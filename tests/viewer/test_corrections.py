@@ -41,7 +41,7 @@ def links_of(pair):
     return {(link.source, link.target) for link in pair.links}
 
 
-def test_align_evaluate_and_train_arbiter_read_the_links_and_the_run_stays(run, path):
+def test_align_and_evaluate_read_the_links_and_the_run_stays(run, path):
     before = {file: file.read_bytes() for file in run.folder.rglob("*") if file.is_file()}
     change = editor(run, path)
     for number in range(1, 5):

@@ -11,9 +11,15 @@ export const overview = {};
 // The server is still building the index that the answer needs.
 export class StillBuilding extends Error {
   constructor({ step, done, total }) {
-    const share = total ? ` (${step}, ${Math.floor(100 * done / total)}%)` : "";
+    const share = total ? ` (${step}, ${Math.floor((100 * done) / total)}%)` : "";
     super(`Indexing the whole run${share}. This is done only once.`);
   }
+}
+
+export class Unreachable extends Error {
+  message =
+    "The viewer's server does not answer. If it has been stopped, run “somagent view” " +
+    "again, and open the new address that it prints.";
 }
 
 export class NotExported extends Error {
@@ -27,8 +33,7 @@ function addressOf(question, values) {
 
 async function request(address, method) {
   const response = await fetch(`api/${address}`, { method }).catch(() => {
-    throw new Error("The viewer's server does not answer. If it has been stopped, run "
-      + "“somagent view” again, and open the new address that it prints.");
+    throw new Unreachable();
   });
   if (!response.ok) throw new Error(await response.text());
   const answer = await response.json();

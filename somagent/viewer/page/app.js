@@ -2,7 +2,7 @@
 // and survive any error, and `content` that may wait for the server.
 
 import { choose, href, place, watchAddress } from "address";
-import { ask, overview, StillBuilding } from "api";
+import { ask, overview, StillBuilding, Unreachable } from "api";
 import { html, show } from "dom";
 import { carriedOver, exportNotice } from "pair/controls";
 import { settleScrolling, suspendScrolling, watchScrolling } from "scrolling";
@@ -18,21 +18,40 @@ import pair from "views/pair";
 import { card, warning } from "widgets";
 
 const VIEWS = {
-  pair, conversation, concordance, doubt, gold, map, cognates, catenae, rules, agents, correct,
+  pair,
+  conversation,
+  concordance,
+  doubt,
+  gold,
+  map,
+  cognates,
+  catenae,
+  rules,
+  agents,
+  correct,
 };
 const ASK_AGAIN_AFTER = 200; // While the index is built, the page asks at this interval in ms.
 const element = (selector) => document.querySelector(selector);
 let latestDrawing;
 
 const isOffered = (view) =>
-  (overview.exported ? view.worksOffline : view !== gold || overview.has_gold);
+  overview.exported ? view.worksOffline : view !== gold || overview.has_gold;
 
 function drawFrame(view) {
   const tabs = Object.entries(VIEWS).filter(([, offered]) => isOffered(offered));
-  show(element("nav"), tabs.map(([name, tab]) => html("a", {
-    href: href({ view: name, ...(tab.isOfPair && carriedOver()) }),
-    "aria-current": tab === view && "page",
-  }, tab.title)));
+  show(
+    element("nav"),
+    tabs.map(([name, tab]) =>
+      html(
+        "a",
+        {
+          href: href({ view: name, ...(tab.isOfPair && carriedOver()) }),
+          "aria-current": tab === view && "page",
+        },
+        tab.title,
+      ),
+    ),
+  );
   show(element("#controls"), exportNotice(), view.controls?.());
   show(element("footer"), overview.signature);
   document.title = [view.title, place.subject, "SOMAgent"].filter(Boolean).join(" · ");
@@ -45,7 +64,7 @@ function setStatus(text) {
 
 // Only the latest drawing reaches the screen, in whatever order the answers come.
 async function draw() {
-  const drawing = latestDrawing = Symbol("drawing");
+  const drawing = (latestDrawing = Symbol("drawing"));
   const view = Object.hasOwn(VIEWS, place.view) ? VIEWS[place.view] : pair;
   let content;
   try {
@@ -55,7 +74,7 @@ async function draw() {
   } catch (error) {
     if (error instanceof StillBuilding) return waitForIndex(drawing, error.message);
     const retry = html("button", { onclick: () => choose() }, "Try again");
-    content = card("", warning(error.message), !overview.exported && retry);
+    content = card("", warning(error.message), error instanceof Unreachable && retry);
   }
   if (drawing !== latestDrawing) return;
   show(element("#content"), html("div", { id: `${place.view}-view` }, content));

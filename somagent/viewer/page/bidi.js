@@ -23,5 +23,7 @@ export const words = (text, side) => html("bdi", { dir: directionOf(text, side) 
 export const linkName = (source, target) => [words(source, 0), "–", words(target, 1)];
 
 // Show an English message that quotes the corpus, with each right-to-left phrase isolated.
-export const prose = (text) => text.split(RIGHT_TO_LEFT_PHRASE)
-  .map((part, place) => (place % 2 ? html("bdi", { dir: "rtl" }, part) : part));
+export const prose = (text) =>
+  text
+    .split(RIGHT_TO_LEFT_PHRASE)
+    .map((part, place) => (place % 2 ? html("bdi", { dir: "rtl" }, part) : part));

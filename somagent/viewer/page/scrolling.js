@@ -12,19 +12,24 @@ let isRestored = false;
 function save() {
   clearTimeout(timer);
   if (!isRestored) return;
-  const positions = boxes()
-    .filter((box) => box.scrollLeft || box.scrollTop)
-    .map((box) => [nameOf(box), Math.round(box.scrollLeft), Math.round(box.scrollTop)].join("_"))
-    .join(".") || undefined;
+  const positions =
+    boxes()
+      .filter((box) => box.scrollLeft || box.scrollTop)
+      .map((box) => [nameOf(box), Math.round(box.scrollLeft), Math.round(box.scrollTop)].join("_"))
+      .join(".") || undefined;
   if (positions !== scrollPositions) keepScrollPositions(positions);
 }
 
 export function watchScrolling() {
   history.scrollRestoration = "manual";
-  addEventListener("scroll", () => {
-    clearTimeout(timer);
-    timer = setTimeout(save, PAUSE);
-  }, { capture: true });
+  addEventListener(
+    "scroll",
+    () => {
+      clearTimeout(timer);
+      timer = setTimeout(save, PAUSE);
+    },
+    { capture: true },
+  );
   // A click or a key may leave the page before the pause has passed.
   for (const type of ["click", "keydown"]) addEventListener(type, save, { capture: true });
 }
@@ -61,7 +66,7 @@ function reveal(element, box) {
   const [inner, outer] = [element.getBoundingClientRect(), box.getBoundingClientRect()];
   const fixedLabels = box.querySelector(".corner")?.getBoundingClientRect();
   const shift = (start, end, first, last) =>
-    (start < first || end > last ? (start + end - first - last) / 2 : 0);
+    start < first || end > last ? (start + end - first - last) / 2 : 0;
   box.scrollBy(
     shift(inner.left, inner.right, fixedLabels?.right ?? outer.left, outer.left + box.clientWidth),
     shift(inner.top, inner.bottom, fixedLabels?.bottom ?? outer.top, outer.top + box.clientHeight),

@@ -33,23 +33,35 @@ export const command = (key, attributes, ...children) =>
   html("button", { type: "button", "aria-keyshortcuts": key, ...attributes }, children);
 
 // A field and its button. `onSubmit` gets the field's text.
-export const field = (attributes, buttonText, onSubmit) => html("form", {
-  novalidate: true,
-  onsubmit(event) {
-    event.preventDefault();
-    onSubmit(event.currentTarget.elements[0].value.trim());
-  },
-}, html("input", attributes), html("button", {}, buttonText));
+export const field = (attributes, buttonText, onSubmit) =>
+  html(
+    "form",
+    {
+      novalidate: true,
+      onsubmit(event) {
+        event.preventDefault();
+        onSubmit(event.currentTarget.elements[0].value.trim());
+      },
+    },
+    html("input", attributes),
+    html("button", {}, buttonText),
+  );
 
 // A box whose text is the address's `filter`.
-export const filterBox = (label, ...resets) => html("input", {
-  id: "filter", type: "search", dir: "auto", placeholder: label, "aria-label": label,
-  value: place.filter ?? "",
-  oninput: (event) => choose({
-    filter: event.target.value || undefined,
-    ...Object.fromEntries(resets.map((name) => [name, undefined])),
-  }),
-});
+export const filterBox = (label, ...resets) =>
+  html("input", {
+    id: "filter",
+    type: "search",
+    dir: "auto",
+    placeholder: label,
+    "aria-label": label,
+    value: place.filter ?? "",
+    oninput: (event) =>
+      choose({
+        filter: event.target.value || undefined,
+        ...Object.fromEntries(resets.map((name) => [name, undefined])),
+      }),
+  });
 
 // On a narrow screen, a table of the kind "stacked" shows each row as a block.
 export function table(columns, rows, kind) {
@@ -61,33 +73,48 @@ export function table(columns, rows, kind) {
   };
   const cell = (tag) => (value, n) =>
     html(tag, { class: isNumeric[n] && "number", "data-column": columns[n] }, shown(value, n));
-  return html("table", { class: kind },
+  return html(
+    "table",
+    { class: kind },
     html("thead", {}, html("tr", {}, columns.map(cell("th")))),
-    html("tbody", {}, rows.map((row) => html("tr", {}, row.map(cell("td"))))));
+    html(
+      "tbody",
+      {},
+      rows.map((row) => html("tr", {}, row.map(cell("td")))),
+    ),
+  );
 }
 
 // Say which rows of how many are shown, and turn the page, whose number is the address's `name`.
 export function pager({ rows, total, offset }, name = "page") {
   const pages = Math.max(1, Math.ceil(total / overview.page_size));
   const current = () => Number(place[name]) || 1;
-  const turner = (label, key, text, pageAfter) => command(name === "page" && key, {
-    "aria-label": `The ${label} page`,
-    disabled: pageAfter() === current(),
-    onclick(event) {
-      const list = event.currentTarget.closest(".card");
-      if (list.getBoundingClientRect().top < 0) list.scrollIntoView();
-      choose({ [name]: pageAfter() });
-    },
-  }, text);
+  const turner = (label, key, text, pageAfter) =>
+    command(
+      name === "page" && key,
+      {
+        "aria-label": `The ${label} page`,
+        disabled: pageAfter() === current(),
+        onclick(event) {
+          const list = event.currentTarget.closest(".card");
+          if (list.getBoundingClientRect().top < 0) list.scrollIntoView();
+          choose({ [name]: pageAfter() });
+        },
+      },
+      text,
+    );
   const range = rows.length ? `${whole(offset + 1)}–${whole(offset + rows.length)}` : "0";
-  return html("div", { class: "bar pager" },
+  return html(
+    "div",
+    { class: "bar pager" },
     (pages > 1 || offset > 0) && [
       turner("first", false, "«", () => 1),
       turner("previous", "ArrowLeft", "←", () => Math.max(1, Math.min(pages, current() - 1))),
       turner("next", "ArrowRight", "→", () => Math.min(pages, current() + 1)),
       turner("last", false, "»", () => pages),
     ],
-    soft(`${range} of ${whole(total)}`));
+    soft(`${range} of ${whole(total)}`),
+  );
 }
 
 // A page of a table, with the pager above it, and again below a long one.
@@ -111,10 +138,11 @@ export function sentence(text, side, marks = []) {
 }
 
 // A page of sentence pairs, each of which opens with its marked words chosen.
-export const usesTable = (uses) => pagedTable(uses, ["Pair", "Source", "Target"], (use) => {
-  const group = `${use.source.tokens.join(".")}-${use.target.tokens.join(".")}`;
-  return [
-    link({ view: "pair", subject: use.pair, group }, use.pair),
-    [use.source, use.target].map(({ text, marks }, side) => sentence(text, side, marks)),
-  ].flat();
-});
+export const usesTable = (uses) =>
+  pagedTable(uses, ["Pair", "Source", "Target"], (use) => {
+    const group = `${use.source.tokens.join(".")}-${use.target.tokens.join(".")}`;
+    return [
+      link({ view: "pair", subject: use.pair, group }, use.pair),
+      [use.source, use.target].map(({ text, marks }, side) => sentence(text, side, marks)),
+    ].flat();
+  });

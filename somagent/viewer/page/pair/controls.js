@@ -39,19 +39,25 @@ function neighbour(direction) {
 export function pairControls(...more) {
   const open = (subject) =>
     go({ view: place.view, subject, layout: place.layout, trees: place.trees });
-  const turner = (direction, label, key, text) => command(key, {
-    id: label,
-    "aria-label": `The ${label} pair`,
-    disabled: !neighbour(direction),
-    onclick: () => open(neighbour(direction)),
-  }, text);
+  const turner = (direction, label, key, text) =>
+    command(
+      key,
+      {
+        id: label,
+        "aria-label": `The ${label} pair`,
+        disabled: !neighbour(direction),
+        onclick: () => open(neighbour(direction)),
+      },
+      text,
+    );
   const number = { id: "number", inputmode: "numeric", value: pairNumber(), "aria-label": "Pair" };
   return bar(
     turner(-1, "previous", "ArrowLeft", "←"),
     turner(1, "next", "ArrowRight", "→"),
     field(number, "Go", open),
     soft(`of ${whole(overview.pairs)}`),
-    more);
+    more,
+  );
 }
 
 function exportedRanges() {
@@ -64,6 +70,11 @@ function exportedRanges() {
   return `${overview.exported.length === 1 ? "pair" : "pairs"} ${named.join(", ")}`;
 }
 
-export const exportNotice = () => overview.exported && html("p", { id: "exported", class: "soft" },
-  `This file holds only ${exportedRanges()} of the run's ${whole(overview.pairs)}. `,
-  "“…” stands for a word that an agent took from another pair.");
+export const exportNotice = () =>
+  overview.exported &&
+  html(
+    "p",
+    { id: "exported", class: "soft" },
+    `This file holds only ${exportedRanges()} of the run's ${whole(overview.pairs)}. `,
+    "“…” stands for a word that an agent took from another pair.",
+  );

@@ -55,10 +55,11 @@ function opinionOn(opinion, cell) {
 }
 
 // List the messages that give a cell a support or a confidence.
-export const opinionsOn = (pair, cell) => pair.opinions.flatMap((opinion) => {
-  const said = opinionOn(opinion, cell);
-  return said ? [{ ...messageOf(pair, opinion), ...said }] : [];
-});
+export const opinionsOn = (pair, cell) =>
+  pair.opinions.flatMap((opinion) => {
+    const said = opinionOn(opinion, cell);
+    return said ? [{ ...messageOf(pair, opinion), ...said }] : [];
+  });
 
 // Return a pattern for either word of a cell, as messages name it: a word that its sentence has
 // twice may be followed by its position. Punctuation is left out, since every message has some.
@@ -66,7 +67,9 @@ function mentionOf(pair, cell, { atStart }) {
   const names = sidesOf(pair)
     .map((side, number) => [side.tokens[cell[number]], cell[number]])
     .filter(([word]) => /[\p{L}\p{N}]/u.test(word))
-    .map(([word, position]) => `${word.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&")}(\\[${position}\\])?`);
+    .map(
+      ([word, position]) => `${word.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&")}(\\[${position}\\])?`,
+    );
   const before = atStart ? "^" : "(?<![\\p{L}\\p{N}])";
   return new RegExp(`${before}(${names.join("|") || "(?!)"})(?![\\p{L}\\p{N}[])`, "u");
 }
@@ -90,6 +93,7 @@ function itemsAbout(pair, message, cell) {
 }
 
 // List the messages that speak of a cell or of its words, each with only those items.
-export const messagesAbout = (pair, cell) => pair.messages
-  .map((message) => ({ ...message, items: itemsAbout(pair, message, cell) }))
-  .filter((message) => message.items.length);
+export const messagesAbout = (pair, cell) =>
+  pair.messages
+    .map((message) => ({ ...message, items: itemsAbout(pair, message, cell) }))
+    .filter((message) => message.items.length);

@@ -18,16 +18,22 @@ function gapsOf({ text, start, end }) {
 // `attributesOf` gives the attributes of the token at a position.
 export function runningText(sentence, side, attributesOf) {
   const gaps = gapsOf(sentence);
-  return html("div", { class: "text", dir: directionOf(sentence.text, side) },
-    sentence.tokens.map((token, position) =>
-      [gaps[position], html("span", attributesOf(position), token)]));
+  return html(
+    "div",
+    { class: "text", dir: directionOf(sentence.text, side) },
+    sentence.tokens.map((token, position) => [
+      gaps[position],
+      html("span", attributesOf(position), token),
+    ]),
+  );
 }
 
 // Return the function that says how the tokens of one side look, and what a click on one does.
 export function tokenAttributes(pair, side, { links, marks, onWord }) {
   const [word, cell, group] = [chosenWord(pair), chosenCell(pair), chosenGroup()];
   const [sentence, other] = [sidesOf(pair)[side], sidesOf(pair)[1 - side]];
-  const cognates = pair.links.filter((link) => link.cognate)
+  const cognates = pair.links
+    .filter((link) => link.cognate)
     .map((link) => [link.source, link.target][side]);
   return (position) => {
     const partners = links.filter((link) => link[side] === position).map((link) => link[1 - side]);

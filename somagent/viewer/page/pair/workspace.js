@@ -12,13 +12,27 @@ const PANEL_WIDTH = 474; // The style sheet gives the panel and its gap so many 
 export function workspace(pair, board, { title, panel, below }) {
   const isOpen = Boolean(place.cell || place.word);
   const isBeside = board.isWrapped || spareWidth(pair) >= PANEL_WIDTH;
-  const close = command("Escape", {
-    class: "close", "aria-label": "Choose nothing", hidden: !isOpen,
-    onclick: () => choose({ cell: undefined, word: undefined }),
-  }, "×");
-  return html("div", { class: ["workspace", isBeside && "beside", isOpen && "open"] },
+  const close = command(
+    "Escape",
+    {
+      class: "close",
+      "aria-label": "Choose nothing",
+      hidden: !isOpen,
+      onclick: () => choose({ cell: undefined, word: undefined }),
+    },
+    "×",
+  );
+  return html(
+    "div",
+    { class: ["workspace", isBeside && "beside", isOpen && "open"] },
     sentences(pair, board),
-    html("aside", { class: "card", "aria-live": "polite" },
-      close, html("h2", {}, title), scrollBox("evidence", panel)),
-    html("div", { class: "rest" }, card("Matrix", matrix(pair, board)), below));
+    html(
+      "aside",
+      { class: "card", "aria-live": "polite" },
+      close,
+      html("h2", {}, title),
+      scrollBox("evidence", panel),
+    ),
+    html("div", { class: "rest" }, card("Matrix", matrix(pair, board)), below),
+  );
 }

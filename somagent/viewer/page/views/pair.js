@@ -11,29 +11,36 @@ import { cellAccount, wordAccount } from "pair/evidence";
 import { isWrapped } from "pair/sentences";
 import { workspace } from "pair/workspace";
 import { definitions } from "terms";
-import { card, chip, chips, link, note, soft } from "widgets";
+import { card, chip, chips, link, note, scrollBox, soft } from "widgets";
 
 // Join some words of a sentence, with an ellipsis for each gap between them.
-const phrase = (sentence, positions) => positions
-  .map((position, n) => (position > positions[n - 1] + 1 ? "… " : "") + sentence.tokens[position])
-  .join(" ");
+const phrase = (sentence, positions) =>
+  positions
+    .map((position, n) => (position > positions[n - 1] + 1 ? "… " : "") + sentence.tokens[position])
+    .join(" ");
 
 function groupChip(pair, group) {
   const isChosen = place.group === groupKey(group);
-  return chip(isChosen, () => choose({ group: isChosen ? undefined : groupKey(group) }),
+  return chip(
+    isChosen,
+    () => choose({ group: isChosen ? undefined : groupKey(group) }),
     words(phrase(pair.source, group.source), 0),
     group.source.length > 0 && group.target.length > 0 && " ↔ ",
     words(phrase(pair.target, group.target), 1),
-    group.label && [" = ", words(group.label)]);
+    group.label && [" = ", words(group.label)],
+  );
 }
 
 function groupCards(pair) {
   const groupCard = (title, groups, ...more) =>
     groups.length > 0 && card(title, chips(groups.map((group) => groupChip(pair, group))), more);
   // A group of one word on each side would only repeat a link.
-  const larger = (groups = []) => groups.filter(({ source, target }) => source.length + target.length > 2);
+  const larger = (groups = []) =>
+    groups.filter(({ source, target }) => source.length + target.length > 2);
   return [
-    [...Map.groupBy(pair.spans ?? [], (span) => span.name)].map(([name, spans]) => groupCard(name, spans)),
+    [...Map.groupBy(pair.spans ?? [], (span) => span.name)].map(([name, spans]) =>
+      groupCard(name, spans),
+    ),
     groupCard("Catenae", larger(pair.catenae), definitions("Catena")),
     groupCard("Transfer rules", larger(pair.rules), definitions("Transfer rule")),
   ];
@@ -42,23 +49,38 @@ function groupCards(pair) {
 function goldMarks(gold) {
   const marked = (cells, kind) => cells.map((cell) => [...cell, kind]);
   const cellsOf = (errors) => errors.flatMap((error) => error.cells);
-  return gold ? [
-    ...marked(gold.possible, "allowed"),
-    ...marked(cellsOf(gold.wrong), "wrong"),
-    ...marked(cellsOf(gold.missed), "missed"),
-  ] : [];
+  return gold
+    ? [
+        ...marked(gold.possible, "allowed"),
+        ...marked(cellsOf(gold.wrong), "wrong"),
+        ...marked(cellsOf(gold.missed), "missed"),
+      ]
+    : [];
 }
 
 function goldAccount(pair) {
   if (!pair.gold) return overview.has_gold && note("The gold does not have this pair.");
-  const errorChip = ({ cells, words: [source, target] }) => chip(
-    Boolean(findCell(cells, chosenCell(pair))), () => chooseCell(cells[0]), linkName(source, target));
-  return html("div", { id: "gold" }, ["wrong", "missed"].map((kind) =>
-    chips(html("b", { class: kind }, `${pair.gold[kind].length} ${kind}`), pair.gold[kind].map(errorChip))));
+  const errorChip = ({ cells, words: [source, target] }) =>
+    chip(
+      Boolean(findCell(cells, chosenCell(pair))),
+      () => chooseCell(cells[0]),
+      linkName(source, target),
+    );
+  return scrollBox(
+    "gold",
+    ["wrong", "missed"].map((kind) =>
+      chips(
+        html("b", { class: kind }, `${pair.gold[kind].length} ${kind}`),
+        pair.gold[kind].map(errorChip),
+      ),
+    ),
+  );
 }
 
-const controls = () => pairControls(
-  overview.saved_to && link({ view: "correct", ...carriedOver() }, "Correct this pair"));
+const controls = () =>
+  pairControls(
+    overview.saved_to && link({ view: "correct", ...carriedOver() }, "Correct this pair"),
+  );
 
 const introduction = (pair) => [
   note("Click a word, a link or any cell, or move through the matrix with the arrow keys."),
@@ -70,7 +92,7 @@ async function content() {
   const pair = await askForPair();
   const links = pair.links.map(({ source, target, confidence }) => [source, target, confidence]);
   const cell = chosenCell(pair);
-  const account = cell && await cellAccount(pair, cell);
+  const account = cell && (await cellAccount(pair, cell));
   const board = {
     links,
     marks: goldMarks(pair.gold),
