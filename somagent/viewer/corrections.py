@@ -42,8 +42,9 @@ class Corrections:
         self._run, self._pairs, self._corpus = run, pairs, corpus
         self._links = LinksFile(path, inputs)
         self._senses = [SensesFile(path.with_suffix(suffix), inputs) for suffix in _SENSE_SUFFIXES]
-        for file in (self._links, *self._senses):
-            file.read()  # A bad file is refused before anyone starts to work.
+        self._links.read()  # A bad file is refused before anyone starts to work.
+        for file in self._senses:
+            file.read()
         self._shard_text = lru_cache(_KEPT_TEXTS)(lambda shard: run.board.view(shard).text)
         self._key_of = cache(self._read_key)
         self._history: list[_Change] = []

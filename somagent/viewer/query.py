@@ -37,7 +37,7 @@ class Query:
         if not text and default is not None:
             return default
         if not (text.isascii() and text.isdigit() and len(text) <= _MOST_DIGITS):
-            raise InputError(f"'{text[:_QUOTED_LENGTH]}' is not a whole number from 0 up.")
+            raise InputError(f"'{text[:_QUOTED_LENGTH]}' is not a number such as 12.")
         return int(text)
 
     @property

@@ -50,8 +50,8 @@ def test_only_a_post_from_the_page_with_its_token_writes(viewer, tmp_path):
 
 def test_a_bad_question_gets_a_sentence(viewer):
     for question, cause in {
-        "pair?q=x": "not a whole number",
-        "pair?q=" + "9" * 40: "not a whole number",
+        "pair?q=x": "not a number",
+        "pair?q=" + "9" * 40: "not a number",
         "cell?q=1&i=99&j=0": "no cell 99-0",
         "rows?q=nothing": "no such list",
         "mapped_words?side=left": "no side",
