@@ -17,7 +17,8 @@ def links(
         Option(min=0.02, max=1, help="The confidence that a link needs. Default: the run's own."),
     ] = None,
     format: Annotated[
-        Literal["pharaoh", "naacl", "giza", "conllu"], Option(help="giza is the A3 format.")
+        Literal["pharaoh", "naacl", "giza", "conllu", "tsv"],
+        Option(help="giza is the A3 format, and tsv has a row a link."),
     ] = "pharaoh",
     side: Annotated[
         Literal["source", "target"], Option(help="The language that CoNLL-U holds.")

@@ -35,8 +35,8 @@ _CODE = rf"""
                   \s*(?:offset:\s*\d+\s+)?{_SELECTOR} )
   | {_PLACEHOLDER}
   | (?P<tag> <(?P<closes>/)?(?P<element>[A-Za-z\d][A-Za-z\d:_-]*+)
-             (?P<attributes>(?:\s++[\w-]++(?!\s*[=:.]))*+ \s*+{_ATTRIBUTE}
-                            (?:\s*+(?:{_ATTRIBUTE}|[\w-]++))*+ )?
+             (?: (?:\s++[\w-]++(?!\s*[=:.]))*+ \s*+{_ATTRIBUTE}
+                 (?:\s*+(?:{_ATTRIBUTE}|[\w-]++))*+ )?
              \s*+/?> )
   | (?P<comment> <!--[^<>]*--> )
   | (?P<entity> &(?:[A-Za-z][A-Za-z\d]{{1,30}}|\#\d{{1,7}}|\#[xX][\da-fA-F]{{1,6}}); )
@@ -124,6 +124,8 @@ def _scan(text: str, start: int, end: int, positions: Iterator[int]) -> Iterator
             inner = tuple(_scan(text, match.end("element"), match.end(), positions))
             kind, key = _tag_kind_and_key(match)
             yield Code(match.start(), match.end(), kind, match[0], key, inner)
+        else:
+            start = match.end("element")  # Prose in angle brackets may hold code.
 
 
 def _kind_and_key(match: regex.Match[str], positions: Iterator[int]) -> tuple[CodeKind, str]:
@@ -147,7 +149,7 @@ def _kind_and_key(match: regex.Match[str], positions: Iterator[int]) -> tuple[Co
 def _is_markup(tag: regex.Match[str], closed: set[str]) -> bool:
     """Whether something in angle brackets is a tag, and no prose. The text has closing tags for
     the elements in `closed`."""
-    if tag["closes"] or tag["attributes"] or tag[0].endswith("/>"):
+    if tag["closes"] or "=" in tag[0] or tag[0].endswith("/>"):
         return True
     return tag["element"].lower() in _PLAIN_ELEMENTS or tag["element"] in closed
 

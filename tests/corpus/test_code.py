@@ -31,6 +31,7 @@ from somagent.corpus.code import find_code, twins
             ["https://example.org/a%20b", "x@example.org"],
         ),
         ("<b>www.example.org</b>", ["<b>", "www.example.org", "</b>"]),
+        ("<bad value %d> <a %(attributes)s>", ["%d", "<a %(attributes)s>"]),
         ("50% of it, 100%ig, 5%de, %50 daha, 20 % sure, R&D; AT&T", []),
         ("usage: cp <file> <new name> {a|b}, if x < y and y > z {or so}", []),
     ],

@@ -122,6 +122,8 @@ def test_the_table_of_links_names_file_and_id(memory, tmp_path):
     (row,) = table[(table.id == "k") & (table.source == "door")].itertuples(index=False)
     assert row[:-1] == (73, str(menu), "k", "door", 1, 3, 7, "kapi", 0, 0, 4)
     assert somagent.load(tmp_path / "run")[-1].file == str(menu)
+    *_, last_line = somagent.format_links(tmp_path / "run", "tsv")
+    assert last_line.split("\t")[:3] == ["73", str(menu), "k"]
     assert len(table) == somagent.load(tmp_path / "run").summary.links
 
 
@@ -140,3 +142,9 @@ def test_code_is_linked_to_its_twin_and_to_nothing_else(memory):
         ("<a id=1>", "<a id=2>"),
     }
     assert {(0, 4), (2, 2), (4, 0), (5, 1)} <= set(run.links()[0])
+
+
+def test_a_correction_overrules_twins(tmp_path):
+    gold = written(tmp_path / "gold.tsv", "%s in %s\t%s mit %s\t0-2 1-1 2-0\n")
+    run = somagent.align([("%s in %s", "%s mit %s")], society="fast", corrections=gold)
+    assert run.links() == [[(0, 2), (1, 1), (2, 0)]]
