@@ -30,10 +30,12 @@ LINKED = {  # These also have the number of pairs that are drawn.
     "alibi.fr-en": ("fr", 200),
 }
 ORDER_BONUS = 0.05  # Where links cannot tell two spans of one label apart, their order does.
+WITHOUT_STOP = 0.25  # So often the span of a whole sentence leaves out its full stop.
+LOWER_CASE_LABEL = 0.25  # So often a name in title case is translated without a capital.
 DECOY_TOKENS = 6  # Quotation marks round other words hold at most so many.
 # Each span is shown in other circumstances too, with these probabilities.
 REVERSED, MIRRORED, UNPARSED, SMALL_TEXT = 0.25, 0.25, 0.3, 0.2
-AS_LABEL, QUOTED, DECOY, SENTENCE, ATTACHED = 0.25, 0.2, 0.1, 0.04, 0.15
+AS_LABEL, QUOTED, DECOY, SENTENCE, ATTACHED, MISSED = 0.25, 0.2, 0.1, 0.05, 0.15, 0.15
 
 
 class Sample(NamedTuple):
@@ -95,8 +97,9 @@ def varied(found: list[Sample], chance: random.Random) -> list[Sample]:
     changes = (
         (SENTENCE, lambda sample: _as_sentence(sample, chance.choice(found), chance)),
         (REVERSED, _reversed),
-        (AS_LABEL, _as_label),
+        (AS_LABEL, lambda sample: _as_label(sample, chance)),
         (ATTACHED, lambda sample: _with_attached_neighbour(sample, chance)),
+        (MISSED, lambda sample: _with_missed_edge(sample, chance)),
         (QUOTED, lambda sample: _quoted(sample, sample.target)),
         (DECOY, lambda sample: _with_decoy_quotes(sample, chance)),
         (MIRRORED, _mirrored),
@@ -136,7 +139,7 @@ def _without(sample: Sample, traits: tuple[str, ...], sides: list[str]) -> Sampl
     return sample._replace(pair=sample.pair._replace(**changed))
 
 
-def _as_label(sample: Sample) -> Sample:
+def _as_label(sample: Sample, chance: random.Random) -> Sample:
     """Write the span as software names a button: in title case, and translated with one capital."""
 
     def capitalised(sentence: Sentence, start: int, end: int) -> Sentence:
@@ -145,9 +148,9 @@ def _as_label(sample: Sample) -> Sample:
         return replace(sentence, words=words)
 
     pair, source, (first, _) = sample
-    pair = pair._replace(
-        source=capitalised(pair.source, *source), target=capitalised(pair.target, first, first + 1)
-    )
+    pair = pair._replace(source=capitalised(pair.source, *source))
+    if chance.random() > LOWER_CASE_LABEL:
+        pair = pair._replace(target=capitalised(pair.target, first, first + 1))
     return sample._replace(pair=pair)
 
 
@@ -165,6 +168,17 @@ def _with_attached_neighbour(sample: Sample, chance: random.Random) -> Sample:
     similarity[:, neighbour] = 0
     similarity[row, neighbour] = chance.random() ** 2 * similarity[row].max()
     return sample._replace(pair=pair._replace(confidence=confidence, similarity=similarity))
+
+
+def _with_missed_edge(sample: Sample, chance: random.Random) -> Sample:
+    """Weaken the links of the translation's first or last words, as if they were freely added."""
+    pair, _, (first, stop) = sample
+    missed = min(chance.randint(1, 2), stop - first - 1)
+    weights = np.ones(len(pair.target.words), np.float32)
+    weights[chance.choice([slice(first, first + missed), slice(stop - missed, stop)])] = (
+        chance.random() ** 3
+    )
+    return sample._replace(pair=LinkedPair(*pair[:2], *(each * weights for each in pair[2:])))
 
 
 def _quoted(sample: Sample, tokens: Range) -> Sample:
@@ -198,9 +212,13 @@ def _as_sentence(sample: Sample, other: Sample, chance: random.Random) -> Sample
     ]
     pair = LinkedPair(*sides, *map(block_diag, first[2:], second[2:]))
     source_break, target_break = first.confidence.shape
+    source, target = (0, source_break), (0, target_break)
     if chance.getrandbits(1):
-        return Sample(pair, (0, source_break), (0, target_break))
-    return Sample(pair, (source_break, len(sides[0].words)), (target_break, len(sides[1].words)))
+        source, target = (source_break, len(sides[0].words)), (target_break, len(sides[1].words))
+    stops = sides[0].trait("stop")[source[1] - 1], sides[1].trait("stop")[target[1] - 1]
+    if all(stops) and chance.random() < WITHOUT_STOP:
+        source, target = (source[0], source[1] - 1), (target[0], target[1] - 1)
+    return _with_missed_edge(Sample(pair, source, target), chance)
 
 
 def aligned_samples(folder: Path, society: str) -> list[Sample]:

@@ -11,6 +11,7 @@ from somagent.jobs.projection.linked_pairs import TRAITS, LinkedPair, Sentence
 Range = tuple[int, int]  # tokens, from the first to the one after the last
 
 _EDGES_TRIED = 7  # So many likely starts are combined with as many likely ends.
+_SURE_COPY = 3  # Where a span of so many tokens is copied, nothing else is a candidate.
 _LEAST_LINK = 0.02  # A run without a surer cell is a candidate only as a copy, or in brackets.
 # A first, rough score finds those edges. A token adds its link to the span, less these costs.
 _ENTRY_COST = 0.15
@@ -34,12 +35,12 @@ def find_candidates(pair: LinkedPair, span: Range, within: Range) -> Candidates 
     rival = np.where(links["outside"] > links["inside"], links["outside"], 0)
     gain = links["inside"] - _ENTRY_COST - _RIVAL_COST * rival
     copies = _copies(pair, span)
-    enclosed = [(opening + 1, closing) for opening, closing in pair.target.brackets.items()]
-    likely = _likely_runs(pair, span, within, gain, links["inside"])
-    runs = [
-        run for run in {*likely, *copies, *enclosed} if within[0] <= run[0] < run[1] <= within[1]
-    ]
-    starts, ends = np.array(sorted(runs), np.int32).reshape(-1, 2).T
+    runs = _lying_within(copies, within)
+    if not runs or span[1] - span[0] < _SURE_COPY:
+        enclosed = [(opening + 1, closing) for opening, closing in pair.target.brackets.items()]
+        likely = _likely_runs(pair, span, within, gain, links["inside"])
+        runs += _lying_within([*likely, *enclosed], within)
+    starts, ends = np.array(sorted(set(runs)), np.int32).reshape(-1, 2).T
     if keeps_brackets:
         whole = ~_divides_brackets(pair.target, starts, ends)
         starts, ends = starts[whole], ends[whole]
@@ -48,6 +49,7 @@ def find_candidates(pair: LinkedPair, span: Range, within: Range) -> Candidates 
     features = {
         **_link_features(pair, span, links, gain, starts, ends),
         **_form_features(pair, span, copies, starts, ends),
+        **_bracket_features(pair, span, links["outside"], starts, ends),
     }
     whole_rows = np.stack(np.broadcast_arrays(*features.values()), axis=1, dtype=np.float32)
     target_tokens = np.hstack([pair.target.traits, np.stack(list(links.values()), axis=1)])
@@ -55,6 +57,10 @@ def find_candidates(pair: LinkedPair, span: Range, within: Range) -> Candidates 
     source_edges = _at_edges(pair.source.traits, *np.array([span]).T).repeat(len(starts), axis=0)
     names = (*features, *_edge_names("target", (*TRAITS, *links)), *_edge_names("source", TRAITS))
     return Candidates(starts, ends, names, np.hstack([whole_rows, target_edges, source_edges]))
+
+
+def _lying_within(runs: list[Range], within: Range) -> list[Range]:
+    return [(start, end) for start, end in runs if within[0] <= start < end <= within[1]]
 
 
 def _token_links(pair: LinkedPair, span: Range, *, ignore_brackets: bool) -> dict[str, Floats]:
@@ -145,7 +151,7 @@ def _link_features(
 def _form_features(
     pair: LinkedPair, span: Range, copies: list[Range], starts: Ints, ends: Ints
 ) -> dict[str, Any]:
-    """Compare each run with the source span in length, spelling and brackets."""
+    """Compare each run with the source span in length and spelling."""
     source, target, (start, end) = pair.source, pair.target, span
     runs = list(zip(starts.tolist(), ends.tolist(), strict=True))
     source_letters, target_letters = (
@@ -155,8 +161,6 @@ def _form_features(
     length_ratio = np.log(
         _totals(target_letters, starts, ends) / target_letters.sum() / source_share
     )
-    depth = _running_total(target.trait("opens") - target.trait("closes"))
-    is_enclosed = np.array([target.is_enclosed(*run) for run in runs])
     features = {
         "tokens": np.log(ends - starts),
         "source tokens": np.log(end - start),
@@ -165,17 +169,41 @@ def _form_features(
         "shorter": np.maximum(-length_ratio, 0),
         "copy": np.array([run in copies for run in runs]),
         "has copy": bool(copies),
-        "enclosed": is_enclosed,
-        "part of enclosed": (depth[starts] > 0) & ~is_enclosed,
-        "source enclosed": source.is_enclosed(start, end),
-        "source in brackets": any(a < start and end <= b for a, b in source.brackets.items()),
-        "capitals in target": target.trait("capital")[1:].sum() / len(target.words),
+        "capitals in target": target.trait("capital").mean(),
+        "capitals in source": np.delete(source.trait("capital"), slice(*span)).sum()
+        / len(source.words),
     }
     for name in ("capital", "digit", "punctuation", "stop", "opens"):
         in_run, in_span = _totals(target.trait(name), starts, ends), source.trait(name)[start:end]
         features[f"more {name}"] = np.tanh(in_run - in_span.sum())
         features[f"source mean {name}"] = in_span.mean()
     return features
+
+
+def _bracket_features(
+    pair: LinkedPair, span: Range, outside: Floats, starts: Ints, ends: Ints
+) -> dict[str, Any]:
+    """Tell whether each run fills the brackets round it, and whether the source has any too.
+
+    Brackets that only the translation has mostly hold a whole name, unless other words of the
+    source are linked into them.
+    """
+    is_inside, is_filling = np.zeros((2, len(starts)), np.bool_)
+    rest_outside = np.zeros(len(starts), np.float32)
+    for opening, closing in sorted(pair.target.brackets.items()):  # The innermost pair comes last.
+        held = (opening < starts) & (ends <= closing)
+        is_inside |= held
+        is_filling |= (starts == opening + 1) & (ends == closing)
+        rest_outside[held] = (outside[opening:closing].sum() - _totals(outside, starts, ends))[held]
+    in_source = any(a < span[0] and span[1] <= b for a, b in pair.source.brackets.items())
+    is_part = is_inside & ~is_filling
+    return {
+        "source enclosed": pair.source.is_enclosed(*span),
+        "source in brackets": in_source,
+        "enclosed": is_filling,
+        "part of enclosed": is_part,
+        "part of added brackets": is_part * (not in_source) * np.maximum(1 - rest_outside, 0),
+    }
 
 
 def _at_edges(tokens: Floats, starts: Ints, ends: Ints) -> Floats:

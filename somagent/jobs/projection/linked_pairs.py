@@ -27,7 +27,7 @@ _WORD_CLASSES = {
 }
 USAGE = ("frequency", "seldom translated", *_WORD_CLASSES)
 SHAPES = ("capital", "digit", "punctuation", "stop", "short", "unspaced", "hiragana")
-TRAITS = (*USAGE, *SHAPES, "opens", "closes")
+TRAITS = (*USAGE, *SHAPES, "initial capital", "opens", "closes")
 
 _FREQUENCY_PRIOR = 200  # So many unseen tokens keep a word of a small text from seeming frequent.
 _HABIT_PRIOR = 2  # A word counts as translated so many times more than it was.
@@ -59,7 +59,15 @@ class Sentence:
         marks = np.zeros((len(self.words), 2), np.float32)
         marks[list(self.brackets), 0] = marks[list(self.brackets.values()), 1] = 1
         shapes = np.array([_shape(word) for word in self.words], np.float32)
-        return np.hstack([self.usage, shapes.reshape(-1, len(SHAPES)), marks])
+        shapes = shapes.reshape(-1, len(SHAPES))
+        capital, stop = (shapes[:, SHAPES.index(name)] for name in ("capital", "stop"))
+        for position, word in enumerate(self.words[1:]):
+            if word[0].islower() and self.words[position] == ".":  # It ends an abbreviation.
+                stop[position] = 0
+        # The capital with which a sentence begins says nothing of its word, so it is told apart.
+        initial = capital * np.append(1, stop)[:-1]
+        capital -= initial
+        return np.column_stack([self.usage, shapes, initial, marks]).astype(np.float32)
 
     def trait(self, name: str) -> Floats:
         return self.traits[:, TRAITS.index(name)]

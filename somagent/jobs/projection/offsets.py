@@ -16,10 +16,6 @@ from somagent.jobs.projection.candidates import Range
 from somagent.jobs.projection.linked_pairs import LinkedShard
 from somagent.jobs.projection.placing import NO_PARENT, Wanted, project
 
-# A seam is where two words, or a word and its footnote's number, meet once a tag is taken out.
-_NUMBER_SEAMS = regex.compile(r"(?<=\p{L})(?=\d)"), regex.compile(r"(?<=\d)(?=\p{L})")
-_SEAMS = (*_NUMBER_SEAMS, regex.compile(r"(?<=\p{Ll})(?=\p{Lu})"))
-_WORD = regex.compile(r"\w+")
 _CLOSING_PUNCTUATION = regex.compile(r"[\p{Terminal_Punctuation}\p{Pe}]+\s*")
 _OPENING_CATEGORIES = ("Ps", "Pi")  # Unicode's opening brackets and quotation marks
 
@@ -41,33 +37,6 @@ class _Segment(NamedTuple):
 
     def offsets_of(self, tokens: Range) -> Range:
         return self.starts[tokens[0]], self.ends[tokens[1] - 1]
-
-
-def seams(source: str, tags: Sequence[Tag], target: str) -> tuple[list[int], list[int]]:
-    """Return the offsets at which each side's words should be divided before they are aligned.
-
-    In `house<sup>3</sup>` a tag stands between a letter and a digit, so `casa3` is divided there
-    too. A word that the source has without a tag in it, such as a brand, stays whole.
-    """
-    edges = {offset for tag in tags for offset in (tag.start, tag.end)}
-    kinds = [seam for seam in _SEAMS if any(seam.match(source, edge) for edge in edges)]
-    in_source = {edge for edge in edges if any(seam.match(source, edge) for seam in kinds)}
-    in_source |= {tag.start for tag in tags} & {tag.end for tag in tags}
-    if not kinds:
-        return sorted(in_source), []
-    whole_words = {
-        word[0]
-        for word in _WORD.finditer(source)
-        if in_source.isdisjoint(range(word.start() + 1, word.end()))
-    }
-    in_target = (
-        word.start() + found.start()
-        for word in _WORD.finditer(target)
-        if word[0] not in whole_words
-        for seam in kinds
-        for found in seam.finditer(word[0])
-    )
-    return sorted(in_source), sorted(in_target)
 
 
 def place_codes(shard: LinkedShard, pair: int, codes: Sequence[Code]) -> list[Code]:
@@ -120,36 +89,11 @@ def _span_offsets(tag: Tag, source: _Segment, target: _Segment, tokens: Range) -
     tagged = source.text[tag.start : tag.end]
     if source.text[source_start:source_end] == target.text[start:end]:
         start, end = start + before, end - after  # The words are the same, and so is the place.
-    elif copy := _copy_among(tagged.strip(), target, tokens, anywhere=bool(before or after)):
-        start, end = copy
     if tagged[0].isspace():
         start = len(target.text[:start].rstrip())
     if tagged[-1].isspace():
         end = len(target.text) - len(target.text[end:].lstrip())
     return start, end
-
-
-def _copy_among(text: str, target: _Segment, tokens: Range, *, anywhere: bool) -> Range | None:
-    """Find a text that was not translated, such as the name in `Linux-Rechner`, cutting no word.
-
-    It must reach from the first token to the last, unless it may be `anywhere` among them.
-    """
-    start = target.text.find(text, *target.offsets_of(tokens))
-    if start < 0:
-        return None
-    end = start + len(text)
-    if not anywhere and (start >= target.ends[tokens[0]] or end <= target.starts[tokens[1] - 1]):
-        return None
-    if any(_cuts_word(target, offset) for offset in (start, end)):
-        return None
-    return start, end
-
-
-def _cuts_word(segment: _Segment, offset: int) -> bool:
-    if offset in segment.starts or offset in segment.ends:
-        return False
-    is_seam = any(seam.match(segment.text, offset) for seam in _NUMBER_SEAMS)
-    return not is_seam and "-" not in segment.text[offset - 1 : offset + 1]
 
 
 def _cut_offset(offset: int, source: _Segment, target: _Segment, next_token: int) -> int:

@@ -19,8 +19,9 @@ from somagent.methods.kernels.network import Network
 SPAN_MODEL = Path(__file__).with_name("span_model.npz")
 NO_PARENT = -1
 
-# A span has no counterpart unless one is likelier than this. A tag has to stand somewhere.
-_LEAST_FOR_LABELS, _LEAST_FOR_TAGS = 0.05, 0.01
+_LEAST_PROBABILITY = 0.05  # A span has no counterpart unless one is likelier than this.
+_LEAST_FOR_TAGS = 0.0001  # A tag has to stand somewhere, so almost any counterpart will do.
+_SURE = 0.5  # A parent is widened for a child that is likelier than this to stand beside it.
 _CHOICES_TRIED = 6  # of each span, where siblings compete for tokens
 _BEAM = 16
 _DISTANCE_DECAY = 1.5  # A token's say in where a cut goes falls with this power of its distance.
@@ -60,16 +61,20 @@ def project(pair: LinkedPair, spans: Sequence[Wanted], *, as_tags: bool = False)
     for number, span in enumerate(spans):
         children.setdefault(span.parent, []).append(number)
     placed = {NO_PARENT: (0, len(pair.target.words))}
-    least = _LEAST_FOR_TAGS if as_tags else _LEAST_FOR_LABELS
     for parent, numbers in sorted(children.items()):
         outer = (0, len(pair.source.words)) if parent == NO_PARENT else spans[parent][:2]
         siblings, within = [spans[number] for number in numbers], placed[parent]
-        choices = [
-            [_Choice(1.0, within)]
-            if span[:2] == outer and within[0] < within[1] and span.start < span.end
-            else _choices(pair, span[:2], within, as_tags=as_tags)
-            for span in siblings
-        ]
+        choices = []
+        for number, span in zip(numbers, siblings, strict=True):
+            if span[:2] == outer and within[0] < within[1] and span.start < span.end:
+                choices.append([_Choice(1.0, within)])
+                continue
+            found = _choices(pair, span[:2], within, as_tags=as_tags)
+            for child in children.get(number, ()):
+                found = _widened(found, _choices(pair, spans[child][:2], within, as_tags=as_tags))
+            choices.append(found)
+        keeps_order = any(span.keeps_order for span in siblings)
+        least = _LEAST_FOR_TAGS if as_tags and not keeps_order else _LEAST_PROBABILITY
         places = _best_layout(siblings, choices, least)
         filled = _with_cuts(pair.confidence, siblings, places, outer, within)
         placed |= zip(numbers, filled, strict=True)
@@ -107,6 +112,19 @@ def _choices(pair: LinkedPair, span: Range, within: Range, *, as_tags: bool) -> 
             start, end = start - 1, end + 1
         choices.append(_Choice(float(probabilities[row]), (start, end)))
     return choices
+
+
+def _widened(choices: list[_Choice], child_choices: list[_Choice]) -> list[_Choice]:
+    """Let each choice take in a child's sure translation, if at most one token lies between."""
+    if not child_choices or child_choices[0].probability < _SURE:
+        return choices
+    first, stop = child_choices[0].tokens
+    return [
+        _Choice(probability, (min(start, first), max(end, stop)))
+        if first <= end + 1 and start <= stop + 1
+        else _Choice(probability, (start, end))
+        for probability, (start, end) in choices
+    ]
 
 
 def _is_quoted(sentence: Sentence, span: Range) -> bool:

@@ -7,17 +7,19 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from somagent.corpus.code import TAG_KINDS, find_code
 from somagent.corpus.formats import inline, inline_writing, xliff, xml_editing
 from somagent.corpus.formats.inline import Code, EndId, XmlUnit
 from somagent.corpus.formats.xml import Element
 from somagent.corpus.language_choice import LanguageChoice
 from somagent.corpus.lines import UTF_8, opened
 from somagent.corpus.reading import Reader
-from somagent.corpus.segments import Marked, Tag
+from somagent.corpus.segments import Marked
 from somagent.corpus.sources import Source
 from somagent.errors import InputError
 from somagent.jobs.projection.linked_pairs import LinkedShard, linked_pairs
-from somagent.jobs.projection.offsets import place_codes, seams
+from somagent.jobs.projection.offsets import place_codes
+from somagent.jobs.projection.seams import divided
 from somagent.runs.run import Run
 from somagent.society.aligning import align_with
 from somagent.society.options import Options, PathLike, files_in, paths_of
@@ -78,19 +80,12 @@ class _Segment:
 
     def for_aligning(self) -> tuple[Marked, Marked]:
         """Return the two texts, marked where their tokens must be divided."""
-        sides = self.source, self.target
-        offsets = seams(self.source.text, [code.tag for code in self.missing], self.target.text)
         source, target = (
-            Marked(
-                side.text,
-                self.id,
-                [
-                    *(code.tag for code in side.codes),
-                    *(Tag(at, at, "seam", "alone") for at in cuts),
-                ],
-            )
-            for side, cuts in zip(sides, offsets, strict=True)
+            Marked(side.text, self.id, (code.tag for code in side.codes))
+            for side in (self.source, self.target)
         )
+        if self.missing:
+            source, target = divided(source, target, [code.tag for code in self.missing])
         source.file = self.file
         return source, target
 
@@ -141,15 +136,19 @@ class _File:
                     f"{self._name}, line {unit.line}: tags would be written into the source. "
                     "Swap --src-lang and --tgt-lang, or leave them out."
                 )
-            source, target = (
-                _Content()
-                if place is None or not (text or text.tags)
-                else _Content(
-                    holders[place], *inline.take_apart(holders[place], self._name, html=True)
-                )
+            chosen = (
+                holders[place] if place is not None and (text or text.tags) else None
                 for place, text in zip(places, texts, strict=True)
             )
+            # HTML that is quoted inside other tags, and that the translation has too, is text.
+            is_quoted = bool(texts[0].tags) and _has_html(texts[1])
+            source, target = (self._read_side(holder, html=not is_quoted) for holder in chosen)
             yield _Segment(self._name, texts[0].id, element, source, target)
+
+    def _read_side(self, holder: Element | None, *, html: bool) -> _Content:
+        if holder is None:
+            return _Content()
+        return _Content(holder, *inline.take_apart(holder, self._name, html=html))
 
     def _plan(self, unit: Element, segments: list[_Segment]) -> None:
         """Settle which codes each segment of a unit is given. Their ids belong to the unit."""
@@ -249,6 +248,10 @@ def _aligned(files: Sequence[_File], paths: Sequence[Path], options: Options) ->
         return (segment.for_aligning() for file in files for segment in file.segments)
 
     return align_with(read, options, paths)
+
+
+def _has_html(text: str) -> bool:
+    return any(code.kind in TAG_KINDS for code in find_code(text))
 
 
 def _ends_of(codes: Iterable[Code]) -> set[EndId]:

@@ -128,6 +128,11 @@ CASES = {
         READS,
         'Peter lee un libro &lt;a href="x"&gt;viejo&lt;/a&gt;.',
     ),
+    "quoted HTML": (
+        'Peter liest <pc id="1">&lt;br/&gt;</pc>.',
+        "Peter lee &lt;br/&gt;.",
+        'Peter lee <pc id="1">&lt;br/&gt;</pc>.',
+    ),
     "HTML that is there": (
         "<![CDATA[<b>Peter</b> liest.]]>",
         *["<![CDATA[<b>Peter lee.</b>]]>"] * 2,
