@@ -1,6 +1,7 @@
 """A million pairs with `fast`, against fast_align. It needs 15 minutes, and 10 GB of disk."""
 
 import random
+import re
 import sys
 import tempfile
 from collections import Counter
@@ -11,15 +12,21 @@ from benchmarks.speed import SOMAGENT, SYSTRAN, measure, report
 from somagent.corpus.reading import Reader
 
 _RARE = 3  # occurrences
+_MARKED = re.compile(r"(\W*)(.*?)(\W*)")  # a word between its punctuation
 
 
-def write_corpus(folder: Path, path: Path, size: int) -> None:
+def speed_pairs(folder: Path) -> data.Pairs:
+    return list(Reader().pairs(folder / "text/speed.de-es.txt.gz"))
+
+
+def write_corpus(real: data.Pairs, path: Path, size: int) -> None:
     """Real pairs of 10 to 50 tokens, read over and over, but never the same line twice: in each
     reading the rarest words get one of ever more new endings, and a few words are left out or
     swapped with a neighbour. So the vocabulary keeps growing, as that of real text does."""
-    real = Reader().pairs(folder / "text/speed.de-es.txt.gz")
     pairs = [(s.split(), t.split()) for s, t in real if 10 <= len(s.split()) <= 50]
     counts = Counter(word for pair in pairs for side in pair for word in side)
+    # In raw text a word may have punctuation on it, which stays outside the new endings.
+    rare = {w: _MARKED.fullmatch(w).groups() for w, count in counts.items() if count <= _RARE}
     chance, words, tokens = random.Random(0), set(), 0
     with path.open("w", encoding="utf-8") as file:
         for number in range(size):
@@ -28,7 +35,7 @@ def write_corpus(folder: Path, path: Path, size: int) -> None:
             ending = "".join("aeinorstlu"[int(digit)] for digit in str(variant)) if variant else ""
             sides = []
             for side in pairs[row]:
-                side = [ending + w + ending if counts[w] <= _RARE else w for w in side]
+                side = [ending.join(rare[w]) if w in rare else w for w in side]
                 if reading and len(side) > 4:
                     del side[chance.randrange(len(side))]
                     at = chance.randrange(len(side) - 1)
@@ -41,11 +48,11 @@ def write_corpus(folder: Path, path: Path, size: int) -> None:
 
 
 def alone(folder: Path, scratch: Path, pairs: int) -> None:
-    align = (*SOMAGENT, "align", corpus := scratch / "corpus", "--tokenized")
+    align = (*SOMAGENT, "align", corpus := scratch / "corpus", "--society", "fast", "--tokenized")
     for size in (pairs // 10, pairs):
-        write_corpus(folder, corpus, size)
+        write_corpus(speed_pairs(folder), corpus, size)
         ours = measure(align)
-        report(f"`fast`, {size:,} pairs", ours.seconds, f" s, {ours.megabytes:.0f} MB", "≤ 4 GB")
+        report(f"`fast`, {size:,} pairs", ours.seconds, f" s, {ours.megabytes:.0f} MB", "≤ 2 GB")
     saved = measure((*align, "--out", scratch / "run"))
     gigabytes = sum(path.stat().st_size for path in scratch.glob("run/**/*")) / 1e9
     report(
@@ -56,7 +63,7 @@ def alone(folder: Path, scratch: Path, pairs: int) -> None:
     )
     peer = measure((sys.executable, "-c", SYSTRAN, corpus, scratch / "f", scratch / "b"))
     report("`systran-align`, training alone", peer.seconds, f" s, {peer.megabytes:.0f} MB")
-    report("`fast` against it", peer.seconds / ours.seconds, "× as fast", "≥ 5×")
+    report("`fast` against it", peer.seconds / ours.seconds, "× as fast", "≥ 10×")
 
 
 def cluster(folder: Path, scratch: Path, pairs: int) -> None:
@@ -64,7 +71,7 @@ def cluster(folder: Path, scratch: Path, pairs: int) -> None:
     import psutil
     from distributed import LocalCluster
 
-    write_corpus(folder, corpus := scratch / "corpus", size := pairs // 10)
+    write_corpus(speed_pairs(folder), corpus := scratch / "corpus", size := pairs // 10)
     local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_port": 0}
     with LocalCluster(
         n_workers=2, threads_per_worker=1, worker_dashboard_address="127.0.0.1:0", **local

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from somagent.blackboard.spill import Spilled
 from somagent.corpus import columns
 from somagent.corpus.columns import Columns
 from somagent.errors import RunError
@@ -31,15 +32,19 @@ class Deferred:
 class Handle:
     """A payload, wherever it is."""
 
-    held: Columns | Path | Deferred
+    held: Columns | Path | Spilled | Deferred
     copy: Path | None = None  # on disk, of a payload that is held in memory
 
     def __reduce__(self) -> tuple[type["Handle"], tuple[Columns]]:
         """Another machine cannot read this one's files."""
         return Handle, (self.get(),)
 
+    @property
+    def is_on_disk(self) -> bool:
+        return isinstance(self.held, Path | Spilled)
+
     def get(self) -> Columns:
-        if isinstance(self.held, Deferred):
+        if isinstance(self.held, Spilled | Deferred):
             return self.held.get()
         return columns.load(self.held) if isinstance(self.held, Path) else self.held
 
@@ -67,19 +72,13 @@ class Store:
                 self._folder = self._folder or tempfile.TemporaryDirectory(
                     prefix="somagent-", dir=self._scratch
                 )
-            handle = Handle(path := Path(self._folder.name, f"{next(self._names)}.npz"))
-            weakref.finalize(handle, self._delete, path)
-            columns.save(payload, path)
+            path = Path(self._folder.name, str(next(self._names)))
+            return Handle(Spilled(payload, path, self._folder))
         except OSError as error:
             raise RunError(
                 f"Cannot write to {self._scratch or tempfile.gettempdir()}: {error.strerror}. A "
                 "large corpus needs room there: beside --out, or else in TMPDIR."
             ) from None
-        return handle
 
     def _release(self, size: int) -> None:
         self._room += size
-
-    def _delete(self, path: Path) -> None:
-        """A method, so that every handle keeps the store and its folder alive."""
-        path.unlink(missing_ok=True)

@@ -81,16 +81,16 @@ def align(
     chosen["links_only"] = out is None
     needs_whole_corpus = out or learn or text or cluster or runtime == "spade"
     if model and corpus == [Path(STDIN)] and not needs_whole_corpus:
-        summaries = [_print(run) for run in somagent.stream(None, **chosen)]
+        summaries = [_print(run, workers) for run in somagent.stream(None, **chosen)]
     else:
         with terminal.progress() as progress:
             run = somagent.align_files(corpus, out=out, force=force, progress=progress, **chosen)
-        summaries = [_print(run)]
+        summaries = [_print(run, workers)]
     if summaries:
         terminal.summarise(summaries, time.perf_counter() - began)
 
 
-def _print(run: "Run") -> "Summary":
-    sys.stdout.buffer.writelines(run.pharaoh())
+def _print(run: "Run", workers: int | None) -> "Summary":
+    sys.stdout.buffer.writelines(run.pharaoh(workers=workers))
     sys.stdout.flush()
     return run.summary

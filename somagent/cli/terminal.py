@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from somagent.runs.run import Summary
 
 _LOG_EVERY = 10.0  # seconds, where standard error is not a terminal
+_COMPILING = "Compiling for this machine. It may take half a minute, and is not needed again."
 _LISTED_LINES = 10  # of those that were skipped
 
 
@@ -57,6 +58,15 @@ def notify(notice: str) -> None:
 
 @contextmanager
 def progress() -> Iterator[Callable[[str, int, int], None]]:
+    """Show progress, and say so if the user must wait for the compiler."""
+    from somagent.corpus.compiled import when_compiling
+
+    with when_compiling(lambda: say(_COMPILING)), _progress_display() as show:
+        yield show
+
+
+@contextmanager
+def _progress_display() -> Iterator[Callable[[str, int, int], None]]:
     """Show the progress of a run, and of the downloads that it needs."""
     from somagent.methods.contextual import downloads
 

@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import IO, Any, ClassVar, TypeAlias
+from typing import IO, TYPE_CHECKING, Any, ClassVar, TypeAlias
 from zipfile import BadZipFile
 
 import numpy as np
@@ -31,6 +31,7 @@ _SIGNS_OF_DAMAGE = (
 _STRING_BYTES = 100  # A rough size for each string of a tuple, with the overhead of its object.
 USER_MODULES = "somagent_user_"  # A user's file is imported under this prefix and its own name.
 _PACKED_LAYOUT = "layout.zst"
+UNREAD = "_unread"  # Under this name, a record may hold a function that reads each of its fields.
 _SCALARS = (str, int, float, type(None))
 
 
@@ -63,8 +64,16 @@ class Columns:
             if isinstance(value, np.ndarray):
                 value.setflags(write=False)
 
+    if not TYPE_CHECKING:  # A type checker would take any misspelled name for a field.
+
+        def __getattr__(self, name):
+            """Read a field of a record that has spilled to disk, when it is first used."""
+            if read := vars(self).get(UNREAD, {}).get(name):
+                return vars(self).setdefault(name, read())
+            return object.__getattribute__(self, name)
+
     def _values(self) -> list[Any]:
-        return [getattr(self, field.name) for field in fields(self)]
+        return [getattr(self, name) for name in field_names(type(self))]
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A record travels between processes without its cached properties."""
@@ -77,6 +86,10 @@ class Columns:
     def nbytes(self) -> int:
         """Roughly how much memory the record holds."""
         return sum(map(_size, self._values()))
+
+
+def field_names(kind: type[Columns]) -> list[str]:
+    return [field.name for field in fields(kind)]
 
 
 def stored_as(name: str) -> dict[str, str]:

@@ -44,11 +44,13 @@ class Cells(Columns):
     @classmethod
     def collect(cls, pairs: int, pair: Ints, i: Ints, j: Ints) -> tuple["Cells", Ints]:
         """Sort and merge loose cells. Also returns the row that each of them became."""
-        # One integer a cell, which sorts by pair, then i, then j.
-        loose = pair.astype(np.int64) << 32 | i.astype(np.int64) << 16 | j.astype(np.int64)
-        keys, rows = np.unique(loose, return_inverse=True)
-        starts = starts_of(np.bincount(keys >> 32, minlength=pairs))
-        return cls(starts, (keys >> 16).astype(np.int16), keys.astype(np.int16)), rows
+        keys, rows = np.unique(_keys_of(pair, i, j), return_inverse=True)
+        return cls._of_keys(pairs, keys), rows
+
+    @classmethod
+    def _of_keys(cls, pairs: int, keys: Ints) -> "Cells":
+        starts = keys.searchsorted(np.arange(pairs + 1, dtype=np.int64) << 32).astype(np.int32)
+        return cls(starts, (keys >> 16).astype(np.int16), keys.astype(np.int16))
 
     @classmethod
     def between(cls, text: Bitext, source: Ints, target: Ints) -> tuple["Cells", Ints]:
@@ -142,7 +144,8 @@ class Cells(Columns):
         rows, i, j = self.user_indices(text)
         if np.array_equal(i, self.i) and np.array_equal(j, self.j):
             return self
-        return Cells.collect(self.pairs, self.pair[rows], i, j)[0]
+        keys = np.sort(_keys_of(self.pair[rows], i, j))
+        return Cells._of_keys(self.pairs, keys[np.diff(keys, prepend=-1) > 0])
 
     def user_indices(self, text: Bitext) -> tuple[Ints, Ints, Ints]:
         """Each cell's row, i and j over the user's own tokens, unsorted.
@@ -159,6 +162,11 @@ class Cells(Columns):
                 rows, indices = rows.repeat(counts), [other.repeat(counts) for other in indices]
             indices.append(index)
         return rows, indices[0], indices[1]
+
+
+def _keys_of(pair: Ints, i: Ints, j: Ints) -> Ints:
+    """One integer a cell, which sorts by pair, then i, then j."""
+    return pair.astype(np.int64) << 32 | i.astype(np.int64) << 16 | j.astype(np.int64)
 
 
 _PAST_THE_END = 1 << 32

@@ -1,6 +1,6 @@
 """Files, or pairs from Python, as a stream of tokenised shards."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from io import BufferedReader
@@ -34,6 +34,18 @@ class Shard(NamedTuple):
 
     text: Bitext
     trees: Parse | None
+
+
+class _Batch(NamedTuple):
+    """The pairs of a shard, before they are tokenised."""
+
+    sources: list[Segment]
+    targets: list[Segment]
+    first: int
+
+
+_Tokenised = tuple[_Batch, Shard]
+_Mapping = Callable[[Callable[[_Batch], _Tokenised], Iterable[_Batch]], Iterable[_Tokenised]]
 
 
 @dataclass
@@ -148,10 +160,26 @@ class Reader:
         return choice
 
     def shards(
-        self, pairs: Iterable[tuple[Segment, Segment]], size: int, first: int = 0
+        self,
+        pairs: Iterable[tuple[Segment, Segment]],
+        size: int,
+        first: int = 0,
+        side_by_side: _Mapping = map,
     ) -> Iterator[Shard]:
         """Shards of up to `size` pairs, which are numbered from `first`. Text that is plainly the
-        wrong way round is refused."""
+        wrong way round is refused. `side_by_side` may tokenise several shards at once."""
+        for batch, shard in side_by_side(self._tokenised, self._batches(pairs, size, first)):
+            while self._empty_overlong(batch, shard.text):
+                _, shard = self._tokenised(batch)
+            self._sample.add(shard.text.source.text, shard.text.target.text)
+            if any(self.languages) or any(self.model_languages):
+                named = language_pair(*self.languages)
+                check_direction(self.identified, named, self.model_languages)
+            yield shard
+
+    def _batches(
+        self, pairs: Iterable[tuple[Segment, Segment]], size: int, first: int
+    ) -> Iterator[_Batch]:
         sources: list[Segment] = []
         targets: list[Segment] = []
         area = 0
@@ -164,10 +192,10 @@ class Reader:
             targets.append(target)
             area += len(source) * len(target)
             if len(sources) == size or area > _SHARD_AREA:
-                yield self._shard(sources, targets, first)
+                yield _Batch(sources, targets, first)
                 first, sources, targets, area = first + len(sources), [], [], 0
         if sources:
-            yield self._shard(sources, targets, first)
+            yield _Batch(sources, targets, first)
 
     def _one_file(self, path: Path) -> Iterator[tuple[str, str]]:
         with opened(path) as file:
@@ -220,26 +248,30 @@ class Reader:
             )
         self.skipped.append(number)
 
-    def _shard(self, sources: list[Segment], targets: list[Segment], first: int) -> Shard:
-        source, source_trees = self._side(sources, targets)
-        target, target_trees = self._side(targets, sources)
-        for place, side in zip(self._places, (source, target), strict=True):
-            lengths = side.lengths
-            if (overlong := np.flatnonzero(lengths > MAX_TOKENS)).size:
-                for pair in overlong.tolist():
-                    cause = f"{lengths[pair]:,} tokens, over the limit of {MAX_TOKENS:,} a side"
+    def _empty_overlong(self, batch: _Batch, text: Bitext) -> bool:
+        """Refuse the pairs that have too many tokens on one side, and tell if there were any."""
+        sources, targets, first = batch
+        for place, side in zip(self._places, text.sides, strict=True):
+            if overlong := np.flatnonzero(side.lengths > MAX_TOKENS).tolist():
+                for pair in overlong:
+                    cause = (
+                        f"{side.lengths[pair]:,} tokens, over the limit of {MAX_TOKENS:,} a side"
+                    )
                     self._refuse(_place_of(sources[pair], place), first + pair + 1, cause)
                     sources[pair], targets[pair] = _emptied(sources[pair]), _emptied(targets[pair])
-                return self._shard(sources, targets, first)
-        self._sample.add(source.text, target.text)
-        if any(self.languages) or any(self.model_languages):
-            check_direction(self.identified, language_pair(*self.languages), self.model_languages)
+                return True
+        return False
+
+    def _tokenised(self, batch: _Batch) -> _Tokenised:
+        sources, targets, first = batch
+        source, source_trees = self._side(sources, targets)
+        target, target_trees = self._side(targets, sources)
         ids = tuple(getattr(segment, "id", "") for segment in sources)
         trees = Parse(source_trees, target_trees) if source_trees or target_trees else None
         files = None
         if getattr(sources[0], "file", ""):
             files = Labels.of(getattr(segment, "file", "") for segment in sources)
-        return Shard(Bitext(source, target, first, ids if any(ids) else (), files), trees)
+        return batch, Shard(Bitext(source, target, first, ids if any(ids) else (), files), trees)
 
     def _side(
         self, segments: Sequence[Segment], translations: Sequence[Segment]

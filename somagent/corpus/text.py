@@ -88,7 +88,27 @@ class Labels(Columns):
     @cached_property
     def letters(self) -> Ints:
         """Code points of the folded names, each name closed by a line feed."""
-        return code_points(fold("\n".join((*self.names, ""))))
+        return code_points(fold(self._lines()))
+
+    @cached_property
+    def outlines(self) -> Ints:
+        """Each name's length and first code point, as it is written, in the shape (2, names)."""
+        points = code_points(self._lines())
+        ends = np.flatnonzero(points == ord("\n"))
+        lengths = np.diff(ends, prepend=-1) - 1
+        return np.array([lengths, points[ends - lengths]], np.int32)
+
+    @property
+    def distinct(self) -> int:
+        """The number of names. Unlike `len(names)`, it reads none of them back from disk."""
+        return self.outlines.shape[1] if "outlines" in vars(self) else len(self.names)
+
+    def cache_spelling(self) -> None:
+        """Compute now what most agents need of the names, so that it spills to disk with them."""
+        _ = self.letters, self.outlines
+
+    def _lines(self) -> str:
+        return "\n".join((*self.names, ""))
 
 
 @dataclass(frozen=True, eq=False)
@@ -182,7 +202,7 @@ class Bitext(Columns):
     files: Labels | None = None  # each pair's file, where the corpus has several
 
     def __len__(self) -> int:
-        return len(self.source.text)
+        return len(self.source.starts) - 1
 
     @property
     def sides(self) -> tuple[Side, Side]:

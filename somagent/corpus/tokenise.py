@@ -5,17 +5,17 @@ It joins what `str.split()` separates only in a piece of code, and in a word tha
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 from itertools import chain, groupby
 
 import numpy as np
 import regex
 
-from somagent.corpus.columns import Ints, gather_runs, owners_of, starts_of
+from somagent.corpus.columns import Flags, Ints, gather_runs, owners_of, starts_of
 from somagent.corpus.preparation import CODE_STAND_IN, Prepared, prepare
 from somagent.corpus.segmentation import find_words
 from somagent.corpus.segments import Marked
-from somagent.corpus.text import Labels, Markup, Side, code_points, intern
+from somagent.corpus.text import Labels, Markup, Side, code_points
+from somagent.corpus.token_spans import THAI, Tokens, cut_plain_words, find_tokens, labels_of
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
 _LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}_\u00ad\u200c\u200d]--[{_UNSPACED}]]"
@@ -36,7 +36,6 @@ _TOKEN = regex.compile(
 )
 _UNSPACED_LETTER = regex.compile(rf"[{_UNSPACED}\u3001-\u303f\uff01-\uff1f]")
 _SEGMENTED_LETTER = regex.compile(rf"[[{_UNSPACED}]&&[\p{{L}}\p{{M}}\p{{Nl}}]]", regex.VERSION1)
-_THAI = "\u0e00"  # all scripts below it in Unicode use spaces
 _SAMPLED_SEGMENTS, _UNSPACED_SHARE = 100, 0.25  # decide whether a text lacks spaces
 _UNSPACED_RUN = regex.compile(rf"[{_UNSPACED}]{{6}}")
 
@@ -46,10 +45,10 @@ def split_word(word: str, *, segment_words: bool = True) -> list[str]:
 
     A script without spaces is cut into words or, without `segment_words`, into characters.
     """
-    if word.isalpha() and max(word) < _THAI:
+    if word.isalpha() and max(word) < THAI:
         return [word]
     tokens: list[str] = _TOKEN.findall(word)
-    if not segment_words or max(word) < _THAI:
+    if not segment_words or max(word) < THAI:
         return tokens
     words = []
     for needs_segmenting, group in groupby(tokens, _needs_segmenting):
@@ -59,17 +58,17 @@ def split_word(word: str, *, segment_words: bool = True) -> list[str]:
 
 
 def _needs_segmenting(token: str) -> bool:
-    return token >= _THAI and bool(_SEGMENTED_LETTER.match(token))
+    return token >= THAI and bool(_SEGMENTED_LETTER.match(token))
 
 
 def has_segmented_words(side: Side) -> bool:
     """Whether any of the tokens is in a script that the segmenter cuts."""
-    return any(map(_needs_segmenting, side.words.names))
+    return any(map(_needs_segmenting, filter(THAI.__le__, side.words.names)))
 
 
 def is_unspaced(token: str) -> bool:
     """Whether it is in a script that puts no spaces between words."""
-    return token >= _THAI and bool(_UNSPACED_LETTER.match(token))
+    return token >= THAI and bool(_UNSPACED_LETTER.match(token))
 
 
 def lacks_spaces(side: Side) -> bool:
@@ -105,28 +104,33 @@ def tokenise(
 
 
 def _split(segments: Sequence[str], tokenized: bool, segment_words: bool) -> Side:
-    joined = "\n".join(segments)
-    names, ids = intern(joined.split())
-    segment_starts = starts_of([len(segment) + 1 for segment in segments])
-    begins = _word_begins(joined)
-    starts: Ints = np.searchsorted(begins, segment_starts).astype(np.int32)
-    sentence = owners_of(starts)
-    begins = begins - segment_starts[sentence]
-    user_index: Ints = np.arange(len(ids), dtype=np.int32) - starts[sentence]
+    points = code_points("\n".join(segments))
+    segment_starts = starts_of(_lengths(segments) + 1)
+    cuts = np.zeros(len(points), np.bool_)
+    tokens = find_tokens(points, cuts)
     if not tokenized:
-        # Each distinct word is split once, and its pieces are then copied to its occurrences.
-        pieces = [split_word(name, segment_words=segment_words) for name in names]
-        piece_starts = starts_of([len(split) for split in pieces])
-        names, piece_ids = intern(chain.from_iterable(pieces))
-        before = starts_of(_lengths(names)[piece_ids])
-        offsets = before[:-1] - before[piece_starts[owners_of(piece_starts)]]
-        counts = np.diff(piece_starts)[ids]
-        chosen = gather_runs(piece_starts, ids)
-        ids, starts = piece_ids[chosen], starts_of(counts)[starts]
-        begins = np.repeat(begins, counts) + offsets[chosen]
-        user_index = np.repeat(user_index, counts)
-    spans = np.stack([begins, begins + _lengths(names)[ids]], axis=1).astype(np.int32)
-    return Side(tuple(segments), starts, Labels(names, ids), spans, user_index)
+        _cut_words(points, tokens, segment_words, cuts)
+        tokens = find_tokens(points, cuts)
+    starts = tokens.begins.searchsorted(segment_starts).astype(np.int32)
+    sentence = owners_of(starts)
+    spans = np.stack([tokens.begins, tokens.ends], axis=1) - segment_starts.take(sentence)[:, None]
+    user_index = tokens.words - tokens.words.take(starts.take(sentence))
+    words = labels_of(points, tokens.begins, tokens.ends)
+    return Side(tuple(segments), starts, words, spans, user_index)
+
+
+def _cut_words(points: Ints, words: Tokens, segment_words: bool, cuts: Flags) -> None:
+    """Flag in `cuts` the characters at which `split_word` begins a token."""
+    is_other = ~cut_plain_words(points, words, cuts)
+    begins = words.begins[is_other]
+    others = labels_of(points, begins, words.ends[is_other])
+    # Each distinct word is split once, and its cuts are then copied to its occurrences.
+    pieces = [split_word(name, segment_words=segment_words) for name in others.names]
+    piece_starts = starts_of(list(map(len, pieces)))
+    before = starts_of(_lengths(list(chain.from_iterable(pieces))))
+    offsets = before[:-1] - before[piece_starts[owners_of(piece_starts)]]
+    counts = np.diff(piece_starts)[others.ids]
+    cuts[begins.repeat(counts) + offsets[gather_runs(piece_starts, others.ids)]] = True
 
 
 def _in_original(side: Side, texts: tuple[str, ...], prepared: dict[int, Prepared]) -> Side:
@@ -172,13 +176,6 @@ def _lengths(names: Sequence[str]) -> Ints:
     return np.fromiter(map(len, names), np.int32, len(names))
 
 
-@cache
-def _space_table() -> Ints:
-    """U+3000 is the last white space in Unicode, so the table ends one entry after it."""
-    return np.array([chr(point).isspace() for point in range(0x3002)], np.int8)
-
-
 def _word_begins(text: str) -> Ints:
     """The offset of each word that `str.split()` gives."""
-    space = _space_table().take(code_points(f" {text}"), mode="clip")
-    return np.flatnonzero(space[:-1] > space[1:])
+    return find_tokens(code_points(text), np.zeros(len(text), np.bool_)).begins

@@ -1,5 +1,6 @@
 """What a society has reached, as a run."""
 
+import operator
 from dataclasses import replace
 
 import numpy as np
@@ -20,11 +21,9 @@ def as_run(society: Society, reader: Reader, notices: list[str]) -> Run:
     """The run of a society that has finished. Its notices are `notices`, then those that the
     agents have added since, and then those about the corpus as a whole."""
     config, reports = society.config, society.runtime.reports()
-    link_counts, scores, lengths = [], [], []  # an array a shard, with a row a pair
-    for view in map(society.board.view, range(len(society.board.shards))):
-        link_counts.append(np.diff(view[topics.LINKS].links.starts))
-        scores.append(_telling_scores(view))
-        lengths.append(_lengths(view))
+    views = map(society.board.view, range(len(society.board.shards)))
+    shards = list(society.workers.quietly(_by_pair, views))
+    link_counts, scores, lengths = zip(*shards, strict=True) if shards else ((), (), ())
     from_agents = (notice for report in reports.values() for notice in report.notices)
     notices = list(dict.fromkeys([*notices, *from_agents, *reader.notices()]))
     if scores:
@@ -53,12 +52,16 @@ def as_run(society: Society, reader: Reader, notices: list[str]) -> Run:
     return Run(summary, config.yaml, society.board, society.trace, memories, timings_csv)
 
 
+def _by_pair(view: View) -> tuple[Ints, Floats, Ints]:
+    """Each pair's number of links, its score, and its lengths."""
+    return np.diff(view[topics.LINKS].above(None)[0].starts), _telling_scores(view), _lengths(view)
+
+
 def _telling_scores(view: View) -> Floats:
     """Each pair's score, with NaN for a pair that has an empty side or is left untranslated."""
-    pairs = zip(view.text.source.text, view.text.target.text, strict=True)
-    telling = [
-        bool(source.strip() and target.strip()) and source != target for source, target in pairs
-    ]
+    source, target = view.text.sides
+    differs = np.fromiter(map(operator.ne, source.text, target.text), np.bool_, len(view.text))
+    telling = differs & (source.lengths > 0) & (target.lengths > 0)
     return np.where(telling, view[topics.LINKS].scores, np.nan)
 
 

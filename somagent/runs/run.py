@@ -22,6 +22,7 @@ from somagent.errors import InputError, UnknownKindError
 from somagent.methods.contextual.adapter import Adapter
 from somagent.runs import enriched, explain
 from somagent.runs.pairs import AlignedPair
+from somagent.runtime.workers import Workers
 from somagent.version import __version__
 
 if TYPE_CHECKING:
@@ -225,9 +226,12 @@ class Run(Sequence[AlignedPair]):
         shards = (user_links(view, threshold) for view in self.views())
         return [cells.links(pair) for cells in shards for pair in range(cells.pairs)]
 
-    def pharaoh(self, threshold: float | None = None) -> Iterator[bytes]:
-        """Give the same links as Pharaoh lines, a shard at a time."""
-        return (pharaoh.write(user_links(view, threshold)) for view in self.views())
+    def pharaoh(self, threshold: float | None = None, workers: int | None = 1) -> Iterator[bytes]:
+        """Give the same links as Pharaoh lines, a shard at a time. `workers` is as in `align`."""
+        with Workers(workers) as threads:
+            yield from threads.quietly(
+                lambda view: pharaoh.write(user_links(view, threshold)), self.views()
+            )
 
     def explain(self, pair: int, width: int = 100) -> str:
         """Tell the conversation about a pair, counted from 1 as lines are."""

@@ -66,7 +66,7 @@ def save(
     held = run.board.messages
     stored = trace.stored_messages(saved / _TRACE, [envelope for envelope, _ in held])
     messages = (
-        on_disk if isinstance(message.handle.held, Path) else message
+        on_disk if message.handle.is_on_disk else message
         for message, on_disk in zip(held, stored, strict=True)
     )
     return replace(run, board=Board(messages), folder=saved)

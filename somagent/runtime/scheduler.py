@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple, Self
 
 from somagent.agents.base import Situation
@@ -26,7 +26,7 @@ from somagent.runtime.wiring import useful_behaviours
 from somagent.runtime.workers import Workers
 from somagent.version import __version__
 
-MEMORY_BUDGET = 1 << 30  # bytes of messages held in memory; the rest spill to disk
+MEMORY_BUDGET = 768 << 20  # bytes of messages held in memory; the rest spill to disk
 
 
 def _mesa(setup: RuntimeSetup) -> Runtime:
@@ -57,6 +57,21 @@ class _StoredCorpus(NamedTuple):
     tokens: int
     given_trees: tuple[bool, bool]
     digest: bytes
+
+
+def _store_shard(
+    store: Store, hashed: bool, shard: Shard
+) -> tuple[Shard, list[tuple[Topic[Columns], Handle, bytes]]]:
+    """Put a shard's text and any trees into the store. Each comes with its hash, if `hashed`."""
+    for side in shard.text.sides:
+        side.words.cache_spelling()
+    parts: list[tuple[Topic[Columns], Columns]] = [(topics.TEXT, shard.text)]
+    if shard.trees:
+        parts.append((topics.TREEBANK, shard.trees))
+    return shard, [
+        (topic, store.put(payload), columns.digest(payload) if hashed else b"")
+        for topic, payload in parts
+    ]
 
 
 class Society:
@@ -121,17 +136,15 @@ class Society:
 
     def _read(self, shards: Iterable[Shard], store: Store, *, hashed: bool) -> _StoredCorpus:
         postings, tokens, given_trees, content = [], 0, (False, False), hashlib.sha256()
-        for number, (text, trees) in enumerate(shards):
+        stored = self.workers.quietly(partial(_store_shard, store, hashed), shards)
+        for number, ((text, trees), parts) in enumerate(stored):
             self.workers.progress("reading", number, 0)
             tokens += text.source.size + text.target.size
-            parts: list[tuple[Topic[Columns], Columns]] = [(topics.TEXT, text)]
             if trees:
-                parts.append((topics.TREEBANK, trees))
                 given_trees = trees.source is not None, trees.target is not None
-            for topic, payload in parts:
-                postings.append(_Posting(number, topic, store.put(payload)))
-                if hashed:
-                    content.update(columns.digest(payload))
+            for topic, handle, digest in parts:
+                postings.append(_Posting(number, topic, handle))
+                content.update(digest)
         return _StoredCorpus(postings, tokens, given_trees, content.digest())
 
     def _message(self, number: int, posting: _Posting) -> Message:

@@ -56,6 +56,10 @@ class Workers:
             running.extend(islice(submitted, 1))
             yield result
 
+    def meanwhile(self, work: Callable[[], Result]) -> Callable[[], Result]:
+        """Start work on a thread, if there are several, and return a function that awaits it."""
+        return self._pool.submit(work).result if self.count > 1 else work
+
     def anywhere(self, work: Callable[[Item], Result]) -> Callable[[Item], Result]:
         """Mark work that needs nothing of this process. A cluster does it on another machine."""
         return work

@@ -68,11 +68,13 @@ class LiveRun:
     def start(self, pairs: Pairs, first_pair: int = 0) -> None:
         """Put the society to work on these pairs, in place of any that it had before."""
         self._society_stack.close()
-        model, checkpoint = self._model, self._checkpoint
+        model, checkpoint, reader = self._model, self._checkpoint, self._reader
         with self._saying_what_is_kept():
             society = Society(
                 self._config,
-                self._reader.shards(pairs, self._config.outline.shard_size, first_pair),
+                self._reader.shards(
+                    pairs, self._config.outline.shard_size, first_pair, self._workers.quietly
+                ),
                 self._languages(),
                 self._workers,
                 memories=None if model is None else model.learned,
@@ -83,6 +85,10 @@ class LiveRun:
                 links_only=self._options.links_only and not self._options.out,
             )
         self.society = self._society_stack.enter_context(society)
+        # The identifier of languages is slow to load, so a long run has that done on the side.
+        self._identified: Callable[[], Languages] = lambda: reader.identified
+        if len(self.board.shards) > 1:
+            self._identified = self._workers.meanwhile(self._identified)
         if checkpoint and society.resumed:
             self._options.notify(f"Resuming from {checkpoint.folder}.")
         self._notices = [*society.notices(), *self._opening_notices()]
@@ -133,6 +139,7 @@ class LiveRun:
             self._notices.append(
                 f"The limit of {limit} rounds may have cut the conversation short."
             )
+        self._identified()  # The reader must not be asked by two threads at once.
         run = as_run(self.society, self._reader, self._notices)
         trusted = self._model is None or self._model.trust_code
         run = replace(run, sources=self._sources, trust_code=trusted)

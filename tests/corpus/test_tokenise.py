@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from somagent.corpus.tokenise import tokenise
+from somagent.corpus.text import Labels
+from somagent.corpus.tokenise import split_word, tokenise
 
 AWKWARD = " \t\n\u00a0\u2028\x85\x0c\u200b\u3000'’.-nts1東京𠮷のーก็\u0301\ufe00"
 PLAIN = st.characters(codec="utf-8", exclude_characters="<{&_~@▁\u00ad")
@@ -36,6 +37,17 @@ SEGMENTS = st.lists(st.text(st.sampled_from(AWKWARD) | PLAIN), max_size=4)
 )
 def test_fine_tokens(text, tokens):
     assert tokenise([text]).sentence(0) == tokens.split()
+
+
+@given(st.lists(st.text("aZßx.,(“)!'-1 \u00a0東", max_size=12), max_size=4))
+def test_the_compiled_shortcut_cuts_words_as_the_pattern_does(segments):
+    side = tokenise(segments)
+    pieces = [[split_word(word) for word in segment.split()] for segment in segments]
+    tokens = [token for words in pieces for word in words for token in word]
+    assert side.words.same_as(Labels.of(tokens))
+    assert side.user_index.tolist() == [
+        index for words in pieces for index, word in enumerate(words) for _ in word
+    ]
 
 
 @pytest.mark.parametrize(
@@ -98,7 +110,8 @@ def test_scripts_without_spaces_can_be_cut_into_characters_or_left_whole():
 def test_the_segmenter_loads_only_when_needed_and_cuts_the_first_line_like_any_other():
     program = """
 import sys
-from somagent.corpus.tokenise import tokenise
+from somagent.corpus.text import Labels
+from somagent.corpus.tokenise import split_word, tokenise
 tokenise(["„Hallo“, Welt! привет 한국어"])
 assert "icu4py" not in sys.modules
 text = "ーあいうえお日本語"

@@ -96,7 +96,7 @@ def describe(
     text: Bitext, cells: Cells, wanted: Flags, sources: Mapping[str, Evidence]
 ) -> Features:
     """The features of the `wanted` cells, among all the `cells` that surround them."""
-    channels = _Channels((dict(_shape_traits(text.source)), dict(_shape_traits(text.target))))
+    channels = _Channels((_shape_traits(text.source), _shape_traits(text.target)))
     # The first matrix says which tokens are anchors, so the draft comes before the others.
     for source in sorted(sources, key=lambda name: (name != DRAFT, name)):
         channels.add(source, sources[source], cells)
@@ -163,13 +163,14 @@ def _stack(rows: Named, order: Collection[str], size: int) -> Floats:
     return np.array([rows[name] for name in order], np.float32).reshape(len(order), size)
 
 
-@lru_cache(maxsize=4)  # The next hearing needs the same ones.
 def _shape_traits(side: Side) -> Named:
     """What each token looks like. A capital that begins a sentence says nothing."""
-    shape, ids = shapes(side.words), side.words.ids
+    shape, ids = shapes(side.words), side.words.ids.astype(np.intp)
+    capital = shape.capital[ids]
+    capital[side.starts[:-1][side.lengths > 0]] = False
     return {
         "punctuation": shape.punctuation[ids],
         "digit": shape.digit[ids],
-        "capital": shape.capital[ids] & (side.position > 0),
+        "capital": capital,
         "short": (1 / np.sqrt(shape.length, dtype=np.float32))[ids],
     }

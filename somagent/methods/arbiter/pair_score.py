@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from somagent.corpus.columns import Flags, Floats, lengths_of
+from somagent.corpus.columns import Flags, Floats, lengths_of, owners_of
 from somagent.corpus.links import Cells, largest
 from somagent.corpus.text import Bitext, Side
 from somagent.methods.kernels.keys import name_keys
@@ -42,7 +42,7 @@ def _linked_share(text: Bitext, links: Cells, confidence: Floats) -> Floats:
     for side, tokens, partners in zip(text.sides, ends, ends[::-1], strict=True):
         sharers = np.bincount(partners)[partners]
         credit = largest(confidence * np.minimum(_MOST_PARTNERS / sharers, 1), tokens, side.size)
-        linked = np.bincount(side.sentence_of, credit, len(text))
+        linked = np.bincount(owners_of(side.starts), credit, len(text))
         shares.append(linked / np.maximum(side.lengths, 1))
     smaller: Floats = np.minimum(*shares)
     return smaller

@@ -87,10 +87,10 @@ def spell(words: Labels) -> Spellings:
     lengths = np.zeros(len(present), np.int32)
     lengths[points] = [len(letters) for letters in latin]
     latin_letters = np.frombuffer(b"".join(latin), np.uint8)
-    letters = np.empty(len(words.names) * MAX_LETTERS, np.uint8)
+    letters = np.empty(words.distinct * MAX_LETTERS, np.uint8)
     starts, bigrams = (
-        np.zeros(len(words.names) + 1, np.int32),
-        np.zeros(len(words.names), np.uint64),
+        np.zeros(words.distinct + 1, np.int32),
+        np.zeros(words.distinct, np.uint64),
     )
     _spell(words.letters, latin_letters, starts_of(lengths), letters, starts, bigrams)
     return Spellings(letters[: starts[-1]].copy(), starts, bigrams)

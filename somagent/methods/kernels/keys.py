@@ -50,7 +50,7 @@ def _mix_in(keys: Keys, others: Keys) -> None:
 
 def name_keys(labels: Labels, length: int = _WHOLE) -> Keys:
     """A key for each folded name, or for its first `length` letters (last, if negative)."""
-    return _hash_lines(labels.letters, len(labels.names), length)
+    return _hash_lines(labels.letters, labels.distinct, length)
 
 
 def token_keys(labels: Labels, length: int = _WHOLE) -> Keys:
