@@ -8,7 +8,10 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import count
 from typing import Literal, NamedTuple
 
+import numpy as np
 import regex
+
+from somagent.corpus.text import code_points
 
 CodeKind = Literal["placeholder", "choice", "opening", "closing", "empty", "entity", "url"]
 TAG_KINDS = ("opening", "closing", "empty")
@@ -80,9 +83,17 @@ def find_code(text: str) -> list[Code]:
 def segments_with(segments: Sequence[str], signs: Sequence[str]) -> list[int]:
     """Return the numbers of the segments that hold any of the signs. Most text has few of them."""
     joined = "\n".join(segments)
-    # One character is found many times faster than several.
-    present = [sign for sign in signs if sign[-1] in joined and sign in joined]
-    return sorted({n for sign in present for n, text in enumerate(segments) if sign in text})
+    if not (possible := [sign for sign in signs if all(letter in joined for letter in sign)]):
+        return []
+    # Arrays are searched without the GIL, so that shards can be read side by side.
+    points, found = code_points(joined + " " * max(map(len, possible))), []
+    for sign in possible:
+        places = np.flatnonzero(points == ord(sign[0]))
+        for offset, letter in enumerate(sign[1:], 1):
+            places = places[points[places + offset] == ord(letter)]
+        found.append(places)
+    ends = np.cumsum(np.fromiter(map(len, segments), np.int64, len(segments)) + 1)
+    return sorted(set(ends.searchsorted(np.concatenate(found), "right").tolist()))
 
 
 def twins(source: Sequence[Code], target: Sequence[Code]) -> list[tuple[int, int]]:

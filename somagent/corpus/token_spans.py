@@ -60,7 +60,7 @@ def cut_plain_words(points: Ints, words: Tokens, cuts: Flags) -> Flags:
 def labels_of(points: Ints, begins: Ints, ends: Ints) -> Labels:
     """The strings at these places, as `Labels.of` would give them."""
     ids, firsts = np.empty(len(begins), np.int32), np.empty(len(begins), np.int32)
-    slots = np.zeros(2 << len(begins).bit_length(), np.uint64)
+    slots = np.empty(1 << (3 * len(begins) // 2).bit_length(), np.uint64)
     lines = np.empty(len(points) + len(begins), np.uint32)
     size = _intern(points, begins, ends, slots, ids, firsts, lines)
     return Labels(tuple(str(lines[:size].data, "utf-32-le").split("\n")[:-1]), ids)
@@ -122,6 +122,8 @@ def _intern(
     `slots` is a hash table. A slot holds the high half of a hash, and in its low half an id plus 1.
     `firsts` notes each string's first token.
     """
+    for slot in range(len(slots)):  # Here, unlike in `np.zeros`, no GIL is held.
+        slots[slot] = 0
     mask, distinct, size = np.uint64(len(slots) - 1), 0, 0
     for token in range(len(begins)):
         letters, key = points[begins[token] : ends[token]], np.uint64(0)

@@ -5,7 +5,7 @@ It joins what `str.split()` separates only in a piece of code, and in a word tha
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain, groupby
+from itertools import chain, compress, groupby
 
 import numpy as np
 import regex
@@ -63,7 +63,8 @@ def _needs_segmenting(token: str) -> bool:
 
 def has_segmented_words(side: Side) -> bool:
     """Whether any of the tokens is in a script that the segmenter cuts."""
-    return any(map(_needs_segmenting, filter(THAI.__le__, side.words.names)))
+    names, (_, initials) = side.words.names, side.words.outlines
+    return any(_needs_segmenting(names[word]) for word in np.flatnonzero(initials >= ord(THAI)))
 
 
 def is_unspaced(token: str) -> bool:
@@ -151,8 +152,16 @@ def _in_original(side: Side, texts: tuple[str, ...], prepared: dict[int, Prepare
                 names.append(code[start])
     words = side.words
     if len(names) > len(words.names):
-        words = Labels.of(Labels(tuple(names), ids).tolist())
+        words = _tidied(names, ids)
     return Side(texts, side.starts, words, spans, first, user_last=last)
+
+
+def _tidied(names: Sequence[str], ids: Ints) -> Labels:
+    """Labels in which no name is repeated or unused."""
+    used = np.zeros(len(names), np.bool_)
+    used[ids] = True
+    kept = Labels.of(compress(names, used.tolist()))
+    return Labels(kept.names, kept.ids[np.cumsum(used)[ids] - 1])
 
 
 def merge(side: Side, pattern: regex.Pattern[str]) -> Side:

@@ -160,7 +160,10 @@ def _names(fields: tuple[str, ...]) -> Iterator[str]:
 
 
 def _stack(rows: Named, order: Collection[str], size: int) -> Floats:
-    return np.array([rows[name] for name in order], np.float32).reshape(len(order), size)
+    stacked = np.empty((len(order), size), np.float32)
+    for row, name in enumerate(order):  # Unlike `np.array`, an assignment releases the GIL.
+        stacked[row] = rows[name]
+    return stacked
 
 
 def _shape_traits(side: Side) -> Named:
