@@ -52,9 +52,10 @@ class Reasons(Columns):
     ) -> "Reasons":
         """For each cell, the first wording whose flag is set there."""
         flags = list(cases.values())
-        ids = np.full(len(flags[0]), len(cases), np.uint8)
-        for number in reversed(range(len(cases))):
-            ids[flags[number]] = number
+        ids, none_holds = np.zeros(len(flags[0]), np.uint8), np.ones(len(flags[0]), np.bool_)
+        for holds in flags:  # An id counts the cases that fail before the first that holds.
+            none_holds &= ~holds
+            ids += none_holds
         return cls(Labels((*cases, otherwise), ids), others)
 
     def at(self, rows: Ints) -> "Reasons":
@@ -180,7 +181,7 @@ class Verdict(Columns):
     def above(self, threshold: float | None) -> tuple[Cells, Floats]:
         """The links and their confidence, with a `threshold` in place of the Arbiter's own."""
         chosen = self.accepted if threshold is None else self.confidence >= threshold
-        return self.cells.select(chosen), self.confidence[chosen]
+        return self.cells.select(chosen), self.confidence.compress(chosen)
 
     def at(self, cells: Cells) -> Floats:
         """The confidence at other cells, zero where they were not considered."""

@@ -41,7 +41,7 @@ class Scratch(NamedTuple):
     matrices: Floats  # (channels, cells), each flattened, with margins
     by_token: Floats  # (side, channel, token, _BEST to _SUM)
     anchors: Ints  # (side, token, _PARTNER to _PARTNER_AFTER)
-    tallies: Floats  # For each side, its anchors and how many of them keep the word order.
+    by_sentence: Floats  # (side, the last three fields of `InSentence`)
 
     @classmethod
     def suiting(cls, inputs: Inputs) -> "Scratch":
@@ -51,7 +51,7 @@ class Scratch(NamedTuple):
             matrices=np.zeros((inputs.matrix_count, size), np.float32),
             by_token=np.empty((2, inputs.matrix_count, longest + 2, 3), np.float32),
             anchors=np.empty((2, longest + 2, 3), np.int32),
-            tallies=np.empty((2, 2), np.float32),
+            by_sentence=np.empty((2, 3), np.float32),
         )
 
 
@@ -132,20 +132,17 @@ class InSentence(NamedTuple):
 @inner_step
 def _in_sentence(
     anchors: Ints,
-    tallies: Floats,
-    lengths: tuple[int, int],
+    by_sentence: Floats,
     side: int,
     token: np.uint64,
     partner: int,
 ) -> InSentence:
-    linked, in_order = tallies[side, 0], tallies[side, 1]
     return InSentence(
         after_anchor=_nearness(partner - anchors[side, token, _PARTNER_BEFORE]),
         before_anchor=_nearness(anchors[side, token, _PARTNER_AFTER] - partner),
-        sentence_linked=linked / np.float32(lengths[side]),
-        # Laplace smoothing gives a sentence without anchors one half.
-        sentence_in_order=np.float32((in_order + 1) / (linked + 2)),
-        sentence_share=np.float32(lengths[side]) / np.float32(lengths[0] + lengths[1]),
+        sentence_linked=by_sentence[side, 0],
+        sentence_in_order=by_sentence[side, 1],
+        sentence_share=by_sentence[side, 2],
     )
 
 
@@ -167,7 +164,7 @@ def write_rows(
         origins = src_starts[pair], tgt_starts[pair]
         lengths = src_starts[pair + 1] - origins[0], tgt_starts[pair + 1] - origins[1]
         _survey(inputs, cells, lengths, scratch)
-        _find_nearest_anchors(scratch.anchors, lengths, scratch.tallies)
+        _find_nearest_anchors(scratch.anchors, lengths, scratch.by_sentence)
         for cell in cells:
             if not inputs.wanted[cell]:
                 continue
@@ -226,7 +223,7 @@ def _write_token(
     inputs: Inputs, scratch: Scratch, place: _Place, side: int, row: Floats, at: np.uint64
 ) -> None:
     """Write the features of a cell's token on one side, from `at` on."""
-    (cell, ends, origins, lengths), (matrices, by_token, anchors, tallies) = place, scratch
+    (cell, ends, origins, lengths), (matrices, by_token, anchors, by_sentence) = place, scratch
     sided_channels, traits = inputs.sided_channels[side], inputs.traits[side]
     token, centre, down = np.uint64(ends[side] + 1), _centre(ends, lengths), _down(lengths)
     for channel in range(len(sided_channels)):
@@ -234,7 +231,7 @@ def _write_token(
     for channel in range(inputs.matrix_count):
         around = _around_token(matrices, by_token, channel, side, token, centre, down)
         at = _put_all(row, at, around)
-    at = _put_all(row, at, _in_sentence(anchors, tallies, lengths, side, token, ends[1 - side]))
+    at = _put_all(row, at, _in_sentence(anchors, by_sentence, side, token, ends[1 - side]))
     index = origins[side] + ends[side]
     for trait in range(len(traits)):
         at = _put(row, at, _at(traits, trait, index))
@@ -271,18 +268,22 @@ def _survey(inputs: Inputs, cells: range, lengths: tuple[int, int], scratch: Scr
 
 
 @inner_step
-def _find_nearest_anchors(anchors: Ints, lengths: tuple[int, int], tallies: Floats) -> None:
+def _find_nearest_anchors(anchors: Ints, lengths: tuple[int, int], by_sentence: Floats) -> None:
     """Note for each token the partners of the nearest anchors before and after it, and fill in
-    `Scratch.tallies`."""
+    `Scratch.by_sentence`."""
     for side in range(2):
         before, after = -1, lengths[1 - side]
-        tallies[side, 0] = tallies[side, 1] = 0
+        linked = in_order = np.float32(0)
         for token in range(1, lengths[side] + 1):
             anchors[side, token, _PARTNER_BEFORE] = before
             if anchors[side, token, _PARTNER] >= 0:
-                tallies[side, 0] += 1
-                tallies[side, 1] += _nearness(anchors[side, token, _PARTNER] - before)
+                linked += np.float32(1)
+                in_order += _nearness(anchors[side, token, _PARTNER] - before)
                 before = anchors[side, token, _PARTNER]
+        by_sentence[side, 0] = linked / np.float32(lengths[side])
+        # Laplace smoothing gives a sentence without anchors one half.
+        by_sentence[side, 1] = (in_order + 1) / (linked + 2)
+        by_sentence[side, 2] = np.float32(lengths[side]) / np.float32(lengths[0] + lengths[1])
         for token in range(lengths[side], 0, -1):
             anchors[side, token, _PARTNER_AFTER] = after
             if anchors[side, token, _PARTNER] >= 0:

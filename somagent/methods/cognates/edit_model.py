@@ -196,7 +196,7 @@ def _write_piece_keys(word: Ints, keys: Keys) -> None:
 
 @kernel
 def _log_scores(
-    rules: Keys, source: Spelled, target: Spelled, source_words: Ints, target_words: Ints
+    rules: Ints, source: Spelled, target: Spelled, source_words: Ints, target_words: Ints
 ) -> Floats:
     size = MAX_LETTERS + 2 * _LONGEST_PIECE
     source_keys = np.empty((size, _LONGEST_PIECE), np.uint64)
@@ -217,7 +217,7 @@ def _log_scores(
 
 @inlined
 def _viterbi(
-    rules: Keys, source: Ints, target: Ints, source_keys: Keys, target_keys: Keys, best: Floats
+    rules: Ints, source: Ints, target: Ints, source_keys: Keys, target_keys: Keys, best: Floats
 ) -> float:
     """The score of the best way to turn one word into the other, by a beam search.
 

@@ -152,6 +152,24 @@ def _transpose_tile(
     return (signature, build) if _is_float32(matrix) and _is_float32(out) else None
 
 
+def _equal_bits(typing: Any, array: Any, index: Any, wanted: Any) -> Any:
+    """Give an integer whose bit n is set where `array[index + n] == wanted`, for n below `TILE`.
+
+    The array is flattened, and holds 32-bit integers.
+    """
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind = ir.VectorType(_INDEX, TILE)
+        held = builder.load(_address(context, builder, array, *values[:2], kind), align=4)
+        first = builder.insert_element(ir.Constant(kind, None), values[2], _INDEX(0))
+        everywhere = builder.shuffle_vector(first, first, ir.Constant(kind, [0] * TILE))
+        bits = builder.bitcast(builder.icmp_unsigned("==", held, everywhere), ir.IntType(TILE))
+        return builder.zext(bits, ir.IntType(64))
+
+    is_fit = array.dtype == types.uint32 and array.layout == "C"
+    return (types.uint64(array, types.uint64, types.uint32), build) if is_fit else None
+
+
 def _prefetch(typing: Any, array: Any, index: Any) -> Any:
     """Ask the processor to bring an element into its cache, without waiting for it."""
 
@@ -208,6 +226,7 @@ count_bits: Any = intrinsic(_count_bits)
 lowest_bit: Any = intrinsic(_lowest_bit)
 above: Any = intrinsic(_above)
 transpose_tile: Any = intrinsic(_transpose_tile)
+equal_bits: Any = intrinsic(_equal_bits)
 prefetch: Any = intrinsic(_prefetch)
 total: Any = intrinsic(_total)
 multiply_add: Any = intrinsic(_multiply_add)

@@ -9,13 +9,14 @@ import numpy as np
 from somagent.corpus.caching import cached_property
 from somagent.corpus.columns import Array, Columns, Floats, Ints, Keys
 from somagent.corpus.compiled import in_place_kernel, inner_step
-from somagent.methods.kernels.simd import prefetch
+from somagent.methods.kernels.simd import TILE, equal_bits, lowest_bit, prefetch
 
-_SECOND_HASH = np.uint64(0xD6E8FEB86659FD93)  # Multiplying by this gives a key's second slot.
 _HALF_BITS = np.uint64(32)
-_LOW_HALF = np.uint64(0xFFFFFFFF)
-_SLOTS_PER_KEY = 2.2  # A cuckoo table with two hashes must be less than half full.
-_MOST_EVICTIONS = 500  # A longer chain of evictions is taken for a cycle.
+# A bucket of `Table.slots` is a row of 32-bit numbers: the high halves of its keys, the number of
+# keys that came to it, the bits of their values, and a zero. It fills one line of the cache.
+_BUCKET_KEYS = TILE - 1
+_COUNT, _VALUES, _BUCKET_WIDTH = _BUCKET_KEYS, TILE, 2 * TILE
+_CACHE_LINE = 64  # bytes
 _KEYS_PER_FILTER_WORD = 8  # At most so many keys share 64 bits, so 5% of absent keys pass.
 _BIT_OF_WORD, _BIT_CHOICE = np.uint64(63), np.uint64(6)  # Six bits of a key choose one of 64.
 _AHEAD = 16  # A slot is fetched from memory so many keys before it is needed.
@@ -37,19 +38,17 @@ class Table(Columns):
         return cls(np.ascontiguousarray(keys).view(), values.view())
 
     @property
-    def slots(self) -> Keys:
-        """The entries as a cuckoo hash table, in which `look_up` needs no branch.
-
-        A slot holds the high half of a key, and in its low half the bits of the value.
-        """
+    def slots(self) -> Ints:
+        """The entries as a hash table, in which `look_up` mostly reads one line of memory."""
         with _INDEXING:
             return self._slots
 
     @cached_property
-    def _slots(self) -> Keys:
-        size = 1 << (int(_SLOTS_PER_KEY * len(self.keys)) + 1).bit_length()
-        while not _place(self.keys, slots := np.zeros(size, np.uint64)):
-            size *= 2
+    def _slots(self) -> Ints:
+        buckets = 1 << (2 * len(self.keys) // _BUCKET_KEYS).bit_length()  # It is at most half full.
+        room = np.zeros((buckets + 1) * _CACHE_LINE, np.uint8)
+        aligned = room[-room.ctypes.data % _CACHE_LINE :][: buckets * _CACHE_LINE]
+        slots = aligned.view(np.uint32).reshape(buckets, _BUCKET_WIDTH)
         _fill(slots, self.keys, self.values.view(np.uint32))
         return slots
 
@@ -155,38 +154,29 @@ def _list_entries(slots: Array, low: float, high: float, keys: Keys, values: Flo
 
 
 @inner_step
-def _two_slots(key: np.uint64, size: int) -> tuple[np.uint64, np.uint64]:
-    """The two slots that a key may be in, in a cuckoo table whose size is a power of two."""
-    mask = np.uint64(size - 1)
-    return key & mask, (key * _SECOND_HASH >> _HALF_BITS) & mask
+def _bucket_of(slots: Ints, key: np.uint64) -> np.uint64:
+    """A key's first bucket. If that is full, the key is in the next one that is not."""
+    return key & np.uint64(len(slots) - 1)
+
+
+@inner_step
+def fetch(slots: Ints, key: np.uint64) -> None:
+    """Begin to read a key's bucket from memory, so that a later `look_up` need not wait."""
+    prefetch(slots, _bucket_of(slots, key) * np.uint64(_BUCKET_WIDTH))
 
 
 @in_place_kernel
-def _place(keys: Keys, slots: Keys) -> bool:
-    """Write each key's row, from 1, to one of its two slots. Return false if they do not fit."""
+def _fill(slots: Ints, keys: Keys, bits: Ints) -> None:
+    """Put each key and the bits of its value into the first of its buckets that has room."""
     for n in range(len(keys)):
-        prefetch(slots, _two_slots(keys[min(n + _AHEAD, len(keys) - 1)], len(slots))[0])
-        first, second = _two_slots(keys[n], len(slots))
-        at = second if slots[first] else first
-        moving = np.uint64(n + 1)
-        for _ in range(_MOST_EVICTIONS):
-            moving, slots[at] = slots[at], moving
-            if not moving:
-                break
-            first, second = _two_slots(keys[moving - np.uint64(1)], len(slots))
-            at = second if at == first else first
-        else:
-            return False
-    return True
-
-
-@in_place_kernel
-def _fill(slots: Keys, keys: Keys, bits: Ints) -> None:
-    """Replace the rows that `_place` wrote by what `Table.slots` holds."""
-    for slot in range(len(slots) if len(keys) else 0):
-        is_taken = np.uint64(slots[slot] > 0)  # A product with this saves a branch.
-        row = slots[slot] - is_taken
-        slots[slot] = (keys[row] & ~_LOW_HALF | np.uint64(bits[row])) * is_taken
+        fetch(slots, keys[min(n + _AHEAD, len(keys) - 1)])
+        bucket = _bucket_of(slots, keys[n])
+        while slots[bucket, _COUNT] >= _BUCKET_KEYS:
+            slots[bucket, _COUNT] += 1
+            bucket = _bucket_of(slots, bucket + np.uint64(1))
+        place = slots[bucket, _COUNT]
+        slots[bucket, place], slots[bucket, _VALUES + place] = keys[n] >> _HALF_BITS, bits[n]
+        slots[bucket, _COUNT] += 1
 
 
 @inner_step
@@ -212,17 +202,21 @@ def may_hold(words: Keys, key: np.uint64) -> np.uint64:
 
 
 @inner_step
-def look_up(slots: Keys, key: np.uint64) -> np.float32:
+def look_up(slots: Ints, key: np.uint64) -> np.float32:
     """The value of a key in `Table.slots`, or zero if it is missing."""
-    first, second = _two_slots(key, len(slots))
-    tag = key & ~_LOW_HALF
-    bits = min(slots[first] ^ tag, slots[second] ^ tag)  # The high half is zero on a match.
-    # Hits and misses alternate at random, and LLVM would turn any comparison into a branch.
-    ones_if_found = ((bits >> _HALF_BITS) - np.uint64(1)) >> _HALF_BITS
-    return np.uint32(bits & ones_if_found).view(np.float32)
+    bucket = _bucket_of(slots, key)
+    while True:
+        matches = equal_bits(slots, bucket * np.uint64(_BUCKET_WIDTH), np.uint32(key >> _HALF_BITS))
+        # Hits and misses alternate at random, so a miss takes no branch: it reads the last zero.
+        place = np.uint64(lowest_bit(matches | np.uint64(1 << _COUNT)))
+        has_overflowed = np.uint64(slots[bucket, _COUNT] > _BUCKET_KEYS)
+        if place + has_overflowed <= np.uint64(_COUNT):
+            return np.uint32(slots[bucket, np.uint64(_VALUES) + place]).view(np.float32)
+        bucket = _bucket_of(slots, bucket + np.uint64(1))
 
 
 @in_place_kernel
-def _look_up_all(slots: Keys, keys: Keys, values: Floats) -> None:
+def _look_up_all(slots: Ints, keys: Keys, values: Floats) -> None:
     for n in range(len(keys)):
+        fetch(slots, keys[min(n + _AHEAD, len(keys) - 1)])
         values[n] = look_up(slots, keys[n])

@@ -23,7 +23,7 @@ from somagent.methods.kernels.simd import (
     total,
     transpose_tile,
 )
-from somagent.methods.kernels.tables import Table, look_up, may_hold
+from somagent.methods.kernels.tables import Table, fetch, look_up, may_hold
 
 FORWARD, BACKWARD = 0, 1  # Forward, target units choose source units; backward, the reverse.
 _NULL = 0.09  # This is the emission of a unit that stays unlinked.
@@ -63,7 +63,7 @@ class Posteriors(NamedTuple):
 class _Parameters(NamedTuple):
     """The model, as the kernel takes it."""
 
-    pair_counts: Keys  # These are `Table.slots`,
+    pair_counts: Ints  # These are `Table.slots`,
     pair_filter: Keys  # and this is the same table's `filter`.
     tag_affinity: Floats
     weighs_tags: bool  # Without a parse, the one affinity that applies is 1.
@@ -222,23 +222,25 @@ def _emit_counts(
     """
     keys, scales, listed, levels = scratch.keys, scratch.factors, scratch.listed, len(source.keys)
     width, size = np.uint64(hmm.stride(target.starts[pair + 1] - target.starts[pair])), np.uint64(0)
-    counts = scratch.work
     for level in range(levels - 1, -1, -1):
         rows = _gather(source, pair, level, keys[0], scales[0])
         columns = _gather(target, pair, level, keys[1], scales[1])
         if levels != _WORD_AND_STEM or level == levels - 1:
             size = _list_known(keys[0, :rows], keys[1, :columns], model.pair_filter, scratch)
+        for n in range(size):  # Asking for all buckets first lets their waits for memory overlap.
+            i, j = listed[n] >> _ROW_SHIFT, listed[n] & _COLUMN_MASK
+            fetch(model.pair_counts, keys[0, i] + keys[1, j])
         for n in range(size):
             i, j = listed[n] >> _ROW_SHIFT, listed[n] & _COLUMN_MASK
-            counts[n] = look_up(model.pair_counts, keys[0, i] + keys[1, j])
-        for n in range(size):  # In a loop of their own, more look-ups wait for memory at once.
+            scratch.work[n] = look_up(model.pair_counts, keys[0, i] + keys[1, j])
+        for n in range(size):  # These stores would hold up the loads of the loop above.
             i, j = listed[n] >> _ROW_SHIFT, listed[n] & _COLUMN_MASK
-            scratch.by_i[i * width + j] += counts[n] * scales[0, i] * scales[1, j]
+            scratch.by_i[i * width + j] += scratch.work[n] * scales[0, i] * scales[1, j]
 
 
 @inner_step
 def _list_known(src_keys: Keys, tgt_keys: Keys, pair_filter: Keys, scratch: _Scratch) -> np.uint64:
-    """List the cells that may have a count, which about one in seven has, and return their number.
+    """List the cells that may have a count, and return their number.
 
     The filter fits the processor's cache, as the table does not. Its answers are first gathered as
     bits, so that no load has to wait for a branch or for the address of a store.
