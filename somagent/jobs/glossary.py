@@ -1,7 +1,7 @@
 """`somagent glossary`: the terms of a translation memory, with how they were translated."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,6 +19,7 @@ from somagent.corpus.trees import Parse
 from somagent.corpus.writing import named
 from somagent.errors import ConfigError
 from somagent.jobs import term_words, terms
+from somagent.jobs.term_ranking import LEAST_SHARE, are_variants, rank
 from somagent.runs.run import Run
 from somagent.society.aligning import Corpus, run_of
 from somagent.society.options import PathLike
@@ -28,8 +29,6 @@ HEADER = (
     *("source example", "target example", "id", "file"),
 )
 FORMATS = (".tsv", ".txt", ".xlsx", ".tbx")
-_LEAST_SHARE = 0.1  # of a term's occurrences, that another translation needs
-_SURE = 0.9  # the confidence from which a single occurrence shows another translation
 _SAMPLED = 30  # occurrences that a translation's spelling, sense and example are chosen from
 _LABEL_WEIGHT = 3  # A spelling that is a whole segment counts so often, and another once.
 _EXAMPLE_LENGTH = 70  # characters in the ideal example, which is short but still a sentence
@@ -163,7 +162,7 @@ def glossary(
         )
         for view in run.views()
     ]
-    chosen = terms.rank(shards, least_count, _LEAST_SHARE, _SURE)
+    chosen = rank(shards, least_count)
     samples: defaultdict[int, _Sample] = defaultdict(_Sample)
     wanted = np.array([key for term in chosen for key, _ in term.translations], np.uint64)
     for view, shard in zip(run.views(), shards, strict=True):
@@ -225,12 +224,10 @@ def _without_inflections(ranked: list[Term]) -> list[Term]:
         spelling = fold(term.text)
         for row in (*rows[spelling], *rows[spelling[:-1]]):
             earlier = kept[row]
-            if terms.are_variants(earlier.translations[0].text, term.translations[0].text):
+            if are_variants(earlier.translations[0].text, term.translations[0].text):
                 count = earlier.occurrences + term.occurrences
-                merged = _distinct(iter((*earlier.translations, *term.translations)))
-                common = (
-                    other for other in merged[1:] if other.occurrences >= _LEAST_SHARE * count
-                )
+                merged = _distinct((*earlier.translations, *term.translations))
+                common = (other for other in merged[1:] if other.occurrences >= LEAST_SHARE * count)
                 kept[row] = Term(earlier.text, count, earlier.score, (merged[0], *common))
                 break
         else:
@@ -240,13 +237,11 @@ def _without_inflections(ranked: list[Term]) -> list[Term]:
     return kept
 
 
-def _distinct(translations: Iterator[Translation]) -> tuple[Translation, ...]:
+def _distinct(translations: Iterable[Translation]) -> tuple[Translation, ...]:
     """Merge what a lemmatiser took for different words, and a translation with its fragments."""
     kept: list[Translation] = []
     for new in translations:
-        row = next(
-            (n for n, old in enumerate(kept) if terms.are_variants(old.text, new.text)), None
-        )
+        row = next((n for n, old in enumerate(kept) if are_variants(old.text, new.text)), None)
         if row is None:
             kept.append(new)
         else:
