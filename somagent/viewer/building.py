@@ -2,8 +2,13 @@
 
 import threading
 from concurrent.futures import Future, wait
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-from somagent.society.run_index import RunIndex
+from somagent.runs.run import Run
+
+if TYPE_CHECKING:
+    from somagent.society.run_index import RunIndex
 
 _PATIENCE = 0.25  # A question waits so many seconds for a part before the page is told to wait.
 
@@ -18,13 +23,13 @@ class StillBuilding(Exception):
 class _Build:
     """One part of the index, which a thread of its own is building."""
 
-    def __init__(self, index: RunIndex, part: str) -> None:
+    def __init__(self, index: "RunIndex", part: str) -> None:
         self.progress = (part, 0, 0)
         self.outcome = Future[None]()
         # Unlike an executor's threads, a daemon does not keep Ctrl-C waiting for the build.
         threading.Thread(target=self._build, args=(index, part), daemon=True).start()
 
-    def _build(self, index: RunIndex, part: str) -> None:
+    def _build(self, index: "RunIndex", part: str) -> None:
         try:
             index.build(part, self._note_progress)
         except Exception as error:
@@ -39,12 +44,18 @@ class _Build:
 class BackgroundIndex:
     """A run's index, whose parts are built when a question first needs them."""
 
-    def __init__(self, index: RunIndex) -> None:
-        self._index = index
+    def __init__(self, run: Run) -> None:
+        self._run = run
         self._builds: dict[str, _Build] = {}
         self._lock = threading.Lock()
 
-    def with_parts(self, *parts: str) -> RunIndex:
+    @cached_property
+    def _index(self) -> "RunIndex":
+        from somagent.society.run_index import RunIndex  # A pair is served before this slow import.
+
+        return RunIndex(self._run)
+
+    def with_parts(self, *parts: str) -> "RunIndex":
         """Return the index once it has the text and these parts, or raise `StillBuilding`."""
         for part in ("text", *parts):
             if not self._index.is_built(part):

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 from somagent.corpus.text import fold
 from somagent.errors import InputError, suggest
 from somagent.runs.run import Run
-from somagent.society.run_index import LISTS, RunIndex
 from somagent.viewer.building import BackgroundIndex
 from somagent.viewer.query import Answer, Query
 
 if TYPE_CHECKING:
     from somagent.methods.senses.sense_memory import Sense
+    from somagent.society.run_index import RunIndex
     from somagent.society.senses import SenseTagger
 
 
@@ -20,7 +20,7 @@ class CorpusAnswers:
 
     def __init__(self, run: Run) -> None:
         self._run = run
-        self.index = BackgroundIndex(RunIndex(run))
+        self.index = BackgroundIndex(run)
 
     def ranking(self, query: Query) -> Answer:
         """List the pairs in the order `q`."""
@@ -50,6 +50,8 @@ class CorpusAnswers:
 
     def rows(self, query: Query) -> Answer:
         """Give the rows of the list `q` that pass a filter, and count those of its sister lists."""
+        from somagent.society.run_index import LISTS
+
         name, containing = query.text("q"), query.text("filter")
         index = self._index_with_list(name)
         sisters = [
@@ -72,6 +74,8 @@ class CorpusAnswers:
 
     def row(self, query: Query) -> Answer:
         """Give one row of the list `q`, and the sentences that show it."""
+        from somagent.society.run_index import LISTS
+
         name, row = query.text("q"), query.number("row")
         index = self._index_with_list(name)
         return {
@@ -81,7 +85,9 @@ class CorpusAnswers:
             "uses": index.row_uses(name, row, **query.window()),
         }
 
-    def _index_with_list(self, name: str) -> RunIndex:
+    def _index_with_list(self, name: str) -> "RunIndex":
+        from somagent.society.run_index import LISTS
+
         if name not in LISTS:
             raise InputError(f"There is no such list. {suggest(name, LISTS)}")
         return self.index.with_parts(LISTS[name].part)
