@@ -13,10 +13,10 @@ if TYPE_CHECKING:
 
 _LISTED_IDS = 10  # for each file and problem
 _PROBLEMS = {
-    "empty": "tags are empty, since their words have no counterpart, in",
-    "incomplete": "the translation has only some of the tags (--replace-tags places all) in",
-    "locked": "tags are missing, but the segment is locked, in",
-    "untranslated": "there are tags but no translation in",
+    "empty": "A tag is empty, since its words have no counterpart.",
+    "incomplete": "The translation has only some of the tags. --replace-tags places them all.",
+    "locked": "Tags are missing, but the segment is locked.",
+    "untranslated": "There are tags, but no translation.",
 }
 
 
@@ -122,13 +122,12 @@ def _write(contents: Sequence[bytes], outputs: Sequence[Path], force: bool) -> N
 
 
 def _summarise(result: "Tagged") -> None:
-    summary = (
-        f"{name_of(result.path)}: Placed {result.tags:,} tags in {result.segments:,} segments."
-    )
+    file = name_of(result.path)
+    summary = f"{file}: Placed {result.tags:,} tags in {result.segments:,} segments."
     if result.left:
         summary += f" Left {result.left:,} that had tags; --replace-tags places those anew."
     terminal.say(summary)
     for problem, wording in _PROBLEMS.items():
         if ids := [remark.id for remark in result.remarks if remark.problem == problem]:
             more = f" and {len(ids) - _LISTED_IDS:,} more" if len(ids) > _LISTED_IDS else ""
-            terminal.notify(f"{wording} {', '.join(ids[:_LISTED_IDS])}{more}.")
+            terminal.say(f"{file}, id {', '.join(ids[:_LISTED_IDS])}{more}: {wording}")

@@ -234,7 +234,7 @@ def _project(paths: Sequence[Path], options: Options, *, replace_tags: bool) -> 
     groups: dict[object, list[Path]] = {}
     for path, file in files.items():
         groups.setdefault(file.languages, []).append(path)
-    done = {}
+    done: dict[Path, Tagged] = {}
     for group in groups.values():
         run = _aligned([files[path] for path in group], group, options)
         pairs = linked_pairs(run.views())

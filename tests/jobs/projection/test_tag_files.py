@@ -1,5 +1,7 @@
 import codecs
+import random
 import re
+from itertools import count
 
 import pytest
 from lxml import etree
@@ -276,7 +278,8 @@ def test_a_folder_is_written_to_a_folder_and_learns_from_more_text(tmp_path, wri
     assert "need --out" in CliRunner().invoke(app, arguments).output
     done = CliRunner().invoke(app, [*arguments, "--out", str(tmp_path / "out")])
     assert re.search(
-        r"deep.a.xlf: Placed 1 tags in 1 segments.\n.*no translation in k\.", done.output
+        r"deep.a.xlf: Placed 1 tags in 1 segments.\n.*deep.a.xlf, id k: .*no translation",
+        done.output,
     )
     written = [path.read_text() for path in (tmp_path / "out").rglob("*.*")]
     assert written == [content.replace("perro", '<g id="1">perro</g>')] * 2
@@ -292,3 +295,45 @@ def test_no_tag_or_text_is_lost_in_real_memories(data, write):
         ):
             assert (source, target.split()) == (new_source, new_target.split())
             assert {tag[2:] for tag in source.tags} <= {tag[2:] for tag in new_target.tags}
+
+
+def test_any_markup_arrives_whole_and_changes_no_text(project, write):
+    chance, numbers = random.Random(0), count()
+    words = [
+        "Peter",
+        "Buch",
+        "a2",
+        "B",
+        "-",
+        " ",
+        " ",
+        " ",
+        "(",
+        ")",
+        '"',
+        ".",
+        "%s",
+        "本",
+        "&amp;",
+    ]
+
+    def text():
+        return "".join(chance.choices(words, k=chance.randrange(5)))
+
+    def tagged(depth):
+        if depth == 0 or chance.random() < 0.2:
+            return text()
+        id, inner = next(numbers), tagged(depth - 1)
+        forms = [
+            '<pc id="{0}">{1}</pc>',
+            '<sc id="{0}"/>{1}<ec startRef="{0}"/>',
+            '<ph id="{0}"/>{1}',
+        ]
+        return text() + chance.choice(forms).format(id, inner) + tagged(depth - 1)
+
+    content = version_2(*(segment(tagged(3), f"{text()}x{text()}{text()}") for _ in range(80)))
+    before = list(Reader().pairs(write("before.xlf", content)))
+    after = Reader().pairs(write("after.xlf", project(content, notify=print).content))
+    for (source, target), (_, new) in zip(before, after, strict=True):
+        assert new.replace(" ", "") == target.replace(" ", "")
+        assert sorted(tag[2:] for tag in new.tags) == sorted(tag[2:] for tag in source.tags)
