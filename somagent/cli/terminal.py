@@ -58,19 +58,15 @@ def notify(notice: str) -> None:
 
 @contextmanager
 def progress() -> Iterator[Callable[[str, int, int], None]]:
-    """Show progress, and say so if the user must wait for the compiler."""
+    """Show the progress of a run and its downloads, and say so if the compiler is at work."""
     from somagent.corpus.compiled import when_compiling
-
-    with when_compiling(lambda: say(_COMPILING)), _progress_display() as show:
-        yield show
-
-
-@contextmanager
-def _progress_display() -> Iterator[Callable[[str, int, int], None]]:
-    """Show the progress of a run, and of the downloads that it needs."""
     from somagent.methods.contextual import downloads
 
-    with _progress_display() as show, downloads.reported_to(show):
+    with (
+        when_compiling(lambda: say(_COMPILING)),
+        _progress_display() as show,
+        downloads.reported_to(show),
+    ):
         yield show
 
 

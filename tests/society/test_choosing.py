@@ -11,8 +11,8 @@ from conftest import SAMPLE
 from tiny_encoders import save_encoder
 
 import somagent
+from somagent.cli import terminal
 from somagent.errors import ConfigError
-from somagent.methods.contextual import downloads
 from somagent.methods.contextual.backends import load_tokeniser
 from somagent.methods.contextual.loading import exact_revision
 from somagent.society.choosing import SMALL_CORPUS_VARIABLE
@@ -91,11 +91,12 @@ def hub(tmp_path, monkeypatch):
         server.shutdown()
 
 
-def test_an_encoder_is_downloaded_once_with_progress(hub):
-    steps = []
-    with downloads.reported_to(lambda *step: steps.append(step)):
+def test_an_encoder_is_downloaded_once_with_progress(hub, monkeypatch, capsys):
+    monkeypatch.setattr(terminal, "_LOG_EVERY", -1)
+    with terminal.progress():
         load_tokeniser("tests/tiny", exact_revision("tests/tiny", None))
-    assert {("downloading tokenizer.json (2 MB)", done, 2) for done in (0, 2)} <= set(steps)
+    shown = set(capsys.readouterr().err.splitlines())
+    assert {f"downloading tokenizer.json (2 MB): {done} of 2" for done in (0, 2)} <= shown
     fetched = [name for command, name in hub if command == "GET"]
     assert fetched == ["config.json", "tokenizer.json", "model.safetensors"]
     hub.clear()

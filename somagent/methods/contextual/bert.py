@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import orjson
@@ -80,7 +80,7 @@ class BertWeights:
     """An encoder's weights by their names in a `BertModel`. The file is mapped, and not read."""
 
     def __init__(self, files: BertFiles) -> None:
-        self._file: Any = safe_open(files.weights_file, "numpy")
+        self._file = cast(Any, safe_open(files.weights_file, "numpy"))
         prefix = _PREFIX_BY_MODEL_TYPE[files.config["model_type"]]
         stored_names = self._file.keys()
         self._stored_name = {_modern(name.removeprefix(prefix)): name for name in stored_names}

@@ -55,6 +55,7 @@ def _bar_class(report: Callable[[int, int], None], megabytes: int) -> Any:
 
         def display(self, *_: Any, **__: Any) -> None:
             ReportingBar.most_bytes = max(ReportingBar.most_bytes, self.n)
-            report(min(int(ReportingBar.most_bytes // _MEGABYTE), megabytes), megabytes)
+            if megabytes:
+                report(min(int(ReportingBar.most_bytes // _MEGABYTE), megabytes), megabytes)
 
     return ReportingBar
