@@ -54,6 +54,16 @@ def test_a_stored_run_opens_whole(stored, name):
     assert "Peter–Peter" in run.explain(1)
 
 
+def test_a_stored_run_can_be_queried(stored):
+    index = somagent.RunIndex(stored / "default-run")
+    uses = sum(token.lemma == "spielen" for pair in index.run for token in pair.source.tokens)
+    assert index.concordance("spielen", 0, lemma=True).total == uses > 0
+    assert sum(index.unit_counts("spielen").values()) == uses
+    assert index.pairs("teaching").total == len(index.run)
+    for name in ("cognates", "catenae", "rules"):
+        assert index.row_uses(name, 1).rows
+
+
 def test_a_stored_model_still_cuts_chinese_into_characters_and_a_new_one_into_words(stored):
     pairs, quiet = [("总统今天工作", "el presidente trabaja hoy")], {"notify": lambda _: None}
     old = somagent.align(pairs, model=stored / "fast-run", **quiet)

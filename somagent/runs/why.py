@@ -92,8 +92,8 @@ class PairAccount:
 
     def summary(self, cell: Link) -> str:
         """What decided the cell, in plain sentences."""
-        if pinned := self._pinned(cell):
-            return pinned
+        if overruled := self._pinned(cell) or self._in_extra_sentence(cell):
+            return overruled
         sentences = self._outcome(cell), self._dispute(cell), self._cause(cell), self._rivalry(cell)
         return " ".join(sentence for sentence in sentences if sentence)
 
@@ -108,12 +108,22 @@ class PairAccount:
                 outcome = "linked" if self.is_linked(cell) else "not linked"
                 decider = pins.authority or agent
                 told = f"{self.name(cell)} is {outcome}: {decider} decided so ({agent} pinned it)."
-                drafts = [o for o in self._verdicts() if o.envelope.topic == topics.DRAFT.name]
-                if drafts:
+                if drafts := self._drafts():
                     told += (
                         f" The Arbiter's last draft gave it {drafts[-1].values.get(cell, 0):.2f}."
                     )
                 return told
+        return ""
+
+    def _in_extra_sentence(self, cell: Link) -> str:
+        """Say so if the final decision has dropped a link because its sentence is untranslated."""
+        drafts = self._drafts()
+        if self._final.values.get(cell) == 0 and drafts and cell in (drafts[-1].accepted or ()):
+            return (
+                f"{self.name(cell)} is not linked: the last draft gave it "
+                f"{drafts[-1].values[cell]:.2f}, but one of its words is in a sentence that the "
+                "other side lacks."
+            )
         return ""
 
     def _outcome(self, cell: Link) -> str:
@@ -170,6 +180,9 @@ class PairAccount:
 
     def _verdicts(self) -> list[PairOpinion]:
         return [opinion for opinion in self.opinions if opinion.accepted is not None]
+
+    def _drafts(self) -> list[PairOpinion]:
+        return [o for o in self.opinions if o.envelope.topic == topics.DRAFT.name]
 
     def _reason(self, agent: str, cell: Link) -> str:
         given = [

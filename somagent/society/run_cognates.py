@@ -88,8 +88,9 @@ def _fill_index(writer: Writer) -> None:
         writer.report("comparing the words", 2, len(LISTS))
         translations = lexicon.best_translations(writer.run)
         regular = edit_model.correspondences(edit_model.count_pieces(translations))
-        for listed, rows in zip(LISTS, (related, friends, regular), strict=True):
-            lists.add_rows(listed, enumerate(map(tuple, rows)))
+        lists.add_rows(COGNATES, enumerate(map(tuple, related)))
+        lists.add_rows(FALSE_FRIENDS, enumerate(map(tuple, friends)))
+        lists.add_rows(CORRESPONDENCES, enumerate(map(tuple, regular)))
 
         of_cognates = {(row.source, row.target): [key] for key, row in enumerate(related)}
         of_friends = _rows_of_false_friends(friends, dictionary)

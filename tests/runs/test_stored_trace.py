@@ -8,6 +8,7 @@ from somagent.blackboard import topics
 from somagent.corpus.evidence import Effects, Evidence, Verdict
 from somagent.corpus.findings import Vectors
 from somagent.runs import tracing
+from somagent.runs.why import why
 
 
 @pytest.fixture(scope="module")
@@ -39,6 +40,13 @@ def test_only_opinions_drafts_effects_and_vectors_are_abridged(demo, in_memory):
             assert abs(kept.without - posted.without).max() < 0.00026
         elif type(posted) not in (Evidence, Vectors):
             assert kept.same_as(posted), stored.envelope
+
+
+def test_a_link_that_only_the_last_draft_has_is_explained_from_disk(fast_folder, tmp_path):
+    pair = "Der Hund schläft. Die Suppe ist heute zu salzig.", "El perro duerme."
+    somagent.align([pair], model=fast_folder, out=tmp_path / "run")
+    told = why(somagent.load(tmp_path / "run"), 1, ".-.", width=1000)
+    assert "is in a sentence that the other side lacks" in told
 
 
 def test_the_trace_takes_a_fraction_of_the_memory_that_it_did(demo_folder, in_memory):

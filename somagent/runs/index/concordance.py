@@ -39,7 +39,8 @@ class Occurrences:
         """Find a word or phrase in any case, among the side's forms or among its lemmas."""
         check_side(side)
         words = text.array(f"{side}.{'lemmas' if lemma else 'forms'}")
-        firsts, ends = [np.zeros(0, np.intp)], [np.zeros(0, np.intp)]
+        firsts: list[Ints] = [np.zeros(0, np.intp)]
+        ends = firsts.copy()
         for spelling in _spellings(text, query, side):
             found = _find(words, text.array(f"{side}.starts"), _ids_of(text, spelling))
             firsts.append(found)

@@ -71,12 +71,13 @@ class Doubts:
         A correction teaches about the same word pairs elsewhere, as far as they are in doubt both
         here and there. What the pairs that rank higher have taught counts less.
         """
-        pairs, risks, efforts = map(np.concatenate, (self._pairs, self._risks, self._efforts))
+        pairs, efforts = np.concatenate(self._pairs), np.concatenate(self._efforts)
+        risks = np.concatenate(self._risks)
         _, word_pairs = np.unique(np.concatenate(self._word_pairs), return_inverse=True)
         doubt_here = np.minimum(risks, _MOST_RISK)
         most_in_one_pair = np.zeros(word_pairs.max(initial=-1) + 1, np.float32)
         np.maximum.at(most_in_one_pair, word_pairs, doubt_here)
-        doubt_elsewhere = np.bincount(word_pairs, risks) - most_in_one_pair
+        doubt_elsewhere = np.bincount(word_pairs, risks).astype(np.float64) - most_in_one_pair
         return _greedy_gains(
             pairs, word_pairs, doubt_here / efforts[pairs], doubt_elsewhere, len(efforts)
         )
