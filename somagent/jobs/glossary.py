@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -31,6 +31,7 @@ HEADER = (
 FORMATS = (".tsv", ".txt", ".xlsx", ".tbx")
 _SAMPLED = 30  # occurrences that a translation's spelling, sense and example are chosen from
 _LABEL_WEIGHT = 3  # A spelling that is a whole segment counts so often, and another once.
+_PREFIX_LETTERS = (2, 3)  # These are the lengths of prefixes such as `un` and `dis`.
 _EXAMPLE_LENGTH = 70  # characters in the ideal example, which is short but still a sentence
 _LENGTH_PENALTY = 3  # An example's distance from that length, as a log ratio, is divided by this.
 _COLUMN_WIDTHS = (30, 30, 7, 7, 7, 12, 25, 70, 70, 12, 30)  # in xlsx, under `HEADER`
@@ -176,7 +177,8 @@ def glossary(
         (text, _), _ = sampled[0][0].spellings.most_common(1)[0]
         translations = (sample.translation(text, count) for sample, count in sampled)
         found.append(Term(text, term.occurrences, term.score, _distinct(translations)))
-    return Glossary(_without_inflections(found)[:top], run)
+    found = [term for term in found if not _is_command(term)]
+    return Glossary(_without_inflections(_without_lost_prefixes(found))[:top], run)
 
 
 def _observe(sample: _Sample, view: View, shard: terms.Occurrences, row: int) -> None:
@@ -213,6 +215,34 @@ def _spelling(side: Side, begin: int, end: int) -> str:
 
 def _usual(counts: Counter[str]) -> str:
     return counts.most_common(1)[0][0] if counts else ""
+
+
+def _is_command(term: Term) -> bool:
+    """Whether a term is several words in lower case that stay as they are, like `git add`."""
+    is_kept = term.translations[0].text == term.text
+    return is_kept and term.text.islower() and not term.text.isalpha()
+
+
+def _without_lost_prefixes(ranked: list[Term]) -> list[Term]:
+    """Drop each translation that only translates its term's stem, as `válido` does for `invalid`.
+
+    What translates the prefix was a function word, and has been trimmed off.
+    """
+    usual = {fold(term.text): term.translations[0].text for term in ranked}
+
+    def translates_stem(term: Term, translation: Translation) -> bool:
+        stems = (fold(term.text)[length:] for length in _PREFIX_LETTERS)
+        return any(
+            " " not in translation.text and are_variants(usual[stem], translation.text)
+            for stem in stems
+            if stem in usual
+        )
+
+    kept = []
+    for term in ranked:
+        if whole := tuple(each for each in term.translations if not translates_stem(term, each)):
+            kept.append(replace(term, translations=whole))
+    return kept
 
 
 def _without_inflections(ranked: list[Term]) -> list[Term]:

@@ -21,7 +21,9 @@ _HABIT_COUNT = 8  # A translation that is seen so often needs no variety of cont
 # A translation that always has the same neighbour lacks a part. But its contexts may be so many
 # times fewer than its term's, since some languages put an article before most nouns.
 _TARGET_ALLOWANCE = 3
+_LONG_TERM = 2  # A longer phrase than this gains no more, since it is seldom a term.
 _COPY_WEIGHT = 0.5  # A term that stays as it is may be a name or a command, and matters less.
+_INITIAL_WEIGHT = 0.5  # A phrase that always begins its segment is often a verb with its object.
 _ENDING_LETTERS, _LEAST_STEM_LETTERS = 2, 3  # Variants of a word differ only in such an ending.
 
 
@@ -45,6 +47,7 @@ class _TermPairs(NamedTuple):
     contexts: Floats
     target_contexts: Floats
     is_copy: Flags
+    is_always_initial: Flags
     is_ever_label: Flags
     is_mostly_whole: Flags
 
@@ -63,6 +66,7 @@ class _TermPairs(NamedTuple):
             contexts=_contexts(pair_of, seen.neighbours),
             target_contexts=_contexts(pair_of, seen.target_neighbours),
             is_copy=seen.is_copy[first],
+            is_always_initial=np.bincount(pair_of, seen.is_initial) == counts,
             is_ever_label=np.bincount(pair_of, seen.is_label) > 0,
             is_mostly_whole=2 * np.bincount(pair_of, seen.is_whole) >= counts,
         )
@@ -71,8 +75,10 @@ class _TermPairs(NamedTuple):
         """Score by the variety of contexts, since a word that always has the same neighbour is a
         part of a longer term or of a stock phrase. Long and surely linked terms count for more."""
         variety = np.minimum(self.contexts, _TARGET_ALLOWANCE * self.target_contexts)
-        scores: Floats = variety * self.confidence * np.log2(1 + self.words)
-        return np.where(self.is_copy, _COPY_WEIGHT * scores, scores)
+        scores: Floats = variety * self.confidence * np.log2(1 + np.minimum(self.words, _LONG_TERM))
+        scores[self.is_copy] *= _COPY_WEIGHT
+        scores[self.is_always_initial & (self.words > 1)] *= _INITIAL_WEIGHT
+        return scores
 
     def may_be_listed(self) -> Flags:
         """Flag the pairs that are linked surely enough, and whose term is no fragment."""

@@ -17,7 +17,7 @@ from somagent.methods.kernels.shapes import shapes
 from somagent.methods.senses.contexts import FIRST_IDEOGRAPH
 from somagent.runs.run import Run
 
-_WORD = regex.compile(r"\p{L}[\p{L}\p{M}\d'’·\u200c\u200d -]*|['’]\p{L}+")
+_WORD = regex.compile(r"\p{L}[\p{L}\p{M}'’·\u200c\u200d -]*|['’]\p{L}+")
 _BEFORE_A_NAME = ("-", "/", ".", "$", "\\")  # These begin `--force`, `/usr` and `.git`.
 _QUOTES = ("'", "`")  # One word between these is quoted as it is typed, and not translated.
 _LEAST_LABEL_LETTERS = 4  # A shorter stop word, such as `on` or `to`, is mostly a function word.

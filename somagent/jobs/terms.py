@@ -35,6 +35,7 @@ class Occurrences(NamedTuple):
     confidence: Floats  # that of the least surely linked content word, on either side
     is_whole: Flags  # No content word stands next to it, and no function word inside.
     is_label: Flags  # It is all the words of its segment.
+    is_initial: Flags  # It begins its segment.
     is_copy: Flags  # The translation is spelled the same.
     neighbours: Keys  # (occurrences, 2): the word before it and the word after it
     target_neighbours: Keys
@@ -142,6 +143,7 @@ def occurrences(
         ),
         is_whole=source.is_whole(begins, ends),
         is_label=source.is_label(begins, ends),
+        is_initial=text.source.position[begins] == 0,
         is_copy=span_keys(words, begins, ends)
         == span_keys(target_words, target_begins, target_ends),
         neighbours=source.neighbours(begins, ends),

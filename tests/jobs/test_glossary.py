@@ -63,3 +63,12 @@ def test_a_catalogues_glossary_has_its_words_and_none_of_its_code(tmp_path):
         word: [WORDS[word]] for word in WORDS.keys() - {"the", "titles"}
     }
     assert {row[-1] for row in found.rows()} <= set(map(str, files))
+
+
+def test_a_word_is_not_listed_with_the_translation_of_its_opposite(tmp_path):
+    lines = ["valid\tválido\t0-0", "invalid\tno válido\t0-0 0-1", "not now\tno ahora\t0-0 1-1"]
+    gold = tmp_path / "gold.tsv"
+    gold.write_text("\n".join(lines), encoding="utf-8")
+    pairs = [line.split("\t")[:2] for line in lines] * 2
+    found = somagent.glossary(pairs, src_lang="en", tgt_lang="es", society="fast", corrections=gold)
+    assert [row[:2] for row in found.rows()] == [("valid", "válido")]
