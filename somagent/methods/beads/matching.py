@@ -27,7 +27,7 @@ _WIDENING_REACH = 4  # It grows this many band widths before and after such a pl
 # The weights with an encoder suit languages that it knows well, where a word's log odds are about
 # this high. Where they are lower, the weights move towards those without an encoder.
 _FULL_CLARITY, _LEAST_TRUST = 1.8, 0.2
-_LEAST_PROBABILITY = 0.4  # A bead raises the expected F-score if it has about half of that.
+_LEAST_PROBABILITY = 0.45  # A bead raises the expected F-score if it has about half of that.
 
 
 class Matching:
@@ -60,6 +60,7 @@ class Matching:
             yield "words", coverage_scores(self.band, words)
         if self._meaning_scores is not None:
             yield "meanings", self._meaning_scores
+            yield "meanings against", np.minimum(self._meaning_scores, 0)
 
     def improve(self, words: Affinity | None) -> None:
         """Align again, with this affinity of words and with what the path shows of the texts."""
