@@ -15,7 +15,9 @@ from somagent.methods.beads.search import SHAPES, SOURCE_ONLY, TARGET_ONLY, Band
 
 _DISAGREEMENT = -7.0  # A bead that contradicts the gold is unlikely, but the gold has errors too.
 _RIDGE = 0.3  # This penalty on the squares keeps the weights of rare features small.
-_WORDS_BESIDE_ENCODER = 0.05  # It is fixed, as a fit on languages that the encoder knows gives zero.
+_WORDS_BESIDE_ENCODER = (
+    0.05  # It is fixed, as a fit on languages that the encoder knows gives zero.
+)
 
 
 def agreeing_beads(band: Band, gold: Gold) -> np.ndarray:

@@ -45,20 +45,19 @@ def accuracy(folder: Path, societies: list[str], sets: list[str]) -> None:
     """Each document is aligned alone, and for `fast` also with the others, as in a folder."""
     data.row("Strict F1", sets)
     for society in societies:
-        options = {"society": None if society == "usual" else society}
         alone, together = [], []
         for name in sets:
             sources, targets, golds = zip(*read_set(folder, name), strict=True)
             documents = list(zip(sources, targets, strict=True))
-            found = [somagent.align_sentences(*pair, **options) for pair in documents]
+            found = [somagent.align_sentences(*pair, society=society) for pair in documents]
             alone.append(strict_f1(found, golds))
             if society == "fast":
-                found = somagent.align_documents(documents, **options).beads
+                found = somagent.align_documents(documents, society=society).beads
                 together.append(strict_f1(found, golds))
         data.row(society, alone)
         if together:
             data.row(f"{society}, as folders", together)
-    print("Targets on the two test sets: 94 and 93 as usual, and 87 on both for fast.")
+    print("Targets on the two test sets: 94 and 93 for best, and 87 on both for fast.")
 
 
 def speed(folder: Path) -> None:
@@ -85,7 +84,7 @@ def speed(folder: Path) -> None:
 
 def main() -> None:
     parser = data.arguments(__doc__)
-    parser.add_argument("--societies", nargs="*", default=["fast", "usual", "contextual", "best"])
+    parser.add_argument("--societies", nargs="*", default=["fast", "contextual", "best"])
     parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
     parser.add_argument("--speed", action="store_true", help="measure the time instead")
     options = parser.parse_args()

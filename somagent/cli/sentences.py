@@ -33,8 +33,7 @@ def sentences(
         str | None,
         Option(
             metavar="NAME|FILE.yaml",
-            help="Use this society's encoder; fast has none. Without it: contextual, or best for "
-            "a language that the small encoder lacks.",
+            help="Use this society's encoder: best (the default), contextual, or fast for none.",
         ),
     ] = None,
     model: Annotated[

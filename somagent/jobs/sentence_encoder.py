@@ -9,7 +9,6 @@ import numpy as np
 
 from somagent.agents.contextual import ContextualSettings
 from somagent.corpus.columns import Floats
-from somagent.corpus.languages import Languages
 from somagent.corpus.text import Side
 from somagent.methods.beads.meanings import Meanings
 from somagent.methods.contextual.backends import EncoderChoice, choose_arithmetic
@@ -22,12 +21,7 @@ from somagent.runtime.config import load_society
 from somagent.runtime.workers import Progress, Workers
 from somagent.society.options import PathLike
 
-# MiniLM was trained on English and on the languages that its model card lists. LaBSE has 109.
-_MINILM_LANGUAGES = frozenset(
-    "ar bg ca cs da de el en es et fa fi fr gl gu he hi hr hu hy id it ja ka ko ku lt lv mk mn mr "  # noqa: SIM905
-    "ms my nb nl no pl pt ro ru sk sl sq sr sv th tr uk ur vi zh".split()
-)
-_SHIPPED_LAYERS = (9,)  # In both shipped encoders, this layer pairs sentences best.
+_SHIPPED_LAYERS = (9,)  # Of the layers tried in both shipped encoders, this did best.
 _OTHER_LAYERS = (6,)  # Nearly every encoder has this one.
 _SENTENCES_AT_ONCE = 200  # A thread encodes so many at a time.
 
@@ -74,15 +68,19 @@ def encoder_of(society: PathLike, progress: Progress | None = None) -> SentenceE
 
 
 def usual_encoder(
-    languages: Languages, progress: Progress | None, notify: Callable[[str], None]
+    progress: Progress | None, notify: Callable[[str], None]
 ) -> SentenceEncoder | None:
-    """Load the small encoder if it knows the languages, and else the large one, or do without."""
-    is_known = _MINILM_LANGUAGES.issuperset(filter(None, languages))
+    """Load the best encoder that can be had, and say so if that is a lesser one, or none."""
     try:
-        return encoder_of("contextual" if is_known else "best", progress)
+        return encoder_of("best", progress)
     except EncoderError as error:
-        notify(
-            f"{error}\nThe sentences are paired without it, which is less accurate, above all in "
-            "short documents and across scripts. --society fast does so without this note."
-        )
-        return None
+        cause = str(error)
+    try:
+        encoder, society = encoder_of("contextual", progress), "contextual"
+    except EncoderError:
+        encoder, society = None, "fast"
+    notify(
+        f"The encoder of `best` is not here, so the sentences are paired as by `{society}`, which "
+        f"is less accurate. With --society {society}, it is not looked for.\n{cause}"
+    )
+    return encoder

@@ -112,8 +112,8 @@ def align_documents(
     """Pair the sentences of each document and its translation, with one lexicon for them all.
 
     A document is its text, a list of its sentences, or the `Path` of a file. The `society` names
-    the encoder, and `fast` has none. A `model` lends its lexicon, which helps short documents.
-    Documents that are plainly the wrong way round, for the model or the languages, are refused.
+    the encoder: `best` by default, and `fast` for none. A `model` lends its lexicon, which helps
+    short documents. Text that is plainly the wrong way round for it or the languages is refused.
     """
     run = None if model is None else opened(model)
     texts = [[_Text.of(document, presplit, encoding) for document in pair] for pair in documents]
@@ -127,7 +127,7 @@ def align_documents(
     if society:
         encoder = encoder_of(society, progress)
     elif any(len(source) > 1 or len(target) > 1 for source, target in sentences):
-        encoder = usual_encoder(languages, progress, notify)
+        encoder = usual_encoder(progress, notify)
     split = partial(tokenise, segment_words=run is None or run.summary.segment_words)
     pairs = [DocumentPair((split(source), split(target)), encoder) for source, target in sentences]
     match_documents(pairs, lexicon)

@@ -5,6 +5,8 @@ from typer.testing import CliRunner
 import somagent
 from somagent.cli.main import app
 from somagent.errors import ConfigError, InputError
+from somagent.methods.contextual.bert import fetch
+from somagent.methods.contextual.loading import MINILM, exact_revision, model_file
 
 # The sentences are about equally long and share no spelling, so only their meaning pairs them.
 ENGLISH = [
@@ -34,7 +36,7 @@ def test_documents_are_paired_despite_merges_and_omissions(pairs):
 
 def test_the_encoder_finds_an_omission_across_scripts():
     expected = [([0], [0]), ([1], []), ([2], [1]), ([3], [2])]
-    beads = somagent.align_sentences(ENGLISH, CHINESE)
+    beads = somagent.align_sentences(ENGLISH, CHINESE, society="contextual")
     assert numbers(beads) == expected
     assert numbers(somagent.align_sentences(ENGLISH, CHINESE, society="fast")) != expected
 
@@ -52,21 +54,22 @@ def test_a_models_lexicon_tells_which_sentence_was_left_out(fast_folder):
         assert ([3 - omitted], [1]) in numbers(beads)
 
 
-@pytest.mark.parametrize(("language", "encoder"), [("zh", "MiniLM"), ("is", "LaBSE")])
-def test_without_its_encoder_the_job_goes_on_unless_that_was_named(
-    monkeypatch, tmp_path, language, encoder
-):
+def test_the_job_goes_on_with_what_can_be_had_unless_an_encoder_was_named(monkeypatch, tmp_path):
+    fetch(MINILM)
+    small = model_file(MINILM, exact_revision(MINILM, None), "config.json").parents[2]
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
-    notices = []
-    paired = somagent.align_documents(
-        [(ENGLISH, CHINESE)], tgt_lang=language, notify=notices.append
-    )
-    assert paired.encoder is None
-    assert paired.beads == [somagent.align_sentences(ENGLISH, CHINESE, society="fast")]
-    assert [encoder in notice and "paired without it" in notice for notice in notices] == [True]
     with pytest.raises(ConfigError, match="Cannot load the encoder"):
         somagent.align_sentences(ENGLISH, CHINESE, society="contextual")
+    for society in ("fast", "contextual"):
+        if society == "contextual":
+            (tmp_path / small.name).symlink_to(small)
+        notices = []
+        beads = somagent.align_sentences(ENGLISH, CHINESE, notify=notices.append)
+        assert beads == somagent.align_sentences(ENGLISH, CHINESE, society=society)
+        [notice] = notices
+        assert f"paired as by `{society}`" in notice
+        assert "hf download sentence-transformers/LaBSE" in notice
 
 
 @pytest.mark.parametrize("society", ["fast", "contextual"])
