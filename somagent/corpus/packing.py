@@ -84,8 +84,8 @@ def _step_codes(probabilities: NDArray[Any], steps: int) -> NDArray[Any]:
 
 
 def _from_step_codes(codes: NDArray[Any], steps: int) -> NDArray[Any]:
-    scaled: NDArray[Any] = np.where(codes >= _ON_A_STEP, codes - _ON_A_STEP, codes + 0.5)
-    return scaled / np.float64(steps)
+    values: NDArray[Any] = np.where(codes >= _ON_A_STEP, codes - _ON_A_STEP, codes + 0.5) / steps
+    return values
 
 
 def _bits_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
