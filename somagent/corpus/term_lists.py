@@ -45,7 +45,7 @@ def _has_two_words_a_line(path: Path, encoding: str) -> bool:
     """Whether only a space separates source from target, as in the MUSE dictionaries."""
     if not path.is_file() or suffix_of(path) not in ("", ".txt", ".dict"):
         return False
-    with closing(read_lines(path, encoding)) as lines:  # type: ignore[type-var]
+    with closing(read_lines(path, encoding)) as lines:
         head = [line.strip() for line in islice(lines, _SNIFFED_LINES)]
     return all(map(_TWO_WORDS.fullmatch, filter(None, head)))
 

@@ -16,7 +16,7 @@ def read(content: bytes, file: str) -> Iterator[Unit]:
     import polib
 
     try:
-        catalogue = polib.mofile(content)  # type: ignore[arg-type]
+        catalogue = polib.mofile(content)  # type: ignore[call-overload]  # It takes bytes too.
     except (OSError, ValueError, LookupError, struct.error):
         raise InputError(
             f"{file} is not a valid MO file, or not in the charset that it declares. "
