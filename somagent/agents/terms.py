@@ -1,6 +1,5 @@
 """Terms: the links that a person's dictionary or term list calls for."""
 
-import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -15,7 +14,7 @@ from somagent.corpus import term_lists
 from somagent.corpus.lines import UTF_8
 from somagent.corpus.reading import Reader
 from somagent.corpus.trees import Parse
-from somagent.errors import ConfigError, InputError
+from somagent.errors import ConfigError
 from somagent.methods.people import term_links
 from somagent.methods.people.term_matching import Match, TermList
 
@@ -57,10 +56,7 @@ class Terms(Agent[TermsSettings, TermList]):
             columns=[str(column) for column in settings.columns or ()],
             sheet=settings.sheet,
         )
-        try:
-            entries = term_lists.read(path, reader)
-        except InputError as error:  # The reader's advice names the options for a corpus.
-            raise InputError(re.sub("--(columns|sheet)", r"--terms-\1", str(error))) from None
+        entries = term_lists.read(path, reader)
         if reader.skipped:
             self.notices.append(
                 f"Skipped {len(reader.skipped):,} bad lines of {path}, from {reader.skipped[0]} on."

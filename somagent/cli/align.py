@@ -48,13 +48,8 @@ def align(
     terms: Annotated[
         Path | None, Option(metavar="FILE", help="A dictionary or term list: any table, or TBX.")
     ] = None,
-    terms_columns: Annotated[
-        tuple[str, str] | None,
-        Option(metavar="SOURCE TARGET", help="The term list's columns, by name or number."),
-    ] = None,
-    terms_sheet: Annotated[
-        str | None, Option(metavar="NAME", help="The term list's sheet, in a workbook.")
-    ] = None,
+    terms_columns: options.TermsColumns = None,
+    terms_sheet: options.TermsSheet = None,
     trust_code: options.TrustCode = False,
     seed: Annotated[
         int | None, Option(metavar="N", help="Use this seed, not the society's.")

@@ -74,6 +74,16 @@ PairFiles = Annotated[
         "Default: `|||` lines on standard output.",
     ),
 ]
+FastSociety = Annotated[
+    str | None, Option(metavar="NAME|FILE.yaml", help="The society. Default: fast.")
+]
+TermsColumns = Annotated[
+    tuple[str, str] | None,
+    Option(metavar="SOURCE TARGET", help="The term list's columns, by name or number."),
+]
+TermsSheet = Annotated[
+    str | None, Option(metavar="NAME", help="The term list's sheet, in a workbook.")
+]
 Monolingual = Annotated[
     list[Path] | None, Option(metavar="FILE", help="More target text for the language model.")
 ]

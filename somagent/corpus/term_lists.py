@@ -19,10 +19,12 @@ _SNIFFED_LINES = 50
 
 def read(path: Path, reader: Reader) -> list[tuple[str, str]]:
     """Each source term with each of its translations, without the notes in brackets."""
+    try:
+        entries = _entries(path, reader)
+    except InputError as error:  # The reader's advice names the options for a corpus.
+        raise InputError(re.sub("--(columns|sheet)", r"--terms-\1", str(error))) from None
     terms = [
-        pair
-        for source, target in _entries(path, reader)
-        for pair in product(_synonyms(source), _synonyms(target))
+        pair for source, target in entries for pair in product(_synonyms(source), _synonyms(target))
     ]
     if not terms:
         raise InputError(f"{name_of(path)} holds no term with a translation. Give both languages.")

@@ -56,11 +56,16 @@ class TermList(Columns):
         return _Finder(self.source), _Finder(self.target)
 
     @cached_property
-    def _translations(self) -> dict[str, list[str]]:
+    def translations(self) -> dict[str, list[str]]:
+        """The translations of each source term."""
         translations = defaultdict(list)
         for source, target in self:
             translations[source].append(target)
         return dict(translations)
+
+    def in_source(self, side: Side) -> Iterator[dict[str, list[Occurrence]]]:
+        """The occurrences of each source term, in each sentence."""
+        return self._finders[0].occurrences(side, None)
 
     def matches(self, text: Bitext, parse: Parse) -> Iterator[list[Match]]:
         """The matches in each pair."""
@@ -69,7 +74,7 @@ class TermList(Columns):
             yield [
                 Match((source, target), *occurrences)
                 for source in in_source
-                for target in self._translations[source]
+                for target in self.translations[source]
                 if target in in_target
                 for occurrences in product(in_source[source], in_target[target])
             ]
@@ -82,6 +87,11 @@ def _folded(word: str) -> str:
 def _unaccented(word: str) -> str:
     """Inflection moves accents, as in estación and estaciones, or Haus and Häuser."""
     return unicodedata.normalize("NFD", word).translate(_LATIN_ACCENTS)
+
+
+def comparable(word: str) -> str:
+    """The word without its case and accents."""
+    return unicodedata.normalize("NFC", _unaccented(_folded(word)))
 
 
 def _stems(word: str) -> list[str]:
