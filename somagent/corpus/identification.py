@@ -7,7 +7,11 @@ passages of a side must agree.
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
+from typing import Any
 
+import numpy as np
+
+from somagent.corpus.columns import Floats, Ints
 from somagent.corpus.languages import Languages
 from somagent.errors import InputError
 
@@ -16,6 +20,7 @@ _FEWEST_PASSAGES = 3  # below this, the identifier is not even loaded
 _MOST_PASSAGES = 8  # a side; each costs a millisecond or two
 _AGREEMENT = 0.75  # the share of passages that must have the same language
 _SAMPLED_PAIRS = 100  # spread over a shard, so that its opening lines do not decide alone
+_WORD_BYTES = 32  # The identifier reads so much of one word.
 # Languages that are written so much alike that one may be taken for another.
 _CONFUSABLE = [
     set(group.split())
@@ -109,7 +114,7 @@ def is_swapped(identified: Languages, expected: Languages) -> bool:
     A language that the identifier lacks, or may take for a close one, does not speak against it.
     """
     source, target = identified
-    if not (source and target) or _confusable(source, target):
+    if not (source and target) or confusable(source, target):
         return False
     crossed = target, source
     return (
@@ -121,9 +126,9 @@ def is_swapped(identified: Languages, expected: Languages) -> bool:
 
 def is_other_language(found: str | None, expected: str | None) -> bool:
     """Whether text that was identified as `found` is plainly not in the `expected` language."""
-    if not found or not expected or _confusable(found, expected):
+    if not found or not expected or confusable(found, expected):
         return False
-    return expected in _identifiable()
+    return expected in identifiable()
 
 
 def language_notices(
@@ -145,21 +150,59 @@ def language_notices(
 
 
 def _fits(found: str | None, expected: str | None) -> bool:
-    return found is not None and expected is not None and _confusable(found, expected)
+    return found is not None and expected is not None and confusable(found, expected)
 
 
-def _confusable(first: str, second: str) -> bool:
+def confusable(first: str, second: str) -> bool:
+    """Whether two languages are the same, or so alike that one may be taken for the other."""
     return first == second or any({first, second} <= group for group in _CONFUSABLE)
 
 
 def _identify(passage: str) -> str:
-    import py3langid
+    return str(_identifier().classify(passage)[0])
 
-    return str(py3langid.classify(passage)[0])
+
+def identifiable() -> list[str]:
+    """The languages that the identifier knows."""
+    return list(_identifier().nb_classes)
+
+
+def log_likelihoods(words: Sequence[str]) -> Floats:
+    """The log likelihood of each word, between spaces, in each of the `identifiable` languages.
+
+    The identifier is naive Bayes over byte n-grams, which an automaton finds. Its own loop takes
+    one text at a time, so here the automaton reads all the words at once, byte by byte.
+    """
+    from scipy import sparse
+
+    moves, by_state = _automaton()
+    texts = np.array([f" {word} ".encode() for word in words], f"S{_WORD_BYTES}")
+    letters = texts.view(np.uint8).reshape(len(words), _WORD_BYTES)
+    states = np.zeros(letters.shape, np.int32)
+    state = np.zeros(len(words), np.int32)
+    for place in range(_WORD_BYTES):
+        states[:, place] = state = moves[state * 256 + letters[:, place]]
+    is_read = letters > 0
+    starts = np.append(0, np.cumsum(is_read.sum(axis=1)))
+    visits = np.ones(starts[-1], np.float32), states[is_read], starts
+    scores: Floats = sparse.csr_array(visits, (len(words), len(by_state))) @ by_state
+    return scores
 
 
 @cache
-def _identifiable() -> frozenset[str]:
-    import py3langid
+def _automaton() -> tuple[Ints, Floats]:
+    """The next state by state and byte, and what reaching each state adds to each language."""
+    identifier = _identifier()
+    moves = np.array(identifier.tk_nextmove, np.int32)
+    by_state = np.zeros((len(moves) // 256, len(identifier.nb_classes)), np.float32)
+    for state, n_grams in identifier.tk_output.items():
+        for n_gram in n_grams:
+            by_state[state] += identifier.nb_ptc[n_gram]
+    return moves, by_state
 
-    return frozenset(language for language, _ in py3langid.rank(""))
+
+@cache
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_pickled_model(MODEL_FILE)

@@ -1,0 +1,1 @@
+"""What `filter` and `check` look for in a pair: mismatches, unrelated sides, gaps and terms."""
