@@ -53,7 +53,7 @@ def test_a_command_refuses_its_input_and_the_files_of_its_society(command, write
     refused = command("glossary", corpus, "--out", corpus, status=1).stderr
     assert "is an input" in refused
     assert "--force" not in refused
-    arguments = "filter", "-", "--society", "glossary.yaml", "--force", "--out"
+    arguments = "filter", "-", "--most-asked=0", "--society", "glossary.yaml", "--force", "--out"
     assert "terms.tsv, which is" in command(*arguments, "terms.tsv", input="", status=1).stderr
     with corpus.open() as file:
         assert "standard input" in command(*arguments, corpus, stdin=file, status=1).stderr
@@ -120,7 +120,14 @@ def test_what_is_no_plain_file_is_named_and_left_alone(tmp_path, command, write)
     os.mkfifo(pipe := tmp_path / "pipe")
     assert "a pipe" in refusal(lambda force: output.write_files([pipe], [[]], force=force))
     assert "a folder" in refusal(lambda force: output.write_files([tmp_path], [[]], force=force))
-    arguments = "filter", write("a.txt", bars(PAIR)), "--out", "/dev/stdout", "--force"
+    arguments = (
+        "filter",
+        write("a.txt", bars(PAIR)),
+        "--most-asked=0",
+        "--out",
+        "/dev/stdout",
+        "--force",
+    )
     with (log := write("log", "earlier\n")).open("a") as appended:
         assert "standard output" in command(*arguments, stdout=appended, status=1).stderr
     assert log.read_text() == "earlier\n"

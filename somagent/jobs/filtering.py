@@ -1,67 +1,115 @@
 """`somagent filter`: the pairs that are translations, without those that are not."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from somagent.blackboard import topics
-from somagent.blackboard.board import View
+from somagent import output
+from somagent.corpus.columns import Flags, Floats, Ints, Keys
 from somagent.corpus.formats import xml
+from somagent.corpus.languages import Languages
 from somagent.corpus.lines import UTF_8, opened
 from somagent.corpus.segments import Marked, breaks_in, spaced
 from somagent.corpus.sources import Source
-from somagent.corpus.text import Side
+from somagent.corpus.text import Bitext, Side
 from somagent.errors import ConfigError
+from somagent.jobs.review import mismatches, relatedness, report
+from somagent.jobs.review.classifiers import shipped
+from somagent.jobs.review.material import Material, gather, ignored_kinds
+from somagent.jobs.review.mismatches import Mismatch
+from somagent.jobs.review.words import pair_keys
 from somagent.runs.run import Run
-from somagent.society.aligning import run_of
-from somagent.society.options import PathLike
+from somagent.society.aligning import Corpus
+from somagent.society.options import Options, PathLike
 
-_OF_USUAL = 0.55  # the share of a good pair's usual score that a pair needs
-_SHORT = 7  # A pair of fewer tokens needs a proportionally lower score.
-# A good pair has at least half the score of the best ones, which are those above this quantile.
-_BEST_QUANTILE, _GOOD_SHARE = 0.95, 0.5
-_COPIED_SHARE = 0.7  # of the target's words, above which a pair counts as untranslated
-# A pair is truncated if one side is longer by more than a few tokens, and one side is well linked:
-# by at least this share of its tokens, and this many times better than the other.
-_FEW_TOKENS, _WELL_LINKED, _BETTER_LINKED = 2, 0.6, 1.4
+REASONS = (*mismatches.KINDS, *relatedness.FAULTS, "duplicate")  # Each of these can be ignored.
+REJECTS_HEADER = ("file", "id", "reason", "detail", "score", "source", "target")
+THRESHOLD = 0.3  # It is below a half, so that a pair stays where the evidence is about even.
+MOST_ASKED = (
+    2000  # The encoder reads so many pairs in about a tenth of `fast`'s time for a million.
+)
+_SURE = 0.95  # A pair that is kept with a lower probability is marked as unsure.
+_LONGEST_NEGATED = 14  # A sentence of more tokens is too often negated by rewording.
 
 
 class ScoredPair(NamedTuple):
-    """A sentence pair with its score, and the reason for dropping it if there is one."""
+    """A sentence pair with its verdict."""
 
     source: str
     target: str
-    score: float
-    fault: str | None  # empty, untranslated, truncated or misaligned; None if the pair is kept
+    score: float  # the probability that it is a translation; zero if it is empty or has a mismatch
+    fault: str | None  # `empty` or one of `REASONS`; None if the pair is kept
+    detail: str  # what differs, or which pair a duplicate repeats
+    unsure: bool  # whether it is kept only because too little speaks against it
+    file: str
+    id: str
+
+
+class _Reason(NamedTuple):
+    fault: str
+    detail: str = ""
 
 
 @dataclass(frozen=True)
 class Filtered:
-    """The pairs of a run, in order, each scored against a threshold."""
+    """The pairs of a run, in order, each with its verdict."""
 
     run: Run
     threshold: float
-    lenient: bool  # with very short pairs, whose scores one missed link halves
+    asked: int  # the number of pairs that the encoder was asked about
+    _scores: Floats
+    _unsure: Flags
+    _reasons: dict[int, _Reason]  # by the number of a dropped pair
+    _corpus_name: str
 
     def __iter__(self) -> Iterator[ScoredPair]:
-        for view in self.run.views():
-            source, target = map(_texts, view.text.sides)
-            words = np.minimum(*(side.lengths for side in view.text.sides))
-            share = np.minimum((words + 1) / _SHORT, 1) if self.lenient else 1
-            needed = self.threshold * share
-            scores = view[topics.LINKS].scores
-            for pair, kept in enumerate(((scores >= needed) & (scores > 0)).tolist()):
-                with_id = Marked(source[pair], view.text.ids[pair] if view.text.ids else "")
-                yield ScoredPair(
-                    with_id, target[pair], float(scores[pair]), None if kept else _fault(view, pair)
-                )
+        for text, pair, number, sides in self._pairs():
+            fault, detail = self._reasons.get(number, (None, ""))
+            place = report.place_of(text, pair, self._corpus_name)
+            score, unsure = float(self._scores[number]), bool(self._unsure[number])
+            yield ScoredPair(*sides, score, fault, detail, unsure, *place)
 
     def kept(self) -> Iterator[tuple[str, str]]:
         """Give the pairs that pass."""
-        return ((pair.source, pair.target) for pair in self if not pair.fault)
+        return (sides for _, _, number, sides in self._pairs() if number not in self._reasons)
+
+    def _pairs(self) -> Iterator[tuple[Bitext, int, int, tuple[str, str]]]:
+        """Give each pair's shard, its place there, its number from 0, and its two texts."""
+        for first, view in zip(self.run.summary.shard_starts, self.run.views(), strict=False):
+            text = view.text
+            sources, targets = map(_texts, text.sides)
+            if text.ids:
+                sources = list(map(Marked, sources, text.ids))
+            for pair, sides in enumerate(zip(sources, targets, strict=True)):
+                yield text, pair, first + pair, sides
+
+    @property
+    def summary(self) -> str:
+        """The numbers of pairs that were kept and dropped, in words."""
+        faults = Counter(reason.fault for reason in self._reasons.values())
+        dropped = ", ".join(f"{count:,} {fault}" for fault, count in faults.most_common())
+        told = f"Kept {len(self.run) - faults.total():,} of {len(self.run):,} pairs."
+        if unsure := int(self._unsure.sum()):
+            told += f" For {unsure:,} of those, it is unsure whether they are translations."
+        told += f" Dropped: {dropped or 'none'}."
+        return f"{told} The encoder read {self.asked:,} pairs." if self.asked else told
+
+    def rejects(self, path: PathLike) -> Iterable[bytes]:
+        """Return the dropped pairs with their reasons, in the format of the path's suffix."""
+        rows = (
+            (p.file, p.id, p.fault, p.detail, round(p.score, 4), str(p.source), p.target)
+            for p in self
+            if p.fault
+        )
+        return report.content(Path(path), REJECTS_HEADER, rows, "Dropped pairs", self.summary)
+
+    def write_rejects(self, path: PathLike, *, force: bool = False) -> None:
+        """Write the dropped pairs with their reasons as TSV, xlsx or HTML, by the file's suffix."""
+        output.write_files([Path(path)], [self.rejects(path)], force=force, inputs=self.run.inputs)
 
     def memory(self, path: PathLike, encoding: str = UTF_8) -> bytes | None:
         """Return the TMX file that was filtered, less the dropped units, or None if it is no TMX.
@@ -73,32 +121,124 @@ class Filtered:
                 return None
             units = [unit.element for unit in source.xml_units(keep=True)]
         body = units[0].getparent()
-        for unit, pair in zip(units, self, strict=True):
-            if pair.fault:
+        for unit, number in zip(units, range(len(self.run)), strict=True):
+            if number in self._reasons:
                 unit.getparent().remove(unit)
         return xml.to_bytes(body)
 
 
 def filter_pairs(
-    corpus: Run | PathLike | Sequence[tuple[str, str]],
+    corpus: Corpus,
     target: PathLike | None = None,
     *,
     threshold: float | None = None,
+    ignore: Collection[str] = (),
+    most_asked: int | None = None,
     **options: Any,
 ) -> Filtered:
-    """Score every pair of a corpus, so that those which are no translations can be dropped.
+    """Judge every pair of a corpus, so that those which are no translations can be dropped.
 
-    Scores differ with language and corpus, so without a `threshold` it follows the corpus's scores.
+    A pair needs the probability `threshold`, by default 0.3, and no fault but those to `ignore`.
+    The encoder is asked about the doubtful pairs, and at most about `most_asked`, by default 2,000.
     """
-    if threshold is not None and not 0 <= threshold <= 1:
-        raise ConfigError(f"A threshold is from 0 to 1, as scores are; {threshold} is not.")
-    run = run_of(corpus, target, usual="fast", **options)
-    if threshold is not None:
-        return Filtered(run, float(threshold), lenient=False)
-    # The leading 1 gives a corpus without pairs a threshold too.
-    scores = np.concatenate([[1], *(view[topics.LINKS].scores for view in run.views())])
-    good = scores[scores >= _GOOD_SHARE * np.quantile(scores, _BEST_QUANTILE)]
-    return Filtered(run, round(_OF_USUAL * float(np.median(good)), 2), lenient=True)
+    threshold = THRESHOLD if threshold is None else float(threshold)
+    if not 0 <= threshold <= 1:
+        raise ConfigError(f"A threshold is a probability, from 0 to 1; {threshold} is not.")
+    ignored, notify = ignored_kinds(ignore, REASONS), Options(**options).notify
+    material = gather(corpus, target, options)
+    run, name = material.run, report.name_of_corpus(material.run, corpus)
+    if not len(run):
+        return Filtered(run, threshold, 0, np.zeros(0), np.zeros(0, np.bool_), {}, name)
+    for notice in mismatches.unchecked(material.languages):
+        notify(notice)
+
+    reasons, is_copy, keys = _inspect(material, ignored)
+    passes = _all_but(reasons, len(run))
+    chances, asked = relatedness.probabilities(
+        relatedness.describe(run, material.memories),
+        passes,
+        shipped("filter"),
+        _encoder(material, notify),
+        MOST_ASKED if most_asked is None else max(most_asked, 0),
+    )
+    chances[:, 1:] *= [fault not in ignored for fault in relatedness.FAULTS]
+    scores = 1 - chances[:, 1:].sum(axis=1)
+    for number in np.flatnonzero(scores < threshold).tolist():
+        # Sides that have nothing to do with each other differ in their numbers too.
+        if number not in reasons or reasons[number].fault in mismatches.OF_DETAIL:
+            reasons[number] = _Reason(relatedness.FAULTS[chances[number, 1:].argmax()])
+    if "duplicate" not in ignored:
+        reasons |= _duplicates(keys, np.flatnonzero(_all_but(reasons, len(run))))
+    unsure = _all_but(reasons, len(run)) & ((scores < _SURE) | is_copy)
+    return Filtered(run, threshold, int(asked.sum()), scores * passes, unsure, reasons, name)
+
+
+def _all_but(numbers: Collection[int], size: int) -> Flags:
+    flags = np.ones(size, np.bool_)
+    flags[list(numbers)] = False
+    return flags
+
+
+def _inspect(material: Material, ignored: set[str]) -> tuple[dict[int, _Reason], Flags, Keys]:
+    """Return the faults that pairs show by themselves, which pairs are copies, and their keys."""
+    reasons, is_copy, keys, first = {}, [], [], 0
+    for view in material.run.views():
+        text = view.text
+        for pair in np.flatnonzero(~mismatches.has_both_sides(text)).tolist():
+            reasons[first + pair] = _Reason("empty")
+        for pair, found in mismatches.mismatches(
+            text, material.languages, _LONGEST_NEGATED
+        ).items():
+            if grave := [m for m in found if m.kind not in ignored and _is_grave(m)]:
+                reasons[first + pair] = _Reason(grave[0].kind, grave[0].detail)
+        is_copy.append(mismatches.is_copy(text))
+        keys.append(pair_keys(text))
+        first += len(text)
+    return reasons, np.concatenate(is_copy), np.concatenate(keys)
+
+
+def _is_grave(mismatch: Mismatch) -> bool:
+    """A number on one side alone is often a gloss, a conversion or spelled out."""
+    return mismatch.kind != "number" or bool(mismatch.expected and mismatch.found)
+
+
+def _duplicates(keys: Keys, kept: Ints) -> dict[int, _Reason]:
+    """Find the pairs among the `kept` that repeat an earlier one of them."""
+    _, firsts, groups = np.unique(keys[kept], return_index=True, return_inverse=True)
+    originals = kept[firsts[groups]]
+    repeats = originals != kept
+    return {
+        number: _Reason("duplicate", f"of pair {original + 1}")
+        for number, original in zip(
+            kept[repeats].tolist(), originals[repeats].tolist(), strict=True
+        )
+    }
+
+
+def _encoder(material: Material, notify: Callable[[str], None]) -> relatedness.Similarity:
+    """Return a function that asks the encoder about pairs, or says why it cannot."""
+
+    def similarity(pairs: Ints) -> dict[str, Floats] | None:
+        from somagent.methods.contextual import sentence_similarity
+
+        try:
+            _require_known(material.languages, sentence_similarity.LANGUAGES)
+            encoded = sentence_similarity.encode(relatedness.sentences_of(material.run, pairs))
+        except ConfigError as error:
+            notify(f"The doubtful pairs were judged without the encoder, and less surely. {error}")
+            return None
+        return sentence_similarity.similarities(encoded[::2], encoded[1::2])
+
+    return similarity
+
+
+def _require_known(languages: Languages, known: Collection[str]) -> None:
+    """Refuse languages in which the encoder would take translations for unrelated text."""
+    for language in languages:
+        if language is None:
+            raise ConfigError("It is asked only once both languages are known.")
+        if language not in known:
+            raise ConfigError(f"It does not know the language '{language}'.")
 
 
 def _texts(side: Side) -> Sequence[str]:
@@ -106,18 +246,3 @@ def _texts(side: Side) -> Sequence[str]:
     if not (markup := side.markup):
         return side.text
     return [spaced(text, breaks_in(text, markup.tags(n))) for n, text in enumerate(side.text)]
-
-
-def _fault(view: View, pair: int) -> str:
-    """Name what is wrong with a pair whose score is too low."""
-    sides = [side.sentence(pair) for side in view.text.sides]
-    if not all(sides):
-        return "empty"
-    source, target = ({word.lower() for word in side} for side in sides)
-    if len(source & target) > _COPIED_SHARE * len(target):
-        return "untranslated"
-    links = view[topics.LINKS].links.links(pair)
-    shares = [len({link[n] for link in links}) / len(side) for n, side in enumerate(sides)]
-    lopsided = max(map(len, sides)) > min(map(len, sides)) + _FEW_TOKENS
-    one_side_linked = max(shares) > max(_WELL_LINKED, _BETTER_LINKED * min(shares))
-    return "truncated" if lopsided and one_side_linked else "misaligned"
