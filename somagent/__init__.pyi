@@ -4,6 +4,7 @@ from .errors import SomagentError as SomagentError
 from .experiments.evaluation import evaluate as evaluate
 from .experiments.sweeps.model import SocietyModel as SocietyModel
 from .experiments.sweeps.simulation import simulate as simulate
+from .jobs.checking import check as check
 from .jobs.filtering import filter_pairs as filter_pairs
 from .jobs.glossary import glossary as glossary
 from .jobs.projection.spans import project_conll as project_conll

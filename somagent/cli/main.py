@@ -13,6 +13,7 @@ from somagent.cli import (
     agent,
     align,
     catenae,
+    check,
     cognates,
     demo,
     diff,
@@ -51,6 +52,7 @@ app = typer.Typer(
 for command in (
     align.align,
     catenae.catenae,
+    check.check,
     cognates.cognates,
     demo.demo,
     diff.diff,
@@ -112,7 +114,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Drop what is buffered.
         if not isinstance(error, BrokenPipeError):
             say(f"Error: {_describe(error)}")
-        sys.exit(1)
+        command = next(iter(sys.argv[1:] if arguments is None else arguments), None)
+        sys.exit(check.ERROR_STATUS if command == "check" else 1)
 
 
 def _describe(error: Exception) -> str:
