@@ -1,4 +1,4 @@
-"""The jobs: filtering, slips, and one pair from a loaded model."""
+"""The jobs: slips, and one pair from a loaded model."""
 
 import random
 import statistics
@@ -6,44 +6,14 @@ import tempfile
 import time
 from pathlib import Path
 
-import numpy as np
-from sklearn.metrics import roc_auc_score
-
 import somagent
-from benchmarks import data, peers
-from somagent.corpus.tokenise import tokenise
+from benchmarks import data
 
 
 def _news(folder: Path, dev: bool) -> data.Pairs:
     """Settings were chosen on the later German-English news."""
     corpus = ("text/news-later.de-en", "de", "en") if dev else ("text/news", "de", "es")
     return data.parallel(folder, *corpus)
-
-
-def filtering(folder: Path, dev: bool) -> None:
-    clean, chance, pairs = _news(folder, dev), random.Random(0), []
-    kinds = np.array(chance.choices(range(4), (7, 1, 1, 1), k=len(clean)))
-    for (source, target), kind in zip(clean, kinds, strict=True):
-        words = target.split()
-        cut = " ".join(words[: max(1, int(len(words) * chance.uniform(0.3, 0.7)))])
-        pairs.append((source, (target, chance.choice(clean)[1], source, cut)[kind]))
-    began = time.perf_counter()
-    filtered = list(somagent.filter_pairs(pairs))
-    seconds, began = time.perf_counter() - began, time.perf_counter()
-    sides = (tokenise([pair[n].lower() for pair in pairs]) for n in (0, 1))
-    split = [[" ".join(words) for words in side.split(side.words.tolist())] for side in sides]
-    theirs = peers.eflomal_scores(list(zip(*split, strict=True)))
-    rows = {"`fast`": ([pair.score for pair in filtered], seconds)}
-    rows["eflomal"] = theirs, time.perf_counter() - began
-    data.row("ROC AUC", ["all", "misaligned", "untranslated", "truncated", "seconds"])
-    for name, (scores, seconds) in rows.items():
-        groups = [kinds >= 0, *((kinds == 0) | (kinds == n) for n in (1, 2, 3))]
-        areas = (roc_auc_score(kinds[group] == 0, np.array(scores)[group]) for group in groups)
-        data.row(name, [*areas, f"{seconds:.1f}"], 3)
-    kept = np.array([not pair.fault for pair in filtered])
-    print(
-        f"Kept {kept[kinds == 0].mean():.1%} of the clean, {kept[kinds > 0].mean():.1%} of the bad."
-    )
 
 
 def slips(folder: Path, dev: bool) -> None:
@@ -70,7 +40,7 @@ def stream(folder: Path, dev: bool) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (filtering, slips, stream)}
+    parts = {part.__name__: part for part in (slips, stream)}
     parser = data.arguments(__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--dev", action="store_true", help="on the data that settings come from")

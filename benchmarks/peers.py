@@ -36,18 +36,6 @@ def eflomal(pairs: Pairs, stem: int = 0) -> list[list[Link]]:
         return _grow_diag_final_and(*found)
 
 
-def eflomal_scores(pairs: Pairs) -> list[float]:
-    """Its cost of each pair, summed over both directions and negated, so that higher is better."""
-    from eflomal import Aligner
-
-    with tempfile.TemporaryDirectory() as folder:
-        names = ("links_filename_fwd", "links_filename_rev")
-        names += ("scores_filename_fwd", "scores_filename_rev")
-        Aligner().align(*zip(*pairs, strict=True), **{n: str(Path(folder, n)) for n in names})
-        costs = sum(np.loadtxt(Path(folder, name)) for name in names[2:])
-    return (-np.nan_to_num(costs, nan=1e3, posinf=1e3)).tolist()
-
-
 def fast_align(pairs: Pairs) -> list[list[Link]]:
     import systran_align
 
