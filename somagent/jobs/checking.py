@@ -157,7 +157,7 @@ def _notices(material: Material, memory: Memory) -> Iterator[str]:
     yield from mismatches.unchecked(material.languages)
     if len(memory) < _SMALL_MEMORY:
         yield (
-            f"{len(memory):,} segments are too few to show most omissions, additions and "
+            f"A memory of under {_SMALL_MEMORY} segments misses most omissions, additions and "
             "inconsistent terms. Give earlier translations with --text or --model."
         )
 

@@ -25,7 +25,8 @@ _LONGEST_HEADING = 12  # Up to so many Japanese words may be a name or heading w
 _KNOWN_IF_FOREIGN = 0.2  # About this share of a foreign sentence's words are native words too.
 _MOST_KNOWN = 0.9  # Any native sentence may have rare words, however large the corpus is.
 _MAJORITY = 0.5  # A side's language has more than this share of its words that are not swapped,
-_LEAST_SHARE = 0.25  # and more than this share of all.
+_LEAST_SHARE = 0.25  # more than this share of all,
+_LEAST_VOTES = 10  # and more than so many words, unless it is English, as most sources are.
 
 
 class _Scores(NamedTuple):
@@ -83,6 +84,8 @@ def _commonest(votes: Counter[str], other_side: str | None) -> str | None:
     agreeing = sum(n for code, n in votes.items() if identification.confusable(code, ranked[0]))
     swapped = votes[other_side] if other_side else votes[ranked[-1]] * (len(ranked) - 1)
     needed = max(_MAJORITY * (votes.total() - swapped), _LEAST_SHARE * votes.total())
+    if ranked[0] != "en":
+        needed = max(needed, _LEAST_VOTES)
     return ranked[0] if agreeing > needed else None
 
 
