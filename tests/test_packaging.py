@@ -104,10 +104,15 @@ def test_a_git_install_builds_a_wheel_that_runs_the_demo_outside_the_checkout(tm
     assert {path.name.partition("-")[0] for path in site.iterdir()} == {"somagent", "bin"}
     options = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}}
     assert str(site) in run(sys.executable, "-c", "import somagent; print(somagent)", **options)
+    compiled = sorted(site.rglob("*.nbc"))
+    assert compiled
     del options["env"]["SOMAGENT_SMALL_CORPUS"]
     told = run(site / "bin" / "somagent", "demo", **options)
     assert "tocar" in told
     assert "contextual" not in told
+    sample = site / "somagent" / "sample" / "de-es.txt"
+    assert run(site / "bin" / "somagent", "align", sample, "--society", "fast", **options)
+    assert sorted(site.rglob("*.nbc")) == compiled  # Neither command has had to compile.
 
 
 def test_help_imports_nothing_slow():

@@ -1,5 +1,7 @@
 """The tokens of a side that are code."""
 
+import numpy as np
+
 from somagent.corpus.code import CODE_SIGNS, Code, find_code, segments_with
 from somagent.corpus.text import Side
 
@@ -10,7 +12,7 @@ def code_tokens(side: Side) -> dict[int, dict[int, Code]]:
     Code that is only a part of a token, as it may be in tokenised text, is left out.
     """
     found = {}
-    for sentence in segments_with(side.text, CODE_SIGNS):
+    for sentence in _sentences_with_signs(side):
         if pieces := find_code(side.text[sentence]):
             spans = side.spans[side.starts[sentence] : side.starts[sentence + 1]].tolist()
             by_span = {(code.start, code.end): code for code in pieces}
@@ -20,3 +22,13 @@ def code_tokens(side: Side) -> dict[int, dict[int, Code]]:
                 if (start, end) in by_span
             }
     return found
+
+
+def _sentences_with_signs(side: Side) -> list[int]:
+    """Return the sentences with a token that may be code. A sign alone, such as `%`, is none."""
+    names = side.words.names
+    suspects = [word for word in segments_with(names, CODE_SIGNS) if len(names[word]) > 1]
+    if not suspects:
+        return []
+    tokens = np.flatnonzero(np.isin(side.words.ids, suspects))
+    return sorted(set((side.starts.searchsorted(tokens, "right") - 1).tolist()))

@@ -5,6 +5,7 @@ import io
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
+from functools import cache
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, ClassVar, TypeAlias
 from zipfile import BadZipFile
@@ -88,8 +89,9 @@ class Columns:
         return sum(map(_size, self._values()))
 
 
-def field_names(kind: type[Columns]) -> list[str]:
-    return [field.name for field in fields(kind)]
+@cache
+def field_names(kind: type) -> tuple[str, ...]:
+    return tuple(field.name for field in fields(kind))
 
 
 def stored_as(name: str) -> dict[str, str]:

@@ -26,7 +26,7 @@ from somagent.runtime.wiring import useful_behaviours
 from somagent.runtime.workers import Workers
 from somagent.version import __version__
 
-MEMORY_BUDGET = 768 << 20  # bytes of messages held in memory; the rest spill to disk
+MEMORY_BUDGET = 512 << 20  # bytes of messages held in memory; the rest spill to disk
 
 
 def _mesa(setup: RuntimeSetup) -> Runtime:

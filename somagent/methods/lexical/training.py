@@ -19,6 +19,8 @@ Result = TypeVar("Result")
 _FIRST_DISCOUNT, _IBM1_DISCOUNT, _HMM_DISCOUNT = 0.06, 0.3, 0.6
 _SMALL_CORPUS = 40_000  # Above this many tokens, the first discount grows with the corpus.
 _FIRST_SAMPLE = 4000  # The first pass counts nearly every cell, so it reads only this many pairs.
+# IBM 1 only gives the HMM its start, and is the dearest pass, so it reads no more pairs than this.
+_IBM1_SAMPLE = 250_000
 _JUMP_TOKENS = 2000  # A saved model's jumps weigh as much as those of so many new tokens, at most.
 
 
@@ -86,10 +88,12 @@ def train(
     model = lexical_model.blank_model()
     units = samples(lexical_model.count_units, _FIRST_SAMPLE)
     model = re_estimate(model, chain([old.counts_for(model, ibm1=True)] if old else [], units), 0)
-    passes, ibm1_pairs = ibm1_passes + hmm_passes, Tally().table()
+    passes, ibm1_pairs, ibm1_tokens = ibm1_passes + hmm_passes, Tally().table(), 0.0
     for number in range(1, passes + 1):
         ibm1, is_last_of_its_kind = number <= ibm1_passes, number in (ibm1_passes, passes)
         plan = _Pass(ibm1, _IBM1_DISCOUNT if ibm1 else _HMM_DISCOUNT, None, is_last_of_its_kind)
+        if ibm1 and hmm_passes:
+            plan = replace(plan, most_pairs=_IBM1_SAMPLE)
         if number == 1:  # Single co-occurrences help a small corpus, and only slow a large one.
             discount = min(_FIRST_DISCOUNT * max(1, model.tokens / _SMALL_CORPUS), plan.discount)
             plan = replace(plan, discount=discount, most_pairs=_FIRST_SAMPLE)
@@ -98,6 +102,9 @@ def train(
         )
         if number == ibm1_passes:
             ibm1_pairs = lexical_model.undiscounted_pairs(model, plan.discount)
+            ibm1_tokens = model.tokens
+    if model.tokens > ibm1_tokens > 0:  # The counts of a sample must stand for the whole corpus.
+        ibm1_pairs = Table(ibm1_pairs.keys, ibm1_pairs.values * (model.tokens / ibm1_tokens))
     return replace(model, ibm1_pairs=_no_larger_than_needed(ibm1_pairs, model))
 
 
