@@ -55,14 +55,13 @@ def predict(label: str, found: Shares) -> None:
         data.row(f"{label}, predicted for {cores} cores", [f"{worst:.2f} to {best:.2f}×", ""])
 
 
-def time_workers(label: str, command: tuple, scratch: Path) -> None:
-    """Time 1, 2, 4… workers, each run confined to as many cores, and check that the links agree."""
+def time_workers(label: str, command: tuple, counts: list[int], times: int, scratch: Path) -> None:
+    """Time one worker and so many, each run on as many cores, and check that the links agree."""
     cores = sorted(os.sched_getaffinity(0))
-    counts = sorted({1 << power for power in range(len(cores).bit_length())} | {len(cores)})
     links, costs, outputs = scratch / "links", {}, set()
-    for count in counts:
+    for count in sorted({1, *(min(count, len(cores)) for count in counts)}):
         os.sched_setaffinity(0, _apart(cores)[:count])
-        costs[count] = cost = measure((*command, "--workers", count), output=links)
+        costs[count] = cost = measure((*command, "--workers", count), times=times, output=links)
         os.sched_setaffinity(0, cores)
         outputs.add(hash(links.read_bytes()))
         unit = f" s, {costs[1].seconds / cost.seconds:.2f}× one, {cost.megabytes:.0f} MB"
@@ -85,6 +84,10 @@ def _apart(cores: list[int]) -> list[int]:
 def main() -> None:
     parser = data.arguments(__doc__)
     parser.add_argument("--pairs", type=int, default=250_000)
+    parser.add_argument(
+        "--workers", type=int, nargs="+", default=[2, 4, 8, 16], help="up to the cores present"
+    )
+    parser.add_argument("--times", type=int, default=1, help="the median of so many runs counts")
     steps, ways = ["predict", "time"], ["links", "out"]
     parser.add_argument("--steps", nargs="+", choices=steps, default=steps)
     parser.add_argument(
@@ -105,7 +108,8 @@ def main() -> None:
             if "predict" in options.steps:
                 predict(label, shares(align, corpus, ten))
             if "time" in options.steps:
-                time_workers(label, (*SOMAGENT, *align, corpus), scratch)
+                command = (*SOMAGENT, *align, corpus)
+                time_workers(label, command, options.workers, options.times, scratch)
 
 
 if __name__ == "__main__":

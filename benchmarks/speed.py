@@ -4,12 +4,13 @@ import compileall
 import gzip
 import json
 import os
+import queue
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from itertools import cycle, islice
+from itertools import cycle, islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
 from urllib.request import ProxyHandler, build_opener
@@ -20,6 +21,7 @@ from somagent.corpus.reading import Reader
 from somagent.runtime.workers import cores
 
 SOMAGENT = (sys.executable, "-m", "somagent")
+_STREAMED = 500  # pairs
 SYSTRAN = f"""
 import sys, systran_align
 systran_align.generate_alignment_probabilities(*sys.argv[1:], **{peers.FAST_ALIGN})
@@ -90,6 +92,21 @@ def fast(folder: Path, corpus: Path, scratch: Path) -> None:
     report("ten pairs with `fast` and `--model`", measure(reusing, times=5).seconds, " s", "≤ 2 s")
 
 
+def streaming(folder: Path, corpus: Path, scratch: Path) -> None:
+    """Each pair is sent only once the last has been answered, so none are batched."""
+    pairs = list(Reader().pairs(corpus))
+    model = somagent.align(pairs, society="fast", tokenized=True, links_only=True)
+    unsent, sent = iter(pairs[:: len(pairs) // _STREAMED]), queue.SimpleQueue()
+    sent.put(next(unsent))
+    answered = []
+    for run in somagent.stream(iter(sent.get, None), model, links_only=True):
+        run.links()
+        answered.append(time.perf_counter())
+        sent.put(next(unsent, None))
+    waits = [after - before for before, after in pairwise(answered)]
+    report("one pair through `stream`", 1000 * statistics.median(waits), " ms", "≤ 3.5 ms")
+
+
 def default(folder: Path, corpus: Path, scratch: Path) -> None:
     parts = [(sys.executable, "-c", _SPACY, corpus, str(n), str(cores())) for n in range(cores())]
     peer = measure(*parts)
@@ -100,22 +117,6 @@ def default(folder: Path, corpus: Path, scratch: Path) -> None:
     report(
         "`default`", ours.seconds, f" s, {ours.seconds / peer.seconds:.2f}× spaCy's time", "≤ 1.5×"
     )
-
-
-def neural(folder: Path, corpus: Path, scratch: Path) -> None:
-    pairs = data.xl_wa(folder, "es", "dev").corpus + data.classic(folder, "en-es").corpus
-    pairs, simalign = pairs[:2000], peers.simalign()
-    began = time.perf_counter()
-    simalign(sample := pairs[::10])
-    peer = len(sample) / (time.perf_counter() - began)
-    report("`simalign`", peer, " pairs a second")
-    for society, target in (("contextual", "≥ 10×"), ("best", "≥ 4×")):
-        options = {"society": society, "src_lang": "en", "tgt_lang": "es", "tokenized": True}
-        somagent.align(list(Reader().pairs(corpus))[:200], **options)  # loads the models
-        began = time.perf_counter()
-        somagent.align(pairs, **options)
-        rate = len(pairs) / (time.perf_counter() - began)
-        report(f"`{society}`", rate, f" pairs a second, {rate / peer:.1f}× `simalign`", target)
 
 
 def spade(folder: Path, corpus: Path, scratch: Path) -> None:
@@ -133,7 +134,18 @@ def spade(folder: Path, corpus: Path, scratch: Path) -> None:
 def large(folder: Path, corpus: Path, scratch: Path) -> None:
     lines = islice(cycle(corpus.read_bytes().splitlines(keepends=True)), 250_000)
     (big := scratch / "big").write_bytes(b"".join(lines))
-    cost = measure((*SOMAGENT, "align", big, "--tokenized", "--out", run := scratch / "big-run"))
+    cost = measure(
+        (
+            *SOMAGENT,
+            "align",
+            big,
+            "--society",
+            "fast",
+            "--tokenized",
+            "--out",
+            run := scratch / "big-run",
+        )
+    )
     report("`fast --out`, 250,000 pairs", cost.seconds, f" s, {cost.megabytes:.0f} MB")
     tracing = measure((*SOMAGENT, "trace", run, "--pair", "200000"), times=5)
     report("one pair's trace from that run", tracing.seconds, " s", "≤ 1 s")
@@ -148,7 +160,7 @@ def large(folder: Path, corpus: Path, scratch: Path) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (fast, default, neural, spade, large)}
+    parts = {part.__name__: part for part in (fast, streaming, default, spade, large)}
     parser = data.arguments(__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     options = parser.parse_args()
