@@ -16,10 +16,12 @@ from setuptools import build_meta
 from setuptools.build_meta import *  # noqa: F403  # All other hooks are setuptools' own.
 from setuptools.command.build_py import build_py
 
-# These are the requirements that `somagent.society.precompiling` imports.
-_NEEDED_TO_ALIGN = {
-    *("anyascii", "filelock", "lazy-loader", "mesa", "minisom", "networkx", "numba", "numpy"),
-    *("orjson", "py3langid", "pydantic", "pyyaml", "rapidfuzz", "regex", "scipy", "zstandard"),
+# These are the requirements that `somagent.society.precompiling` imports. To install the others
+# into the build's own environment too would take longer than the compiling.
+NEEDED_TO_PRECOMPILE = {
+    *("anyascii", "filelock", "icu4py", "lazy-loader", "llvmlite", "mesa", "minisom", "networkx"),
+    *("numba", "numpy", "orjson", "py3langid", "pydantic", "pyyaml", "rapidfuzz", "regex"),
+    *("scipy", "zstandard"),
 }
 
 
@@ -31,7 +33,7 @@ def get_requires_for_build_wheel(config_settings=None):
     setup = configparser.ConfigParser(inline_comment_prefixes="#")
     setup.read("setup.cfg", encoding="utf-8")
     listed = setup["options"]["install_requires"].strip().splitlines() if _precompiles() else []
-    needed = [line for line in listed if re.match(r"[\w-]*", line)[0] in _NEEDED_TO_ALIGN]
+    needed = [line for line in listed if re.match(r"[\w-]*", line)[0] in NEEDED_TO_PRECOMPILE]
     return build_meta.get_requires_for_build_wheel(config_settings) + needed
 
 

@@ -91,16 +91,9 @@ def test_a_git_install_builds_a_wheel_that_runs_the_demo_outside_the_checkout(tm
     if not (ROOT / ".git").exists() or not shutil.which("git"):
         pytest.skip("needs a git checkout")
     site = tmp_path / "site"
-    run(
-        sys.executable,
-        "-m",
-        "pip",
-        "install",
-        "--no-deps",
-        "--target",
-        site,
-        f"git+{ROOT.as_uri()}",
-    )
+    # Without isolation the build is quicker, and compiles with the Numba that the test then runs.
+    install = "-m", "pip", "install", "--no-deps", "--no-build-isolation", "--target", site
+    run(sys.executable, *install, f"git+{ROOT.as_uri()}")
     assert {path.name.partition("-")[0] for path in site.iterdir()} == {"somagent", "bin"}
     options = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}}
     assert str(site) in run(sys.executable, "-c", "import somagent; print(somagent)", **options)
@@ -113,6 +106,20 @@ def test_a_git_install_builds_a_wheel_that_runs_the_demo_outside_the_checkout(tm
     sample = site / "somagent" / "sample" / "de-es.txt"
     assert run(site / "bin" / "somagent", "align", sample, "--society", "fast", **options)
     assert sorted(site.rglob("*.nbc")) == compiled  # Neither command has had to compile.
+
+
+def test_the_build_asks_for_every_requirement_that_precompiling_imports():
+    script = """
+import runpy, sys
+runpy.run_module("somagent.society.precompiling", run_name="__main__")
+print(*sys.modules)
+import build_backend
+print(*build_backend.NEEDED_TO_PRECOMPILE)
+"""
+    modules, asked_for = map(str.split, run(sys.executable, "-c", script, cwd=ROOT).splitlines())
+    providers = importlib.metadata.packages_distributions()
+    imported = {canonicalize_name(name) for module in modules for name in providers.get(module, ())}
+    assert {"numba", "mesa"} <= imported & requirements().keys() <= set(asked_for)
 
 
 def test_help_imports_nothing_slow():

@@ -56,7 +56,9 @@ def _cached(function: Function, cache: type[KernelCache], **options: bool) -> Fu
     RuntimeError if it can write to none of them. A private temporary folder is tried next.
     Failing that too, each process compiles anew.
     """
-    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
+        function
+    )
     if numba.config.CACHE_DIR or _has_home():
         with suppress(RuntimeError):
             compiled._cache = cache(function)
