@@ -8,6 +8,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,12 +50,11 @@ class _TableFile:
         lines = list(read_lines(self.path)) if self.path.exists() else []
         if not any(map(str.strip, lines)):
             return ["\t".join(self.columns)]
-        names = tuple(name.strip().lower() for name in lines[0].split("\t"))
+        names = tuple(name.strip().strip('"').lower() for name in lines[0].split("\t"))
         if names[: len(self.columns)] != self.columns:
             raise InputError(
                 f"{self.path} exists, and does not begin with the header "
-                f"{', '.join(self.columns)}, between tabs and without quotes. "
-                "Add that line, or choose another name."
+                f"{', '.join(self.columns)}, between tabs. Add that line, or choose another name."
             )
         return lines
 
@@ -78,8 +78,11 @@ class _TableFile:
 def _replace_rows(lines: list[str], numbers: list[int], row: str | None) -> None:
     """Put `row` in the place of the lines with these numbers from 1, or else at the end.
 
-    It keeps the further columns of the line that it replaces, such as a comment.
+    It keeps the further columns of the line that it replaces, such as a comment, which may run
+    over several lines if it is quoted.
     """
+    starts = [start for start, _ in table.rows(lines, "\t", "")] if _is_quoted(lines) else []
+    ends = dict(pairwise([*starts, len(lines) + 1]))
     if row is not None and numbers:
         first, *numbers = numbers
         further_cells = lines[first - 1].split("\t")[row.count("\t") + 1 :]
@@ -87,7 +90,12 @@ def _replace_rows(lines: list[str], numbers: list[int], row: str | None) -> None
     elif row is not None:
         lines.append(row)
     for number in reversed(numbers):
-        del lines[number - 1]
+        del lines[number - 1 : ends.get(number, number + 1) - 1]
+
+
+def _is_quoted(lines: list[str]) -> bool:
+    """Whether a spreadsheet has put quotes round every cell, as it has round the header's."""
+    return lines[0].startswith('"')
 
 
 class LinksFile(_TableFile):
@@ -122,6 +130,8 @@ class LinksFile(_TableFile):
             links = pharaoh.line(sorted(correction.possible), correction.sure).rstrip()
             row = f"{text}\t{links}"
         with self._editing() as lines:
+            if row and _is_quoted(lines):
+                row = "\t".join(map(table.quoted, row.split("\t")))
             numbers = [saved.line for saved in self._parsed(tuple(lines)) if saved.key == key]
             _replace_rows(lines, numbers, row)
 

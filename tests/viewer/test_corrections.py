@@ -113,6 +113,28 @@ def test_a_file_keeps_other_rows_and_columns_and_what_others_write_meanwhile(run
     assert lines[2] == "Hallo , Welt !\t¡ Hola , mundo !\t0-1 2-3 2p4 3p3 3p4\ta note\n"
 
 
+def test_a_file_that_a_spreadsheet_has_quoted_stays_quoted(run, path):
+    header = '"source"\t"target"\t"links"\t"note"\n'
+    path.write_text(f'{header}"Hallo , Welt !"\t"¡ Hola , mundo !"\t"0-1"\t"two\nlines"\n')
+    change = editor(run, path)
+    change("accept", 2)
+    change("link", 1, i=2, j=3)
+    first, second = gold.read(path)
+    assert first.sure == {(0, 1), (2, 3)} and '"two\nlines"' in path.read_text()
+    assert second.text[0].split() == [token.text for token in run[1].source.tokens]
+    change("forget", 1)
+    assert gold.read(path) == [second] and path.read_text().splitlines()[1].endswith('"')
+
+
+def test_a_correction_of_a_token_with_a_space_is_found_again(path):
+    pairs = [('Siehe <a href="x">Hilfe</a>', 'See <a href="x">help</a>')]
+    run = somagent.align(pairs, society="fast")
+    editor(run, path)("link", 1, i=0, j=2)
+    assert "<a_href" in path.read_text()
+    corrected = somagent.align(pairs, society="fast", corrections=path)
+    assert links_of(corrected[0]) == links_of(run[0]) ^ {(0, 2)}
+
+
 def test_a_failed_write_leaves_the_file_and_the_undo_as_they_were(run, path, monkeypatch):
     def full_disk(_):
         raise OSError(28, "No space left on device")

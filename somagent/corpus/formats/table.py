@@ -46,10 +46,11 @@ def plain(cell: str) -> str:
 def line_of(cells: Iterable[object]) -> str:
     """A row of TSV that a spreadsheet opens as it stands."""
     texts = (" ".join(str(inert(cell)).split()) for cell in cells)
-    return "\t".join(_quoted(text) if text.startswith('"') else text for text in texts) + "\n"
+    return "\t".join(quoted(text) if text.startswith('"') else text for text in texts) + "\n"
 
 
-def _quoted(text: str) -> str:
+def quoted(text: str) -> str:
+    """A cell in quotes, as a spreadsheet writes it."""
     return '"' + text.replace('"', '""') + '"'
 
 
@@ -90,7 +91,7 @@ def _tabbed_rows(lines: Iterable[str]) -> Iterator[Row]:
         while _ENDS_IN_OPEN_QUOTE.search(line) and (rest := _lines_to_quote(tee(numbered)[1])):
             line = "\n".join([line, *(more for _, more in islice(numbered, rest))])
         cells = _TABBED_CELL.findall(line)
-        yield number, [quoted[1:-1].replace('""', '"') or bare for quoted, bare in cells]
+        yield number, [wrapped[1:-1].replace('""', '"') or bare for wrapped, bare in cells]
 
 
 def _lines_to_quote(ahead: Iterator[tuple[int, str]]) -> int:

@@ -1,5 +1,6 @@
 """Pairs whose links a person has corrected, and how they are found in a shard."""
 
+import operator
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ import numpy as np
 from somagent.corpus.columns import Columns
 from somagent.corpus.links import Cells, Link
 from somagent.corpus.pins import Pins
-from somagent.corpus.text import Bitext
+from somagent.corpus.text import Bitext, Labels
 
 Key = tuple[str, str]  # A pair's two sides, as `spelling` gives them.
 _LEFT_OPEN = 0.5  # As a pin, this support leaves a cell to the society.
@@ -96,8 +97,20 @@ class CorrectedPairs(Columns):
         return {correction.key: correction for correction in self}
 
     def found_in(self, text: Bitext) -> dict[int, Correction]:
-        """The corrections of a shard's pairs, over the shard's own tokens."""
-        found, sentences = {}, (side.split(side.words.tolist()) for side in text.sides)
+        """The corrections of a shard's pairs, over the shard's own tokens.
+
+        A token that holds a space may be corrected with `_` in its place, as a run's files have it.
+        """
+        as_written = [side.words for side in text.sides]
+        unspaced = [words.unspaced() for words in as_written]
+        found = self._found(text, as_written)
+        if any(map(operator.is_not, unspaced, as_written)):
+            found |= self._found(text, unspaced)
+        return dict(sorted(found.items()))
+
+    def _found(self, text: Bitext, words: Sequence[Labels]) -> dict[int, Correction]:
+        found = {}
+        sentences = text.source.split(words[0].tolist()), text.target.split(words[1].tolist())
         for pair, (source, target) in enumerate(zip(*sentences, strict=True)):
             correction = self.by_key.get((spelling("".join(source)), spelling("".join(target))))
             if correction:

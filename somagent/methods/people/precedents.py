@@ -93,7 +93,7 @@ class Precedents:
 
 
 def _word_keys(words: Labels, side: int) -> Keys:
-    return combine(token_keys(words), side)
+    return combine(token_keys(words.unspaced()), side)
 
 
 def _turned(links: Collection[tuple[int, int]]) -> set[tuple[int, int]]:
