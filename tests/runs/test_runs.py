@@ -105,6 +105,6 @@ def test_precision_is_traded_for_recall_without_realigning(command, fast_folder)
 
 
 def test_python_input_that_is_no_pair_of_strings():
-    for bad in ("ab", (["a"], ["b"]), ("a", None), ("a", "b", "c"), ("a", "\ud800")):
+    for bad in ("ab", ("a", {"b": 1}), ("a", "b", "c"), ("a", "\ud800")):
         with pytest.raises(InputError, match="Pair 2"):
             somagent.align([("a", "b"), bad])
