@@ -13,6 +13,7 @@ from somagent.blackboard.topics import Topic
 from somagent.corpus.columns import Columns
 from somagent.corpus.languages import Languages
 from somagent.corpus.text import Bitext
+from somagent.methods.kernels.split_tally import Counted, Summing
 
 
 class Settings(BaseModel):
@@ -23,7 +24,6 @@ class Settings(BaseModel):
 
 SettingsType = TypeVar("SettingsType", bound=Settings)
 Memory = TypeVar("Memory")  # A `Columns` record, or a plain Python value such as a dict.
-Item = TypeVar("Item")
 Result = TypeVar("Result")
 Topics = tuple[Topic[Columns], ...]
 TOPIC_FIELDS = ("posts", "needs", "reads", "after", "answers")  # These are fields of `Behaviour`.
@@ -55,10 +55,18 @@ class Corpus(Protocol):
     def map(self, work: Callable[[View], Result], most: int | None = None) -> Iterator[Result]:
         """Do `work` on all shards, or on enough for `most` pairs. Results keep their order."""
 
-    def side_by_side(
-        self, work: Callable[[Item], Result], items: Sequence[Item]
-    ) -> Iterator[Result]:
-        """Do `work` on items that are no shards, in this process. Results keep their order."""
+    def reduce(
+        self,
+        count: Callable[[View], Counted],
+        add_up: Summing[Counted, Result],
+        most: int | None = None,
+        earlier: Sequence[Counted] = (),
+    ) -> list[Result]:
+        """Count in the shards as `map` does, and add the counts up in order, after the `earlier`.
+
+        A cluster splits the counts into shares, so that they are added up on many workers. There
+        is a result for each share.
+        """
 
     def step(self, learn: Callable[[], Result]) -> Result:
         """The result of one long step of a lesson, which a resumed run need not repeat."""

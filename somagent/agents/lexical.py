@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import chain
+from functools import partial
 
 import numpy as np
 from pydantic import Field
@@ -64,12 +64,13 @@ class Lexical(Agent[LexicalSettings, LexicalMemory]):
 
     def study(self, corpus: Corpus) -> LexicalMemory:
         model = training.train(
-            lambda work, most: corpus.map(lambda view: work(self._sample(view)), most),
+            lambda count, estimate, most, earlier: corpus.reduce(
+                lambda view: count(self._sample(view)), estimate, most, earlier
+            ),
             self.settings.ibm1_passes,
             self.settings.hmm_passes,
             corpus.step,
             self.earlier.first if self.earlier else None,
-            corpus.side_by_side,
         )
         return LexicalMemory(model)
 
@@ -83,12 +84,11 @@ class Lexical(Agent[LexicalSettings, LexicalMemory]):
         if not self.memory:
             return None
         first = self.memory.first
-        counts = corpus.map(self._count_decided)
-        if self.earlier:
-            counts = chain([self._earlier_lesson(self.earlier)], counts)
-        taught = lexical_model.re_estimate(
-            first, counts, _LESSON_DISCOUNT, corpus.side_by_side, keep_faint=True
+        earlier = [self._earlier_lesson(self.earlier)] if self.earlier else []
+        estimate = partial(
+            lexical_model.re_estimate, first, discount=_LESSON_DISCOUNT, keep_faint=True
         )
+        taught = lexical_model.joined(corpus.reduce(self._count_decided, estimate, None, earlier))
         return LexicalMemory(first, replace(taught, jumps=first.jumps))
 
     def _earlier_lesson(self, earlier: LexicalMemory) -> Counts:

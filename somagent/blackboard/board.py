@@ -1,6 +1,6 @@
 """The blackboard: every message of a conversation, and an agent's view of one shard."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import TypeVar, cast
 
 from somagent.blackboard.message import Message
@@ -74,6 +74,10 @@ class View:
             )
         return payload
 
+    @property
+    def shard(self) -> int:
+        return self.history[0].envelope.shard
+
     @cached_property
     def text(self) -> Bitext:
         return self[TEXT]
@@ -105,3 +109,6 @@ class Board:
 
     def view(self, shard: int) -> View:
         return View(self.shards[shard])
+
+    def views(self) -> Iterator[View]:
+        return map(View, self.shards)

@@ -4,6 +4,7 @@ import itertools
 import tempfile
 import threading
 import weakref
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,11 +29,18 @@ class Deferred:
         return self._result.get()
 
 
+class Remote(ABC):
+    """A payload on a worker of a cluster, which is fetched each time that it is read."""
+
+    @abstractmethod
+    def get(self) -> Columns: ...
+
+
 @dataclass(frozen=True, eq=False)
 class Handle:
     """A payload, wherever it is."""
 
-    held: Columns | Path | Spilled | Deferred
+    held: Columns | Path | Spilled | Deferred | Remote
     copy: Path | None = None  # on disk, of a payload that is held in memory
 
     def __reduce__(self) -> tuple[type["Handle"], tuple[Columns]]:
@@ -41,10 +49,10 @@ class Handle:
 
     @property
     def is_on_disk(self) -> bool:
-        return isinstance(self.held, Path | Spilled)
+        return isinstance(self.held, Path | Spilled | Remote)
 
     def get(self) -> Columns:
-        if isinstance(self.held, Spilled | Deferred):
+        if isinstance(self.held, Spilled | Deferred | Remote):
             return self.held.get()
         return columns.load(self.held) if isinstance(self.held, Path) else self.held
 

@@ -1,7 +1,7 @@
 import sys
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -77,12 +77,33 @@ def align(
     needs_whole_corpus = out or learn or text or cluster or runtime == "spade"
     if model and corpus == [Path(STDIN)] and not needs_whole_corpus:
         summaries = [_print(run, workers) for run in somagent.stream(None, **chosen)]
+    elif cluster:
+        summaries = [_print_from_cluster(corpus, chosen | {"out": out, "force": force})]
     else:
         with terminal.progress() as progress:
             run = somagent.align_files(corpus, out=out, force=force, progress=progress, **chosen)
         summaries = [_print(run, workers)]
     if summaries:
         terminal.summarise(summaries, time.perf_counter() - began)
+
+
+def _print_from_cluster(corpus: list[Path], chosen: dict[str, Any]) -> "Summary":
+    """The links wait in a file, so that a cluster which fails while sending them prints none."""
+    from shutil import copyfileobj
+    from tempfile import TemporaryFile
+
+    from somagent.society.aligning import convene_files
+    from somagent.society.options import Options
+
+    with TemporaryFile() as links:
+        with (
+            terminal.progress() as progress,
+            convene_files(corpus, Options(progress=progress, **chosen)) as live_run,
+        ):
+            summary = live_run.write_links(links)
+        links.seek(0)
+        copyfileobj(links, sys.stdout.buffer)
+    return summary
 
 
 def _print(run: "Run", workers: int | None) -> "Summary":

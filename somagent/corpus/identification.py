@@ -38,11 +38,10 @@ class LanguageSample:
         self._sides = SideSample(), SideSample()
 
     def add(self, sources: Sequence[str], targets: Sequence[str]) -> None:
-        """Takes text from a shard, unless there is enough. Untranslated pairs are left out."""
+        """Takes a shard's `sampled` text, but for untranslated pairs, until there is enough."""
         if all(side.is_full for side in self._sides):
             return
-        step = max(len(sources) // _SAMPLED_PAIRS, 1)
-        for source, target in zip(sources[::step], targets[::step], strict=True):
+        for source, target in zip(sources, targets, strict=True):
             if source != target:
                 self._sides[0].add(source)
                 self._sides[1].add(target)
@@ -83,10 +82,15 @@ class SideSample:
         return commonest if count >= _AGREEMENT * len(self._verdicts) else None
 
 
+def sampled(segments: Sequence[str]) -> Sequence[str]:
+    """Enough of the segments to identify their language, evenly spread."""
+    return segments[:: max(len(segments) // _SAMPLED_PAIRS, 1)]
+
+
 def language_of(segments: Sequence[str]) -> str | None:
     """The language that a whole document plainly looks like, if there is one."""
     sample = SideSample()
-    for segment in segments[:: max(len(segments) // _SAMPLED_PAIRS, 1)]:
+    for segment in sampled(segments):
         sample.add(segment)
     return sample.language()
 

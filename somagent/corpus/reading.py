@@ -1,14 +1,12 @@
 """Files, or pairs from Python, as a stream of tokenised shards."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from io import BufferedReader
 from itertools import chain, zip_longest
 from pathlib import Path
-from typing import NamedTuple, cast
-
-import numpy as np
+from typing import cast
 
 from somagent.corpus import segmentation
 from somagent.corpus.file_sets import BilingualFile, are_many, bilingual_files
@@ -18,34 +16,14 @@ from somagent.corpus.language_choice import LanguageChoice, OtherLanguagesError
 from somagent.corpus.languages import Languages, is_code, language_pair
 from somagent.corpus.lines import MAX_LINE, STDIN, UNREADABLE, UTF_8, name_of, opened, read_lines
 from somagent.corpus.segments import Marked, Unit
+from somagent.corpus.shards import Batch, PendingShards, Shard, ShardNotes, emptied
+from somagent.corpus.shards import Segment as Segment
 from somagent.corpus.sources import Lines, Source
-from somagent.corpus.text import MAX_TOKENS, Bitext, Labels, Side
-from somagent.corpus.tokenise import has_segmented_words, tokenise
-from somagent.corpus.trees import Parse, Trees
+from somagent.corpus.text import MAX_TOKENS
 from somagent.errors import InputError
 
-Segment = str | conllu.Sentence
 _SHARD_AREA = 200_000_000  # characters × characters: long pairs make short shards
 _LISTED_FILES = 3  # in a notice
-
-
-class Shard(NamedTuple):
-    """Some thousand tokenised pairs, with their trees if the input had any."""
-
-    text: Bitext
-    trees: Parse | None
-
-
-class _Batch(NamedTuple):
-    """The pairs of a shard, before they are tokenised."""
-
-    sources: list[Segment]
-    targets: list[Segment]
-    first: int
-
-
-_Tokenised = tuple[_Batch, Shard]
-_Mapping = Callable[[Callable[[_Batch], _Tokenised], Iterable[_Batch]], Iterable[_Tokenised]]
 
 
 @dataclass
@@ -160,26 +138,35 @@ class Reader:
         return choice
 
     def shards(
-        self,
-        pairs: Iterable[tuple[Segment, Segment]],
-        size: int,
-        first: int = 0,
-        side_by_side: _Mapping = map,
+        self, pairs: Iterable[tuple[Segment, Segment]], size: int, first: int = 0
     ) -> Iterator[Shard]:
-        """Shards of up to `size` pairs, which are numbered from `first`. Text that is plainly the
-        wrong way round is refused. `side_by_side` may tokenise several shards at once."""
-        for batch, shard in side_by_side(self._tokenised, self._batches(pairs, size, first)):
-            while self._empty_overlong(batch, shard.text):
-                _, shard = self._tokenised(batch)
-            self._sample.add(shard.text.source.text, shard.text.target.text)
-            if any(self.languages) or any(self.model_languages):
-                named = language_pair(*self.languages)
-                check_direction(self.identified, named, self.model_languages)
+        """Shards of up to `size` pairs, which are numbered from `first`."""
+        for batch in self._batches(pairs, size, first):
+            shard, notes = batch.shard()
+            self.take_notes(notes)
             yield shard
+
+    def pending_shards(
+        self, pairs: Iterable[tuple[Segment, Segment]], size: int, first: int = 0
+    ) -> PendingShards:
+        """The same shards, for workers to tokenise."""
+        makers = (batch.shard for batch in self._batches(pairs, size, first))
+        return PendingShards(makers, self.take_notes)
+
+    def take_notes(self, notes: ShardNotes) -> None:
+        """Learn of the next shard. Overlong pairs, and text the wrong way round, are refused."""
+        for segment, side, pair, tokens in notes.overlong:
+            cause = f"{tokens:,} tokens, over the limit of {MAX_TOKENS:,} a side"
+            self._refuse(_place_of(segment, self._places[side]), pair, cause)
+        if notes.is_segmented:
+            self.resources |= segmentation.signature()
+        self._sample.add(*notes.sample)
+        if any(self.languages) or any(self.model_languages):
+            check_direction(self.identified, language_pair(*self.languages), self.model_languages)
 
     def _batches(
         self, pairs: Iterable[tuple[Segment, Segment]], size: int, first: int
-    ) -> Iterator[_Batch]:
+    ) -> Iterator[Batch]:
         sources: list[Segment] = []
         targets: list[Segment] = []
         area = 0
@@ -187,15 +174,15 @@ class Reader:
             if len(source) > MAX_LINE or len(target) > MAX_LINE:
                 cause = f"over the limit of {MAX_LINE:,} characters a side"
                 self._refuse(_place_of(source, self._places[0]), first + len(sources) + 1, cause)
-                source, target = _emptied(source), _emptied(target)
+                source, target = emptied(source), emptied(target)
             sources.append(source)
             targets.append(target)
             area += len(source) * len(target)
             if len(sources) == size or area > _SHARD_AREA:
-                yield _Batch(sources, targets, first)
+                yield Batch(sources, targets, first, self.tokenized, self.segment_words)
                 first, sources, targets, area = first + len(sources), [], [], 0
         if sources:
-            yield _Batch(sources, targets, first)
+            yield Batch(sources, targets, first, self.tokenized, self.segment_words)
 
     def _one_file(self, path: Path) -> Iterator[tuple[str, str]]:
         with opened(path) as file:
@@ -233,7 +220,7 @@ class Reader:
                 raise _unequal(paths, counts)
             if self.skip_bad and (_is_unreadable(source) or _is_unreadable(target)):
                 self.skipped.append(done + 1)
-                source, target = _emptied(source), _emptied(target)
+                source, target = emptied(source), emptied(target)
             yield source, target
 
     def _segments(self, path: Path) -> Iterator[Segment]:
@@ -247,48 +234,6 @@ class Reader:
                 f"{place} {number}: {cause}. Correct it, or give --skip-bad to leave it unaligned."
             )
         self.skipped.append(number)
-
-    def _empty_overlong(self, batch: _Batch, text: Bitext) -> bool:
-        """Refuse the pairs that have too many tokens on one side, and tell if there were any."""
-        sources, targets, first = batch
-        for place, side in zip(self._places, text.sides, strict=True):
-            if overlong := np.flatnonzero(side.lengths > MAX_TOKENS).tolist():
-                for pair in overlong:
-                    cause = (
-                        f"{side.lengths[pair]:,} tokens, over the limit of {MAX_TOKENS:,} a side"
-                    )
-                    self._refuse(_place_of(sources[pair], place), first + pair + 1, cause)
-                    sources[pair], targets[pair] = _emptied(sources[pair]), _emptied(targets[pair])
-                return True
-        return False
-
-    def _tokenised(self, batch: _Batch) -> _Tokenised:
-        sources, targets, first = batch
-        source, source_trees = self._side(sources, targets)
-        target, target_trees = self._side(targets, sources)
-        ids = tuple(getattr(segment, "id", "") for segment in sources)
-        trees = Parse(source_trees, target_trees) if source_trees or target_trees else None
-        files = None
-        if getattr(sources[0], "file", ""):
-            files = Labels.of(getattr(segment, "file", "") for segment in sources)
-        return batch, Shard(Bitext(source, target, first, ids if any(ids) else (), files), trees)
-
-    def _side(
-        self, segments: Sequence[Segment], translations: Sequence[Segment]
-    ) -> tuple[Side, Trees | None]:
-        if isinstance(segments[0], conllu.Sentence):
-            return conllu.to_columns(cast(Sequence[conllu.Sentence], segments))
-        side = tokenise(
-            cast(Sequence[str], segments),
-            tokenized=self.tokenized,
-            segment_words=self.segment_words,
-            translations=cast(Sequence[str], translations)
-            if isinstance(translations[0], str)
-            else None,
-        )
-        if self.segment_words and not self.tokenized and has_segmented_words(side):
-            self.resources |= segmentation.signature()
-        return side, None
 
 
 def is_conllu(path: Path) -> bool:
@@ -327,14 +272,3 @@ def _place_of(segment: Segment, usual: str) -> str:
     if isinstance(segment, Marked) and segment.file:
         return f"{segment.file}, id {segment.id}, which is pair"
     return usual
-
-
-def _emptied(segment: Segment) -> Segment:
-    """An empty segment of the same kind, and with the same id and file."""
-    if isinstance(segment, conllu.Sentence):
-        return conllu.Sentence(id=segment.id)
-    if isinstance(segment, Marked):
-        empty = Marked("", segment.id)
-        empty.file = segment.file
-        return empty
-    return ""

@@ -21,8 +21,7 @@ def as_run(society: Society, reader: Reader, notices: list[str]) -> Run:
     """The run of a society that has finished. Its notices are `notices`, then those that the
     agents have added since, and then those about the corpus as a whole."""
     config, reports = society.config, society.runtime.reports()
-    views = map(society.board.view, range(len(society.board.shards)))
-    shards = list(society.workers.quietly(_by_pair, views))
+    shards = list(society.workers.on_shards(_by_pair, society.board.views()))
     link_counts, scores, lengths = zip(*shards, strict=True) if shards else ((), (), ())
     from_agents = (notice for report in reports.values() for notice in report.notices)
     notices = list(dict.fromkeys([*notices, *from_agents, *reader.notices()]))

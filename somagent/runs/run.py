@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, overload
 
@@ -194,7 +194,7 @@ class Run(Sequence[AlignedPair]):
 
     def views(self) -> Iterator[View]:
         """Give the board as it stood at the end, a shard at a time."""
-        return map(self.board.view, range(len(self.board.shards)))
+        return self.board.views()
 
     def corpus(self) -> Aligned:
         """Return the fine tokens, as `tokens.src` and `tokens.tgt` have them, and their links."""
@@ -229,13 +229,15 @@ class Run(Sequence[AlignedPair]):
     def pharaoh(self, threshold: float | None = None, workers: int | None = 1) -> Iterator[bytes]:
         """Give the same links as Pharaoh lines, a shard at a time. `workers` is as in `align`."""
         with Workers(workers) as threads:
-            yield from threads.quietly(
-                lambda view: pharaoh.write(user_links(view, threshold)), self.views()
-            )
+            yield from threads.quietly(partial(pharaoh_lines, threshold=threshold), self.views())
 
     def explain(self, pair: int, width: int = 100) -> str:
         """Tell the conversation about a pair, counted from 1 as lines are."""
         return explain.render(*self.messages_about(pair), width)
+
+
+def pharaoh_lines(view: View, threshold: float | None = None) -> bytes:
+    return pharaoh.write(user_links(view, threshold))
 
 
 def user_links(view: View, threshold: float | None = None) -> Cells:

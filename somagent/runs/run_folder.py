@@ -1,26 +1,29 @@
 """A run on disk. docs/formats.md describes the folder."""
 
 import operator
-from collections.abc import Iterable
+import tempfile
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import asdict, replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import orjson
+import zstandard
 
 from somagent import output
 from somagent.blackboard import trace
-from somagent.blackboard.board import Board
+from somagent.blackboard.board import Board, View
 from somagent.blackboard.message import Envelope
 from somagent.blackboard.store import Handle
 from somagent.corpus import columns
 from somagent.corpus.columns import with_tuples
-from somagent.corpus.formats import fields, pharaoh
+from somagent.corpus.formats import fields
 from somagent.corpus.text import Side
 from somagent.runs import damage, enriched
-from somagent.runs.run import SOCIETY_FILE, Run, Summary, user_links
+from somagent.runs.run import SOCIETY_FILE, Run, Summary, pharaoh_lines
 from somagent.runtime.workers import Workers, cores
 
 Buffer = bytes | memoryview
@@ -94,8 +97,16 @@ def _write_memories_and_shards(run: Run, folder: Path, workers: Workers | None) 
         files = [stack.enter_context((folder / name).open("wb")) for name in _BY_LINE]
         # A memory is a task like a shard, so that no thread waits for the largest one.
         tasks = [partial(_write_memory, run, folder, agent) for agent in run.memories]
-        tasks += [partial(_write_shard, run, folder, n) for n in range(len(run.board.shards))]
-        for chunks in threads.map("saving", operator.call, tasks):
+        total = len(tasks) + len(run.board.shards)
+        written: Iterable[list[Buffer]]
+        if workers and not workers.is_local:
+            written = chain(
+                threads.quietly(operator.call, tasks), _fetch_shards(run, folder, workers)
+            )
+        else:
+            shards = (partial(_write_shard, folder / _TRACE, view) for view in run.views())
+            written = threads.quietly(operator.call, chain(tasks, shards))
+        for chunks in threads.reporting("saving", written, total):
             for file, chunk in zip(files, chunks, strict=False):
                 file.write(chunk)
 
@@ -106,12 +117,27 @@ def _write_memory(run: Run, folder: Path, agent: str) -> list[Buffer]:
     return []
 
 
-def _write_shard(run: Run, folder: Path, shard: int) -> list[Buffer]:
+def _fetch_shards(run: Run, folder: Path, cluster: Workers) -> Iterator[list[Buffer]]:
+    """Do what `_write_shard` does, with the files made by a cluster's workers."""
+    for payload_files, compressed_chunks in cluster.on_shards(_shard_files, run.views()):
+        for name, content in payload_files.items():
+            (folder / _TRACE / name).write_bytes(content)
+        yield list(map(zstandard.decompress, compressed_chunks))
+
+
+def _shard_files(view: View) -> tuple[dict[str, bytes], list[bytes]]:
+    """Return the files of a shard's messages by name, and its lines, compressed for the network."""
+    with tempfile.TemporaryDirectory(prefix="somagent-") as scratch:
+        chunks = _write_shard(Path(scratch), view)
+        files = {path.name: path.read_bytes() for path in Path(scratch).iterdir()}
+    return files, [zstandard.compress(chunk, level=1) for chunk in chunks]
+
+
+def _write_shard(trace_folder: Path, view: View) -> list[Buffer]:
     """Write the shard's messages, and return its part of each file that has a line a pair."""
-    view = run.board.view(shard)
-    trace.write_payloads(folder / _TRACE, view)
+    trace.write_payloads(trace_folder, view)
     tokens = map(_token_lines, view.text.sides)
-    return [pharaoh.write(user_links(view)), *tokens, enriched.json_lines(view).data]
+    return [pharaoh_lines(view), *tokens, enriched.json_lines(view).data]
 
 
 def _token_lines(side: Side) -> bytes:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
-from somagent.agents.base import AnyAgent, Behaviour, Corpus, Item, Result
+from somagent.agents.base import AnyAgent, Behaviour, Corpus, Result
 from somagent.blackboard.board import Board, View
 from somagent.blackboard.message import Post
 from somagent.blackboard.store import Deferred, Handle, Store
@@ -16,7 +16,8 @@ from somagent.blackboard.topics import Topic
 from somagent.corpus import columns
 from somagent.corpus.columns import Columns
 from somagent.corpus.plain import as_memory, as_record
-from somagent.runtime import contract
+from somagent.methods.kernels.split_tally import Counted, Summing
+from somagent.runtime import contract, remote_turns
 from somagent.runtime.checkpoint import StepStore
 from somagent.runtime.conversation import FinishedTurn, RoundState, Turn
 from somagent.runtime.mistakes import blaming
@@ -51,18 +52,25 @@ class Shards:
     _numbers: Iterator[int] = field(default_factory=itertools.count)
 
     def map(self, work: Callable[[View], Result], most: int | None = None) -> Iterator[Result]:
+        chosen = self._chosen(most)
+        results = self.workers.on_shards(work, map(self.board.view, chosen))
+        return self.workers.reporting(self.label, results, len(chosen))
+
+    def reduce(
+        self,
+        count: Callable[[View], Counted],
+        add_up: Summing[Counted, Result],
+        most: int | None = None,
+        earlier: Sequence[Counted] = (),
+    ) -> list[Result]:
+        views = map(self.board.view, chosen := self._chosen(most))
+        return self.workers.reduce(self.label, count, views, len(chosen), add_up, earlier)
+
+    def _chosen(self, most: int | None) -> list[int]:
+        """All shards, or enough for `most` pairs, evenly spread."""
         count = len(self.board.shards)
         taken = min(count, math.ceil(most / self.shard_size)) if most else count
-        chosen = [n * count // taken for n in range(taken)]
-        do = self.workers.anywhere(work)
-        return self.workers.map(self.label, lambda shard: do(self.board.view(shard)), chosen)
-
-    def side_by_side(
-        self, work: Callable[[Item], Result], items: Sequence[Item]
-    ) -> Iterator[Result]:
-        if len(self.board.shards) == 1:  # So little work is not worth handing to other threads.
-            return map(work, items)
-        return self.workers.quietly(work, items)
+        return [n * count // taken for n in range(taken)]
 
     def step(self, learn: Callable[[], Result]) -> Result:
         def learn_record() -> Columns | None:
@@ -167,8 +175,12 @@ class Member:
     ) -> Iterator[FinishedTurn]:
         began, step = time.perf_counter(), behaviour.name
         new = [turn for turn in due if _inputs_of(turn) not in self._posted_before]
-        work = partial(self._act_or_resume, self._workers.anywhere(act), self._step_id(state, step))
-        newly_posted = self._workers.map(f"{self.name}: {step}", work, new)
+        workers, step_id = self._workers, self._step_id(state, step)
+        if workers.is_local:
+            taken = workers.quietly(partial(self._act_or_resume, act, step_id), new)
+        else:
+            taken = remote_turns.take(act, new, workers, self._store, self._steps, step_id)
+        newly_posted = workers.reporting(f"{self.name}: {step}", taken, len(new))
         for turn in due:
             inputs = _inputs_of(turn)
             if (posted := self._posted_before.get(inputs)) is None:

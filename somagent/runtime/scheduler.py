@@ -3,23 +3,23 @@
 import hashlib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from functools import cached_property, partial
-from typing import NamedTuple, Self
+from functools import cached_property
+from typing import Self
 
 from somagent.agents.base import Situation
 from somagent.blackboard import topics
 from somagent.blackboard.board import Board
 from somagent.blackboard.message import Envelope, Message
-from somagent.blackboard.store import Handle, Store
-from somagent.blackboard.topics import Topic
+from somagent.blackboard.store import Store
 from somagent.corpus import columns
 from somagent.corpus.columns import Columns
 from somagent.corpus.languages import Languages
-from somagent.corpus.reading import Shard
+from somagent.corpus.shards import PendingShards, Shard
 from somagent.errors import ConfigError
 from somagent.runtime.checkpoint import Checkpoint
 from somagent.runtime.config import SocietyConfig
 from somagent.runtime.conversation import Conversation, readers
+from somagent.runtime.corpus_posts import Posting, read_corpus
 from somagent.runtime.interface import Runtime, RuntimeSetup
 from somagent.runtime.member import Report, resources_of
 from somagent.runtime.wiring import useful_behaviours
@@ -44,36 +44,6 @@ def _spade(setup: RuntimeSetup) -> Runtime:
 RUNTIMES = {"mesa": _mesa, "spade": _spade}
 
 
-class _Posting(NamedTuple):
-    """A part of the corpus, ready to be posted."""
-
-    shard: int
-    topic: Topic[Columns]
-    handle: Handle
-
-
-class _StoredCorpus(NamedTuple):
-    postings: list[_Posting]
-    tokens: int
-    given_trees: tuple[bool, bool]
-    digest: bytes
-
-
-def _store_shard(
-    store: Store, hashed: bool, shard: Shard
-) -> tuple[Shard, list[tuple[Topic[Columns], Handle, bytes]]]:
-    """Put a shard's text and any trees into the store. Each comes with its hash, if `hashed`."""
-    for side in shard.text.sides:
-        side.words.cache_spelling()
-    parts: list[tuple[Topic[Columns], Columns]] = [(topics.TEXT, shard.text)]
-    if shard.trees:
-        parts.append((topics.TREEBANK, shard.trees))
-    return shard, [
-        (topic, store.put(payload), columns.digest(payload) if hashed else b"")
-        for topic, payload in parts
-    ]
-
-
 class Society:
     """A series of conversations with lessons between them.
 
@@ -84,7 +54,7 @@ class Society:
     def __init__(
         self,
         config: SocietyConfig,
-        shards: Iterable[Shard],
+        shards: Iterable[Shard] | PendingShards,
         languages: Languages = (None, None),
         workers: Workers | None = None,
         memories: Mapping[str, Columns | None] | None = None,
@@ -104,7 +74,7 @@ class Society:
         # The files are hashed now, since the user may edit them while the run goes on.
         self._signed = config.digest, sorted(config.agent_files.values())
         store = Store(MEMORY_BUDGET, checkpoint.scratch if checkpoint else None)
-        corpus = self._read(shards, store, hashed=checkpoint is not None)
+        corpus = read_corpus(shards, self.workers, store, hashed=checkpoint is not None)
         frozen = memories is not None and not learning
         self.situation = Situation(
             languages=languages,
@@ -134,20 +104,7 @@ class Society:
         self._lessons = 0 if frozen else max(config.outline.lessons, *needed)
         self.conversation = self._open(1)
 
-    def _read(self, shards: Iterable[Shard], store: Store, *, hashed: bool) -> _StoredCorpus:
-        postings, tokens, given_trees, content = [], 0, (False, False), hashlib.sha256()
-        stored = self.workers.quietly(partial(_store_shard, store, hashed), shards)
-        for number, ((text, trees), parts) in enumerate(stored):
-            self.workers.progress("reading", number, 0)
-            tokens += text.source.size + text.target.size
-            if trees:
-                given_trees = trees.source is not None, trees.target is not None
-            for topic, handle, digest in parts:
-                postings.append(_Posting(number, topic, handle))
-                content.update(digest)
-        return _StoredCorpus(postings, tokens, given_trees, content.digest())
-
-    def _message(self, number: int, posting: _Posting) -> Message:
+    def _message(self, number: int, posting: Posting) -> Message:
         envelope = Envelope(
             id=number,
             conversation=1,

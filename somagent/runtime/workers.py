@@ -5,8 +5,22 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, islice
-from typing import Self, TypeVar
+from typing import TYPE_CHECKING, Protocol, Self, TypeVar
 
+if TYPE_CHECKING:
+    from somagent.blackboard.store import Handle, Store
+    from somagent.corpus.columns import Columns
+    from somagent.methods.kernels.split_tally import Counted, Summing
+
+
+class OfShard(Protocol):
+    """Something to work on that belongs to one shard, such as a view of it."""
+
+    @property
+    def shard(self) -> int: ...
+
+
+ShardItem = TypeVar("ShardItem", bound=OfShard)
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 Progress = Callable[[str, int, int], None]  # the step, shards done, shards in all
@@ -37,9 +51,13 @@ class Workers:
         self, step: str, work: Callable[[Item], Result], items: Sequence[Item]
     ) -> Iterator[Result]:
         """Yield the result for each item in order, and report the progress of `step`."""
-        self.progress(step, 0, len(items))
-        for done, result in enumerate(self.quietly(work, items), 1):
-            self.progress(step, done, len(items))
+        return self.reporting(step, self.quietly(work, items), len(items))
+
+    def reporting(self, step: str, results: Iterable[Result], total: int) -> Iterator[Result]:
+        """Pass the results on, and report the progress of `step`."""
+        self.progress(step, 0, total)
+        for done, result in enumerate(results, 1):
+            self.progress(step, done, total)
             yield result
 
     def quietly(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
@@ -60,9 +78,42 @@ class Workers:
         """Start work on a thread, if there are several, and return a function that awaits it."""
         return self._pool.submit(work).result if self.count > 1 else work
 
-    def anywhere(self, work: Callable[[Item], Result]) -> Callable[[Item], Result]:
-        """Mark work that needs nothing of this process. A cluster does it on another machine."""
-        return work
+    def on_shards(
+        self, work: Callable[[ShardItem], Result], items: Iterable[ShardItem]
+    ) -> Iterator[Result]:
+        """Like `quietly`, for work that needs nothing of this process.
+
+        A cluster does this, and the work of `keep` and `reduce`, on the machine that has the shard.
+        """
+        return self.quietly(work, items)
+
+    def keep(
+        self,
+        work: Callable[[ShardItem], tuple[Sequence["Columns"], Result]],
+        items: Iterable[ShardItem],
+        store: "Store",
+    ) -> Iterator[tuple[list["Handle"], Result]]:
+        """Do work that gives payloads and a small note. Yield handles to those, and the note."""
+
+        def work_and_store(item: ShardItem) -> tuple[list["Handle"], Result]:
+            payloads, note = work(item)
+            return list(map(store.put, payloads)), note
+
+        return self.quietly(work_and_store, items)
+
+    def reduce(
+        self,
+        step: str,
+        count: Callable[[ShardItem], "Counted"],
+        items: Iterable[ShardItem],
+        total: int,
+        add_up: "Summing[Counted, Result]",
+        earlier: Sequence["Counted"] = (),
+    ) -> list[Result]:
+        """Do what `Corpus.reduce` describes, on `total` items. One process needs only one share."""
+        counts = self.reporting(step, self.quietly(count, items), total)
+        # The counts of one shard are not worth handing to other threads.
+        return [add_up(chain(earlier, counts), self.quietly if total > 1 else map)]
 
     def finish(self) -> None:
         """Drop the work that is queued, and wait for what is running."""

@@ -35,12 +35,17 @@ def align_files(
     corpus: PathLike | Sequence[PathLike], target: PathLike | None = None, **options: Any
 ) -> Run:
     """Align two parallel files, or any files and folders that hold both sides. See `Options`."""
-    paths, given = paths_of(corpus) + paths_of(target or ()), Options(**options)
+    with convene_files(paths_of(corpus) + paths_of(target or ()), Options(**options)) as live_run:
+        return live_run.finish()
+
+
+def convene_files(paths: Sequence[Path], options: Options) -> LiveRun:
+    """Start a run on what `align_files` takes."""
     if not paths:
         raise InputError("The list of files is empty. Give at least one file or folder.")
-    files = files_in(paths, given)
+    files = files_in(paths, options)
     parsed = len(paths) == 2 and any(map(is_conllu, paths))
-    return align_with(lambda reader: reader.pairs(*paths), given, files, parsed=parsed)
+    return _started(lambda reader: reader.pairs(*paths), options, files, parsed=parsed)
 
 
 def run_of(
@@ -84,16 +89,10 @@ def _as_paths(corpus: Corpus) -> list[Path]:
 
 
 def align_with(
-    read: Callable[[Reader], Pairs],
-    options: Options,
-    files: Sequence[Path] = (),
-    *,
-    parsed: bool = False,
+    read: Callable[[Reader], Pairs], options: Options, files: Sequence[Path] = ()
 ) -> Run:
     """Align the pairs that `read` gets from a reader. They come from `files`, if from any."""
-    if parsed and options.text:
-        raise ConfigError("--text has no trees, so it cannot join CoNLL-U. Give plain text.")
-    with _started(read, options, files, parsed=parsed) as live_run:
+    with _started(read, options, files) as live_run:
         return live_run.finish()
 
 
@@ -107,6 +106,8 @@ def _started(
     """Start a run. With more `text`, its agents have first learned from the corpus and that."""
     if not options.text:
         return LiveRun(read, options, parsed=parsed, files=files)
+    if parsed:
+        raise ConfigError("--text has no trees, so it cannot join CoNLL-U. Give plain text.")
     files = [*files, *options.inputs()]
     if options.out:
         output.check_free(Path(options.out), run_folder.KIND, force=options.force, inputs=files)

@@ -1,15 +1,18 @@
 """One run, from its options to its folder."""
 
+import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import Self
+from typing import IO, Self
 
 from somagent import output
-from somagent.blackboard.board import Board
-from somagent.blackboard.message import Envelope
+from somagent.blackboard.board import Board, View
+from somagent.blackboard.message import Envelope, Message
+from somagent.blackboard.store import Store
+from somagent.corpus.columns import Columns
 from somagent.corpus.languages import Languages, language_pair
 from somagent.corpus.lines import STDIN
 from somagent.corpus.reading import Reader, Segment
@@ -17,9 +20,9 @@ from somagent.corpus.tokenise import lacks_spaces
 from somagent.errors import AgentError, ConfigError, RunError, suggest
 from somagent.runs import run_folder
 from somagent.runs.outcome import as_run
-from somagent.runs.run import Run, Summary
+from somagent.runs.run import Run, Summary, pharaoh_lines
 from somagent.runtime.checkpoint import Checkpoint
-from somagent.runtime.scheduler import RUNTIMES, Society
+from somagent.runtime.scheduler import MEMORY_BUDGET, RUNTIMES, Society
 from somagent.runtime.workers import Workers
 from somagent.society.choosing import new_society, read_opening, society_of
 from somagent.society.options import Options
@@ -72,9 +75,7 @@ class LiveRun:
         with self._saying_what_is_kept():
             society = Society(
                 self._config,
-                self._reader.shards(
-                    pairs, self._config.outline.shard_size, first_pair, self._workers.quietly
-                ),
+                reader.pending_shards(pairs, self._config.outline.shard_size, first_pair),
                 self._languages(),
                 self._workers,
                 memories=None if model is None else model.learned,
@@ -132,6 +133,33 @@ class LiveRun:
 
     def finish(self) -> Run:
         """Run the rounds that are left, save the run if `out` was given, and return it."""
+        run = self._concluded()
+        if self._workers.is_local or run.folder:
+            return run
+        return replace(run, board=self._fetched(run.board))
+
+    def write_links(self, file: IO[bytes]) -> Summary:
+        """Finish the run, and write its Pharaoh lines. A cluster sends back no messages for it."""
+        run = self._concluded()
+        if run.folder:
+            with (run.folder / run_folder.LINKS).open("rb") as links:
+                shutil.copyfileobj(links, file)
+        else:
+            file.writelines(self._workers.on_shards(pharaoh_lines, run.views()))
+        return run.summary
+
+    def _fetched(self, board: Board) -> Board:
+        """Bring the messages here from a cluster's workers, since a run outlives its cluster."""
+        store = Store(MEMORY_BUDGET)
+        fetched = self._workers.on_shards(_payloads, board.views())
+        shards = self._workers.reporting("fetching", fetched, len(board.shards))
+        return Board(
+            Message(message.envelope, store.put(payload))
+            for messages, payloads in zip(board.shards, shards, strict=True)
+            for message, payload in zip(messages, payloads, strict=True)
+        )
+
+    def _concluded(self) -> Run:
         with self._saying_what_is_kept():
             self.society.run()
         limit = self._config.outline.rounds
@@ -180,6 +208,10 @@ class LiveRun:
 
     def __exit__(self, *_: object) -> None:
         self._stack.close()
+
+
+def _payloads(view: View) -> list[Columns]:
+    return list(map(view.payload, view.history))
 
 
 def _workers(options: Options) -> Workers:

@@ -15,7 +15,8 @@ from somagent.corpus.formats import gold as gold_format
 from somagent.corpus.formats.gold import GoldPair
 from somagent.corpus.languages import Languages, language_pair
 from somagent.corpus.links import Link
-from somagent.corpus.reading import Reader, Segment, Shard
+from somagent.corpus.reading import Reader, Segment
+from somagent.corpus.shards import Shard
 from somagent.errors import InputError
 from somagent.experiments.metrics import score
 from somagent.experiments.sweeps import measures

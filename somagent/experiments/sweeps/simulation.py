@@ -17,7 +17,8 @@ from somagent.blackboard import topics
 from somagent.corpus.formats.gold import GoldPair
 from somagent.corpus.formats.table import inert
 from somagent.corpus.languages import Languages, language_pair
-from somagent.corpus.reading import Reader, Segment, Shard
+from somagent.corpus.reading import Reader, Segment
+from somagent.corpus.shards import Shard
 from somagent.errors import RunError
 from somagent.experiments.sweeps import plots
 from somagent.experiments.sweeps.model import CHANGES, MeasuredSociety, read_corpus

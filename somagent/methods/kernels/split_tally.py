@@ -5,7 +5,8 @@ number of threads.
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple, Protocol, TypeVar
+from itertools import pairwise
+from typing import NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 
@@ -30,6 +31,15 @@ class SideBySide(Protocol):
         """Do `work` on each item, perhaps in several threads, and give the results in order."""
 
 
+class Divisible(Protocol):
+    def split(self, shares: int) -> Sequence[Self]:
+        """Divide counts by key, so that each share can be added up on another machine."""
+
+
+Counted = TypeVar("Counted", bound=Divisible)
+Summing = Callable[[Iterable[Counted], SideBySide], Result]  # It adds up all shards' counts.
+
+
 class Addends(NamedTuple):
     """Values to add to the sums of their keys, which may repeat. They are sorted by part."""
 
@@ -44,6 +54,16 @@ class Addends(NamedTuple):
         addends = cls(np.empty_like(given.keys), np.empty_like(given.values), starts[:-1])
         _sort_by_part(given.keys, given.values, addends.keys, addends.values, starts)
         return addends
+
+    def split(self, shares: int) -> list["Addends"]:
+        """Give each share the rows of some consecutive parts, and none of the others."""
+        bounds = [int(self.starts[share * PARTS // shares]) for share in range(shares + 1)]
+        return [
+            Addends(
+                self.keys[begin:end], self.values[begin:end], self.starts.clip(begin, end) - begin
+            )
+            for begin, end in pairwise(bounds)
+        ]
 
 
 class SplitTally:
@@ -61,9 +81,7 @@ class SplitTally:
 
     def table(self, freeze: Callable[[Tally], Table] = Tally.table) -> Table:
         """Join the tables that `freeze` makes of the parts."""
-        tables = self._each_part(freeze)
-        keys = np.concatenate([table.keys for table in tables])
-        return Table(keys, np.concatenate([table.values for table in tables]))
+        return Table.join(self._each_part(freeze))
 
     def _each_part(self, work: Callable[[Tally], Result]) -> list[Result]:
         """Add what is waiting to each part, and then do `work` on it."""

@@ -1,7 +1,7 @@
 """Sums by key: a `Tally` to add to, and the frozen `Table` that models are made of."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,6 +36,12 @@ class Table(Columns):
         """A table of read-only views, so that kernels are compiled for one type of array only."""
         values = np.ascontiguousarray(values, np.float32)
         return cls(np.ascontiguousarray(keys).view(), values.view())
+
+    @classmethod
+    def join(cls, tables: Sequence["Table"]) -> "Table":
+        """Concatenate tables that have no key in common."""
+        keys = np.concatenate([table.keys for table in tables])
+        return cls(keys, np.concatenate([table.values for table in tables]))
 
     @property
     def slots(self) -> Ints:

@@ -7,8 +7,8 @@ so a word pair that occurs once adds little to its own emission. This keeps rare
 collecting links, makes new text look like training text to the model, and prunes most word pairs.
 """
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -82,6 +82,14 @@ class Counts(NamedTuple):
     tokens: float
     jumps: Floats
     tags: Floats
+
+    def split(self, shares: int) -> list["Counts"]:
+        """Divide the keys among the shares. Each share gets all the counts that have no keys."""
+        keyed = (addends.split(shares) for addends in (self.frequency, self.pairs, self.linked))
+        return [
+            self._replace(frequency=frequency, pairs=pairs, linked=linked)
+            for frequency, pairs, linked in zip(*keyed, strict=True)
+        ]
 
 
 def blank_model() -> LexicalModel:
@@ -206,9 +214,9 @@ def _faint(part: Tally, discount: float) -> Table:
 def re_estimate(
     model: LexicalModel,
     counts: Iterable[Counts],
-    discount: float,
     side_by_side: SideBySide = map,
     *,
+    discount: float,
     keep_faint: bool = False,
 ) -> LexicalModel:
     """The M-step: sum the shards' counts, and take `discount` from each word pair's."""
@@ -232,6 +240,20 @@ def re_estimate(
         jumps=(jumps / jumps.sum(axis=1, keepdims=True)).astype(np.float32),
         tags=affinity.astype(np.float32),
         faint=pairs.table(lambda part: _faint(part, discount)) if keep_faint else None,
+    )
+
+
+def joined(shares: Sequence[LexicalModel]) -> LexicalModel:
+    """Put together the models that `re_estimate` made from each share of the counts."""
+    if len(shares) == 1:
+        return shares[0]
+    faint = [share.faint for share in shares if share.faint]
+    return replace(
+        shares[0],
+        frequency=Table.join([share.frequency for share in shares]),
+        pairs=Table.join([share.pairs for share in shares]),
+        linked=Table.join([share.linked for share in shares]),
+        faint=Table.join(faint) if faint else None,
     )
 
 

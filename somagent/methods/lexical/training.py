@@ -1,20 +1,17 @@
 """The passes of EM: on a whole corpus, or on more text for a model whose corpus is gone."""
 
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 
-from somagent.methods.kernels.split_tally import Addends, SideBySide
+from somagent.methods.kernels.split_tally import Addends, Summing
 from somagent.methods.kernels.tables import Table, Tally
 from somagent.methods.lexical import lexical_model
-from somagent.methods.lexical.lexical_model import Counts, LexicalModel, Sample, re_estimate
-
-Result = TypeVar("Result")
+from somagent.methods.lexical.lexical_model import Counts, LexicalModel, Sample, joined, re_estimate
 
 _FIRST_DISCOUNT, _IBM1_DISCOUNT, _HMM_DISCOUNT = 0.06, 0.3, 0.6
 _SMALL_CORPUS = 40_000  # Above this many tokens, the first discount grows with the corpus.
@@ -25,8 +22,14 @@ _JUMP_TOKENS = 2000  # A saved model's jumps weigh as much as those of so many n
 
 
 class Samples(Protocol):
-    def __call__(self, work: Callable[[Sample], Result], most: int | None) -> Iterable[Result]:
-        """Do `work` on all shards in order, or on enough for `most` pairs, evenly spread."""
+    def __call__(
+        self,
+        count: Callable[[Sample], Counts],
+        estimate: Summing[Counts, LexicalModel],
+        most: int | None,
+        earlier: Sequence[Counts],
+    ) -> Sequence[LexicalModel]:
+        """Count in all shards, or in enough for `most` pairs, as `Corpus.reduce` does."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +81,6 @@ def train(
     hmm_passes: int,
     step: Callable[[Callable[[], LexicalModel]], LexicalModel] = operator.call,
     earlier: LexicalModel | None = None,
-    side_by_side: SideBySide = map,
 ) -> LexicalModel:
     """Run EM, first as IBM 1 and then as an HMM, and add to an `earlier` model if there is one.
 
@@ -86,8 +88,9 @@ def train(
     """
     old = _OldText(earlier, last_counts(earlier, hmm_passes)) if earlier else None
     model = lexical_model.blank_model()
-    units = samples(lexical_model.count_units, _FIRST_SAMPLE)
-    model = re_estimate(model, chain([old.counts_for(model, ibm1=True)] if old else [], units), 0)
+    old_counts = [old.counts_for(model, ibm1=True)] if old else []
+    estimate = partial(re_estimate, model, discount=0)
+    model = joined(samples(lexical_model.count_units, estimate, _FIRST_SAMPLE, old_counts))
     passes, ibm1_pairs, ibm1_tokens = ibm1_passes + hmm_passes, Tally().table(), 0.0
     for number in range(1, passes + 1):
         ibm1, is_last_of_its_kind = number <= ibm1_passes, number in (ibm1_passes, passes)
@@ -97,9 +100,7 @@ def train(
         if number == 1:  # Single co-occurrences help a small corpus, and only slow a large one.
             discount = min(_FIRST_DISCOUNT * max(1, model.tokens / _SMALL_CORPUS), plan.discount)
             plan = replace(plan, discount=discount, most_pairs=_FIRST_SAMPLE)
-        model = step(
-            partial(_run_pass, samples, side_by_side, old, replace(model, faint=None), plan)
-        )
+        model = step(partial(_run_pass, samples, old, replace(model, faint=None), plan))
         if number == ibm1_passes:
             ibm1_pairs = lexical_model.undiscounted_pairs(model, plan.discount)
             ibm1_tokens = model.tokens
@@ -118,16 +119,12 @@ def last_counts(model: LexicalModel, hmm_passes: int) -> Counts:
 
 
 def _run_pass(
-    samples: Samples,
-    side_by_side: SideBySide,
-    old: _OldText | None,
-    model: LexicalModel,
-    plan: _Pass,
+    samples: Samples, old: _OldText | None, model: LexicalModel, plan: _Pass
 ) -> LexicalModel:
-    counts = samples(partial(lexical_model.expect, model, plan.ibm1), plan.most_pairs)
-    if old:
-        counts = chain([old.counts_for(model, ibm1=plan.ibm1)], counts)
-    model = re_estimate(model, counts, plan.discount, side_by_side, keep_faint=plan.keep_faint)
+    expect = partial(lexical_model.expect, model, plan.ibm1)
+    estimate = partial(re_estimate, model, discount=plan.discount, keep_faint=plan.keep_faint)
+    old_counts = [old.counts_for(model, ibm1=plan.ibm1)] if old else []
+    model = joined(samples(expect, estimate, plan.most_pairs, old_counts))
     return old.blended(model) if old else model
 
 

@@ -1,0 +1,79 @@
+"""The corpus on its way to the board: workers make its shards, and keep them."""
+
+import hashlib
+from collections.abc import Iterable
+from functools import partial
+from typing import NamedTuple
+
+from somagent.blackboard import topics
+from somagent.blackboard.store import Handle, Store
+from somagent.blackboard.topics import Topic
+from somagent.corpus import columns
+from somagent.corpus.columns import Columns
+from somagent.corpus.shards import PendingShards, Shard, ShardMaker, ShardNotes
+from somagent.runtime.workers import Workers
+
+
+class Posting(NamedTuple):
+    """A part of the corpus, ready to be posted."""
+
+    shard: int
+    topic: Topic[Columns]
+    handle: Handle
+
+
+class StoredCorpus(NamedTuple):
+    postings: list[Posting]
+    tokens: int
+    given_trees: tuple[bool, bool]
+    digest: bytes
+
+
+class _Job(NamedTuple):
+    shard: int
+    make: ShardMaker
+
+
+class _Facts(NamedTuple):
+    """What a run needs to know of a shard, without having it at hand."""
+
+    notes: ShardNotes
+    tokens: int
+    given_trees: tuple[bool, bool] | None
+    digest: bytes
+
+
+def read_corpus(
+    shards: Iterable[Shard] | PendingShards, workers: Workers, store: Store, *, hashed: bool
+) -> StoredCorpus:
+    """Put each shard's text and any trees into the store. The digest counts only if `hashed`."""
+    if not isinstance(shards, PendingShards):
+        shards = PendingShards(partial(_ready_made, shard) for shard in shards)
+    jobs = (_Job(number, make) for number, make in enumerate(shards.makers))
+    postings, tokens, given_trees, content = [], 0, (False, False), hashlib.sha256()
+    for number, (handles, facts) in enumerate(workers.keep(partial(_make, hashed), jobs, store)):
+        workers.progress("reading", number, 0)
+        shards.take_notes(facts.notes)
+        tokens, given_trees = tokens + facts.tokens, facts.given_trees or given_trees
+        content.update(facts.digest)
+        for topic, handle in zip((topics.TEXT, topics.TREEBANK), handles, strict=False):
+            postings.append(Posting(number, topic, handle))
+    return StoredCorpus(postings, tokens, given_trees, content.digest())
+
+
+def _ready_made(shard: Shard) -> tuple[Shard, ShardNotes]:
+    return shard, ShardNotes()
+
+
+def _make(hashed: bool, job: _Job) -> tuple[list[Columns], _Facts]:
+    (text, trees), notes = job.make()
+    for side in text.sides:
+        side.words.cache_spelling()
+    payloads: list[Columns] = [text, trees] if trees else [text]
+    facts = _Facts(
+        notes,
+        tokens=text.source.size + text.target.size,
+        given_trees=(trees.source is not None, trees.target is not None) if trees else None,
+        digest=b"".join(map(columns.digest, payloads)) if hashed else b"",
+    )
+    return payloads, facts
