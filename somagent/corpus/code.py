@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 import regex
 
+from somagent.corpus.columns import Ints
 from somagent.corpus.text import code_points
 
 CodeKind = Literal["placeholder", "choice", "opening", "closing", "empty", "entity", "url"]
@@ -85,15 +86,23 @@ def segments_with(segments: Sequence[str], signs: Sequence[str]) -> list[int]:
     joined = "\n".join(segments)
     if not (possible := [sign for sign in signs if all(letter in joined for letter in sign)]):
         return []
-    # Arrays are searched without the GIL, so that shards can be read side by side.
-    points, found = code_points(joined + " " * max(map(len, possible))), []
-    for sign in possible:
-        places = np.flatnonzero(points == ord(sign[0]))
+    ends = np.cumsum(np.fromiter(map(len, segments), np.int64, len(segments)) + 1)
+    places = places_of(possible, code_points(joined))
+    return sorted(set(ends.searchsorted(places, "right").tolist()))
+
+
+def places_of(signs: Sequence[str], points: Ints) -> Ints:
+    """Return where any of the signs begins among code points, in no order.
+
+    Arrays are searched without the GIL, so that shards can be read side by side.
+    """
+    found = []
+    for sign in signs:
+        places = np.flatnonzero(points[: max(len(points) - len(sign) + 1, 0)] == ord(sign[0]))
         for offset, letter in enumerate(sign[1:], 1):
             places = places[points[places + offset] == ord(letter)]
         found.append(places)
-    ends = np.cumsum(np.fromiter(map(len, segments), np.int64, len(segments)) + 1)
-    return sorted(set(ends.searchsorted(np.concatenate(found), "right").tolist()))
+    return np.concatenate(found)
 
 
 def twins(source: Sequence[Code], target: Sequence[Code]) -> list[tuple[int, int]]:

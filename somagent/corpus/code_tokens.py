@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from somagent.corpus.code import CODE_SIGNS, Code, find_code, segments_with
+from somagent.corpus.code import CODE_SIGNS, Code, find_code, places_of
 from somagent.corpus.text import Side
 
 
@@ -26,9 +26,10 @@ def code_tokens(side: Side) -> dict[int, dict[int, Code]]:
 
 def _sentences_with_signs(side: Side) -> list[int]:
     """Return the sentences with a token that may be code. A sign alone, such as `%`, is none."""
-    names = side.words.names
-    suspects = [word for word in segments_with(names, CODE_SIGNS) if len(names[word]) > 1]
-    if not suspects:
+    letters, (lengths, _) = side.words.letters, side.words.outlines
+    if not len(places := places_of(CODE_SIGNS, letters)):
         return []
-    tokens = np.flatnonzero(np.isin(side.words.ids, suspects))
+    has_sign = np.zeros(len(lengths), np.bool_)
+    has_sign[np.flatnonzero(letters == ord("\n")).searchsorted(places)] = True
+    tokens = np.flatnonzero((has_sign & (lengths > 1)).take(side.words.ids))
     return sorted(set((side.starts.searchsorted(tokens, "right") - 1).tolist()))

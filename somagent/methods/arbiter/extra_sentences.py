@@ -52,9 +52,19 @@ def without_extra_sentences(verdict: Verdict, hearing: Hearing) -> Verdict:
 
 
 def _inner_stops(side: Side) -> Ints:
-    """Return the tokens that may end a sentence, other than the last token of a pair."""
+    """Return the tokens that may end a sentence, other than the last token of a pair.
+
+    Splitting is slow, so this leaves out what it would refuse: in text that has capitals, a stop
+    before a small letter.
+    """
     tokens = np.flatnonzero(stops_of(side.words))
-    inner: Ints = tokens[tokens + 1 < side.starts[_pairs_of(side, tokens) + 1]]
+    tokens = tokens[tokens + 1 < side.starts[_pairs_of(side, tokens) + 1]]
+    if not len(tokens):
+        return tokens
+    shape, ids, pairs = shapes(side.words), side.words.ids, _pairs_of(side, tokens)
+    capitals_before = np.flatnonzero(shape.capital.take(ids)).searchsorted(side.starts)
+    has_capitals = lengths_of(capitals_before)[pairs] > 0
+    inner: Ints = tokens[~(has_capitals & shape.small[ids[tokens + 1]])]
     return inner
 
 

@@ -20,6 +20,7 @@ class Shapes(NamedTuple):
     punctuation: Flags
     digit: Flags
     capital: Flags
+    small: Flags  # A letter of a script without case is neither capital nor small.
 
 
 @lru_cache(maxsize=8)  # The agents ask about the same few shards in turn.
@@ -39,4 +40,5 @@ def shapes(words: Labels) -> Shapes:
         punctuation=np.isin(major_category, _PUNCTUATION)[row] & (length <= _LONGEST_PUNCTUATION),
         digit=(major_category == "N")[row],
         capital=(category == "Lu")[row],
+        small=(category == "Ll")[row],
     )
