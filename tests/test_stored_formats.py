@@ -6,11 +6,13 @@ again. Its folder `expected` has what that release printed from the stored files
 
 import json
 import tarfile
+from dataclasses import replace
 
 import pytest
-from conftest import ROOT
+from conftest import ROOT, SAMPLE
 
 import somagent
+from somagent.runs.as_corpus import conllu_sides
 
 
 @pytest.fixture(autouse=True)
@@ -109,3 +111,22 @@ def test_stored_weights_decide(stored, command):
 @pytest.mark.parametrize("name", ["phrase-system", "samt-system"])
 def test_a_stored_system_translates_as_it_did(stored, command, name):
     assert command("translate", "run", name, "new.de").stdout == expected(stored, f"{name}.es")
+
+
+@pytest.mark.parametrize("name", ["fast-run", "default-run"])
+def test_a_stored_run_is_a_corpus(stored, name):
+    run, notices = somagent.load(stored / name), []
+    text = [(pair.source.text, pair.target.text) for pair in run]
+    options = {"src_lang": "de", "tgt_lang": "es", "society": name.removesuffix("-run")}
+    again = somagent.align_files(stored / name, notify=notices.append, **options)
+    assert list(again) == list(somagent.align(text, **options))
+    assert any("not reused, since SOMAgent 0.1.0" in n for n in notices) == (name == "default-run")
+
+
+def test_a_stored_runs_tokens_show_whether_they_came_from_conllu(stored):
+    assert conllu_sides(somagent.load(stored / "default-run")) == (False, False)
+    run = somagent.align_files(*SAMPLE, society="fast")
+    assert conllu_sides(replace(run, summary=replace(run.summary, from_conllu=None))) == (
+        True,
+        True,
+    )

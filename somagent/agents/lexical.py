@@ -21,7 +21,7 @@ from somagent.methods.lexical.posteriors import posterior_evidence
 from somagent.methods.lexical.units import Units, lemma_units, to_units, word_units
 
 _PRIOR_POWER = 4  # A prior counts as this power of its support, so a weak one hardly counts.
-_ANALYSES = (topics.PARSE, topics.COMPOUNDS, topics.PRIORS)
+ANALYSES = (topics.PARSE, topics.COMPOUNDS, topics.PRIORS)
 _LESSON_DISCOUNT = 0.9  # Nearly a whole link is taken off each count, so no pair teaches itself.
 
 
@@ -52,17 +52,19 @@ class Lexical(Agent[LexicalSettings, LexicalMemory]):
         yield Behaviour(
             self.propose,
             posts=(topics.POSTERIORS,),
-            reads=_ANALYSES,
-            after=_ANALYSES,
+            reads=ANALYSES,
+            after=ANALYSES,
             studies=True,
             lasting=True,
         )
-        with_senses = (*_ANALYSES, topics.SENSES)
+        with_senses = (*ANALYSES, topics.SENSES)
         yield Behaviour(
             self.reconsider, (topics.REVISED_POSTERIORS,), reads=with_senses, after=with_senses
         )
 
     def study(self, corpus: Corpus) -> LexicalMemory:
+        if self.memory and not self.earlier:  # An earlier run has studied this very corpus.
+            return self.memory
         model = training.train(
             lambda count, estimate, most, earlier: corpus.reduce(
                 lambda view: count(self._sample(view)), estimate, most, earlier

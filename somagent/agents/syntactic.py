@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor
 
 _GIVEN = "CoNLL-U"  # A run's signature names this as the parser of a side that came with trees.
-_PARSER_KEYS = ("source parser", "target parser")
+PARSER_KEYS = ("source parser", "target parser")
 _SIDES = ("source", "target")
 _PROJECTED_KEY = "projected"  # Under this key, a run's signature names the side with a lent parse.
 _LESSON_PAIRS = 8000  # The lent tagger and parser learn from a sample of about so many pairs.
@@ -107,7 +107,7 @@ class Syntactic(Agent[SyntacticSettings, SyntacticMemory]):
 
         A saved model parses the sides that it was trained with, by the same pipelines.
         """
-        key, saved = _PARSER_KEYS[side], self.situation.resources
+        key, saved = PARSER_KEYS[side], self.situation.resources
         if not self.settings.tagger or (saved is not None and key not in saved):
             return None
         if self.situation.given_trees[side]:
@@ -143,7 +143,7 @@ class Syntactic(Agent[SyntacticSettings, SyntacticMemory]):
 
     def _choose_borrower(self) -> int | None:
         """The side that is lent a parse, if any. It is recorded in `resources`."""
-        unparsed = [side for side, key in enumerate(_PARSER_KEYS) if key not in self.resources]
+        unparsed = [side for side, key in enumerate(PARSER_KEYS) if key not in self.resources]
         saved = self.situation.resources
         if saved is None:
             lends = self.settings.projector and self.situation.tokens > 0
@@ -159,7 +159,7 @@ class Syntactic(Agent[SyntacticSettings, SyntacticMemory]):
         if not self.settings.tagger or self.situation.resources is not None:
             return
         for side, flag in enumerate(("--src-lang", "--tgt-lang")):
-            if _PARSER_KEYS[side] in self.resources:
+            if PARSER_KEYS[side] in self.resources:
                 continue
             name, advice = _SIDES[side], f"Give {flag}."
             if language := self.situation.languages[side]:
@@ -173,7 +173,8 @@ class Syntactic(Agent[SyntacticSettings, SyntacticMemory]):
 
     def behaviours(self) -> Iterator[Behaviour]:
         parse, subagent = (topics.PARSE,), partial(Behaviour, lasting=True, subagent=True)
-        yield subagent(self.tagger, (*parse, *_VECTORS), reads=(topics.TREEBANK,), shareable=True)
+        at_hand = (topics.TREEBANK, topics.EARLIER_PARSE)
+        yield subagent(self.tagger, (*parse, *_VECTORS), reads=at_hand, shareable=True)
         if self.settings.chunker:
             yield subagent(self.chunker, (topics.CHUNKS,), parse)
         if self.settings.role_finder:
@@ -200,8 +201,9 @@ class Syntactic(Agent[SyntacticSettings, SyntacticMemory]):
     def tagger(self, view: View) -> Iterator[Post]:
         """Post both sides' trees, given or parsed, and their word vectors."""
         given = view.get(topics.TREEBANK) or Parse(None, None)
-        source, src_vectors = self.parse(view.text.source, 0)
-        target, tgt_vectors = self.parse(view.text.target, 1)
+        earlier = view.get(topics.EARLIER_PARSE) or Parse(None, None)
+        source, src_vectors = self.parse(view.text.source, 0, earlier.source)
+        target, tgt_vectors = self.parse(view.text.target, 1, earlier.target)
         parse = Parse(
             given.source if self._uses_given_trees(0) else source,
             given.target if self._uses_given_trees(1) else target,
@@ -213,13 +215,20 @@ class Syntactic(Agent[SyntacticSettings, SyntacticMemory]):
                 yield Post(topic, vectors)
 
     def _uses_given_trees(self, side: int) -> bool:
-        return self.resources.get(_PARSER_KEYS[side]) == _GIVEN
+        return self.resources.get(PARSER_KEYS[side]) == _GIVEN
 
-    def parse(self, side: Side, number: int) -> tuple[Trees | None, Vectors | None]:
-        """The trees and word vectors from the source's pipeline (0) or the target's (1)."""
+    def parse(
+        self, side: Side, number: int, earlier: Trees | None = None
+    ) -> tuple[Trees | None, Vectors | None]:
+        """The trees and word vectors from the source's pipeline (0) or the target's (1).
+
+        `earlier` are the trees that it has given this text before.
+        """
         pipeline = self._pipelines[number]
         if not pipeline:
             return None, None
+        if earlier:
+            return earlier, parsing.word_vectors(side, pipeline, earlier)
         if self._pool:
             return self._pool.submit(parsing.parse, side, pipeline, True).result()
         return parsing.parse(side, pipeline, True)

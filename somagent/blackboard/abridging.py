@@ -13,6 +13,7 @@ from somagent.corpus.columns import Columns, Flags, Floats
 from somagent.corpus.evidence import Evidence, Verdict
 from somagent.corpus.findings import Vectors
 from somagent.corpus.links import Cells
+from somagent.corpus.trees import Parse
 
 _TOLD_STEPS = 200  # Supports and drafts are told with two decimals, which such steps preserve.
 _EFFECT_STEPS = 2000  # An effect is told as a difference, and is compared with a threshold.
@@ -73,4 +74,6 @@ def abridged(topic: str, payload: Columns, final: Verdict) -> Columns:
         return DraftChanges.of(payload, final)
     if type(payload) is Vectors:
         return replace(payload, rows=payload.rows[:0], ids=np.full_like(payload.ids, -1))
+    if topic == topics.EARLIER_PARSE.name:  # The tagger has posted the same trees.
+        return Parse(None, None)
     return payload

@@ -11,7 +11,7 @@ from somagent.blackboard.topics import Topic
 from somagent.corpus.evidence import Verdict
 from somagent.corpus.links import Link
 from somagent.corpus.plain import PerPair
-from somagent.corpus.trees import ROOT, UPOS, Word
+from somagent.corpus.trees import Word
 
 
 class Dispute(NamedTuple):
@@ -73,17 +73,7 @@ class Pair:
         parse = self.view.get(topics.PARSE)
         if not parse or not (trees := parse.sides[side]):
             return []
-        tokens = self.view.text.sides[side].tokens(self.number)
-        return [
-            Word(
-                lemma=trees.lemma[token],
-                upos=UPOS[trees.upos[token]],
-                features=trees.features[token],
-                head=ROOT if trees.head[token] == ROOT else int(trees.head[token]) - tokens.start,
-                relation=trees.relation[token],
-            )
-            for token in tokens
-        ]
+        return trees.words(self.view.text.sides[side].tokens(self.number))
 
     def _accepted(self, verdict: Verdict | None) -> dict[Link, float]:
         if verdict is None:

@@ -42,6 +42,7 @@ class Topic(Generic[Payload]):
 
 TEXT = Topic("text", Bitext)
 TREEBANK = Topic("treebank", Parse)  # Trees that came with the text.
+EARLIER_PARSE = Topic("earlier-parse", Parse)  # What the same pipelines gave in an earlier run.
 PARSE = Topic("parse", Parse)
 WORD_VECTORS = Topic("word-vectors", Vectors)
 TARGET_WORD_VECTORS = Topic("target-word-vectors", Vectors)

@@ -19,7 +19,8 @@ def align(
         Argument(
             metavar="CORPUS…",
             help="Files or folders that hold both sides (`src ||| tgt`, TSV, CSV, xlsx, TMX, "
-            "XLIFF, PO, MO, JSON Lines), or a source and a target file. `-` is standard input.",
+            "XLIFF, PO, MO, JSON Lines), a source and a target file, or a run, whose parses "
+            "are reused. `-` is standard input.",
         ),
     ],
     src_lang: options.SourceLanguage = None,

@@ -46,6 +46,7 @@ class Reader:
         default_factory=list
     )  # line numbers; among several files, those of pairs
     resources: dict[str, str] = field(default_factory=dict)  # the segmenter, once it has been used
+    from_conllu: tuple[bool, bool] = (False, False)  # by side, once a shard has been read
     # How messages begin that are about a source and about a target; a number follows.
     _places: tuple[str, str] = ("source of pair", "target of pair")
     _sample: LanguageSample = field(default_factory=LanguageSample)
@@ -160,6 +161,7 @@ class Reader:
             self._refuse(_place_of(segment, self._places[side]), pair, cause)
         if notes.is_segmented:
             self.resources |= segmentation.signature()
+        self.from_conllu = notes.from_conllu
         self._sample.add(*notes.sample)
         if any(self.languages) or any(self.model_languages):
             check_direction(self.identified, language_pair(*self.languages), self.model_languages)

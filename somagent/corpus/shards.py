@@ -38,6 +38,7 @@ class ShardNotes(NamedTuple):
     sample: tuple[Sequence[str], Sequence[str]] = ((), ())  # by which the languages are identified
     is_segmented: bool = False  # The segmenter has cut words out of text without spaces.
     overlong: Sequence[Overlong] = ()
+    from_conllu: tuple[bool, bool] = (False, False)
 
 
 ShardMaker = Callable[[], tuple[Shard, ShardNotes]]
@@ -73,7 +74,12 @@ class Batch:
                     self.sources[pair] = emptied(self.sources[pair])
                     self.targets[pair] = emptied(self.targets[pair])
                 shard = self._tokenised()
-        return shard, ShardNotes(sample_of(shard.text), self._is_segmented(shard.text), overlong)
+        is_segmented = self._is_segmented(shard.text)
+        return shard, ShardNotes(sample_of(shard.text), is_segmented, overlong, self._from_conllu)
+
+    @property
+    def _from_conllu(self) -> tuple[bool, bool]:
+        return not isinstance(self.sources[0], str), not isinstance(self.targets[0], str)
 
     def _tokenised(self) -> Shard:
         sources, targets = self.sources, self.targets
@@ -104,8 +110,8 @@ class Batch:
     def _is_segmented(self, text: Bitext) -> bool:
         if self.tokenized or not self.segment_words:
             return False
-        sides = zip((self.sources[0], self.targets[0]), text.sides, strict=True)
-        return any(isinstance(first, str) and has_segmented_words(side) for first, side in sides)
+        sides = zip(text.sides, self._from_conllu, strict=True)
+        return any(has_segmented_words(side) for side, is_conllu in sides if not is_conllu)
 
 
 def sample_of(text: Bitext) -> tuple[Sequence[str], Sequence[str]]:

@@ -84,6 +84,19 @@ class Trees(Columns):
             projected=any(part.projected for part in parts),
         )
 
+    def words(self, tokens: range) -> list[Word]:
+        """The analyses of one sentence's tokens."""
+        return [
+            Word(
+                lemma=self.lemma[token],
+                upos=UPOS[self.upos[token]],
+                features=self.features[token],
+                head=ROOT if self.head[token] == ROOT else int(self.head[token]) - tokens.start,
+                relation=self.relation[token],
+            )
+            for token in tokens
+        ]
+
     def tagged(self, tags: Iterable[str]) -> Flags:
         """Whether each token has one of these parts of speech."""
         return np.isin(UPOS, list(tags))[self.upos]

@@ -35,6 +35,8 @@ def as_run(society: Society, reader: Reader, notices: list[str]) -> Run:
         identified=reader.identified,
         tokenized=reader.tokenized,
         segment_words=reader.segment_words,
+        from_conllu=reader.from_conllu,
+        from_model=society.situation.from_model,
         pairs=pairs,
         links=sum(int(counts.sum()) for counts in link_counts),
         unaligned=sum(int((counts == 0).sum()) for counts in link_counts),

@@ -54,6 +54,8 @@ class Summary:
     identified: Languages = (None, None)  # what the text looked like, where that was plain
     agent_files: dict[str, str] = field(default_factory=dict)  # see `SocietyConfig.agent_files`
     settings_hash: str = ""  # of `society.yaml` as it was written, by which an edit shows
+    from_conllu: tuple[bool, bool] | None = None  # by side; format 1 does not say
+    from_model: bool = False  # The agents began with a saved run's memories.
 
     @property
     def codes(self) -> Languages:

@@ -109,12 +109,12 @@ class AgentConfig:
         return bool(self.reference) and not _shipped_name(self.reference or "")
 
     def agent(self, situation: Situation, memory: Columns | None) -> AnyAgent:
-        """Create the agent. If the run starts from a saved model, it gets that model's `memory`."""
+        """Create the agent. A `memory` is a saved model's, or what it would learn in its study."""
         with blaming(self.name, self.agent_class, self.agent_class.__init__):
             agent = self.agent_class(self.settings, situation)
             if not hasattr(agent, "situation") or not hasattr(agent, "notices"):
                 raise ContractError("it must call `super().__init__(settings, situation)`.")
-        if memory is not None and situation.from_model:
+        if memory is not None:
             agent.memory = as_memory(memory)
         elif situation.frozen:
             agent.memory = None

@@ -1,7 +1,7 @@
 """The corpus on its way to the board: workers make its shards, and keep them."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -32,11 +32,13 @@ class StoredCorpus(NamedTuple):
 class _Job(NamedTuple):
     shard: int
     make: ShardMaker
+    earlier_parse: Handle | None
 
 
 class _Facts(NamedTuple):
     """What a run needs to know of a shard, without having it at hand."""
 
+    topics: list[Topic[Columns]]
     notes: ShardNotes
     tokens: int
     given_trees: tuple[bool, bool] | None
@@ -44,19 +46,27 @@ class _Facts(NamedTuple):
 
 
 def read_corpus(
-    shards: Iterable[Shard] | PendingShards, workers: Workers, store: Store, *, hashed: bool
+    shards: Iterable[Shard] | PendingShards,
+    earlier_parses: Sequence[Handle],
+    workers: Workers,
+    store: Store,
+    *,
+    hashed: bool,
 ) -> StoredCorpus:
     """Put each shard's text and any trees into the store. The digest counts only if `hashed`."""
     if not isinstance(shards, PendingShards):
         shards = PendingShards(partial(_ready_made, shard) for shard in shards)
-    jobs = (_Job(number, make) for number, make in enumerate(shards.makers))
+    jobs = (
+        _Job(number, make, earlier_parses[number] if earlier_parses else None)
+        for number, make in enumerate(shards.makers)
+    )
     postings, tokens, given_trees, content = [], 0, (False, False), hashlib.sha256()
     for number, (handles, facts) in enumerate(workers.keep(partial(_make, hashed), jobs, store)):
         workers.progress("reading", number, 0)
         shards.take_notes(facts.notes)
         tokens, given_trees = tokens + facts.tokens, facts.given_trees or given_trees
         content.update(facts.digest)
-        for topic, handle in zip((topics.TEXT, topics.TREEBANK), handles, strict=False):
+        for topic, handle in zip(facts.topics, handles, strict=True):
             postings.append(Posting(number, topic, handle))
     return StoredCorpus(postings, tokens, given_trees, content.digest())
 
@@ -69,8 +79,14 @@ def _make(hashed: bool, job: _Job) -> tuple[list[Columns], _Facts]:
     (text, trees), notes = job.make()
     for side in text.sides:
         side.words.cache_spelling()
-    payloads: list[Columns] = [text, trees] if trees else [text]
+    posts: dict[Topic[Columns], Columns] = {topics.TEXT: text}
+    if trees:
+        posts[topics.TREEBANK] = trees
+    if job.earlier_parse:
+        posts[topics.EARLIER_PARSE] = job.earlier_parse.get()
+    payloads = list(posts.values())
     facts = _Facts(
+        list(posts),
         notes,
         tokens=text.source.size + text.target.size,
         given_trees=(trees.source is not None, trees.target is not None) if trees else None,

@@ -1,17 +1,25 @@
 """What runs the agents. The rules of the conversation are the same under every runtime."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from somagent.agents.base import Behaviour, Situation
-from somagent.blackboard.store import Store
+from somagent.blackboard.store import Handle, Store
 from somagent.corpus.columns import Columns
 from somagent.runtime.checkpoint import StepStore
 from somagent.runtime.config import SocietyConfig
 from somagent.runtime.conversation import Conversation
 from somagent.runtime.member import Report
 from somagent.runtime.workers import Workers
+
+
+@dataclass(frozen=True)
+class Reused:
+    """Work of an earlier run on the same shards, which this run would only repeat."""
+
+    parses: Sequence[Handle] = ()  # by shard
+    studies: Mapping[str, Columns] = field(default_factory=dict)  # what an agent's `study` gives
 
 
 @dataclass(frozen=True)

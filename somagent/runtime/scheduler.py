@@ -20,7 +20,7 @@ from somagent.runtime.checkpoint import Checkpoint
 from somagent.runtime.config import SocietyConfig
 from somagent.runtime.conversation import Conversation, readers
 from somagent.runtime.corpus_posts import Posting, read_corpus
-from somagent.runtime.interface import Runtime, RuntimeSetup
+from somagent.runtime.interface import Reused, Runtime, RuntimeSetup
 from somagent.runtime.member import Report, resources_of
 from somagent.runtime.wiring import useful_behaviours
 from somagent.runtime.workers import Workers
@@ -64,6 +64,7 @@ class Society:
         *,
         learning: bool = False,
         links_only: bool = False,
+        reused: Reused | None = None,
     ) -> None:
         """With a saved run's `memories` and `resources`, the agents learn nothing, unless they are
         `learning`: then they add this corpus to what they know.
@@ -74,7 +75,8 @@ class Society:
         # The files are hashed now, since the user may edit them while the run goes on.
         self._signed = config.digest, sorted(config.agent_files.values())
         store = Store(MEMORY_BUDGET, checkpoint.scratch if checkpoint else None)
-        corpus = read_corpus(shards, self.workers, store, hashed=checkpoint is not None)
+        reused = reused or Reused()
+        corpus = read_corpus(shards, reused.parses, self.workers, store, hashed=bool(checkpoint))
         frozen = memories is not None and not learning
         self.situation = Situation(
             languages=languages,
@@ -90,7 +92,8 @@ class Society:
         if corpus.postings and corpus.postings[-1].shard == 0:
             checkpoint = None  # One shard is soon done again.
         steps = checkpoint.steps if checkpoint else None
-        setup = RuntimeSetup(config, self.situation, self.workers, store, memories or {}, steps)
+        known = reused.studies if memories is None else memories
+        setup = RuntimeSetup(config, self.situation, self.workers, store, known, steps)
         self.runtime = runtime(setup)
         try:
             self._behaviours = useful_behaviours(self.runtime.behaviours, config.outline.name)

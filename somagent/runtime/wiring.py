@@ -16,7 +16,8 @@ _SHIPPED_TOPICS = {t.name: t for t in vars(topics).values() if isinstance(t, Top
 
 def posted_topics(behaviours: Iterable[Behaviour]) -> set[Topic[Columns]]:
     """Return the topics that can appear on the board of a society with these behaviours."""
-    return {topics.TEXT, topics.TREEBANK}.union(*(behaviour.posts for behaviour in behaviours))
+    from_corpus: set[Topic[Columns]] = {topics.TEXT, topics.TREEBANK, topics.EARLIER_PARSE}
+    return from_corpus.union(*(behaviour.posts for behaviour in behaviours))
 
 
 def useful_behaviours(declared: Behaviours, society: str) -> dict[str, list[Behaviour]]:

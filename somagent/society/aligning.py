@@ -14,7 +14,7 @@ from somagent.corpus.identification import check_direction
 from somagent.corpus.languages import language_pair
 from somagent.corpus.reading import Reader, Segment, is_conllu
 from somagent.errors import ConfigError, InputError
-from somagent.runs import run_folder
+from somagent.runs import as_corpus, run_folder
 from somagent.runs.run import Run
 from somagent.society.live_run import LiveRun, Pairs, agreed
 from somagent.society.options import Options, PathLike, files_in, paths_of
@@ -26,15 +26,20 @@ Corpus = Run | PathLike | Iterable[Any]
 def align(pairs: Iterable[Any], **options: Any) -> Run:
     """Align pairs of strings or of token lists, Hugging Face rows, or a pandas frame.
 
-    See `Options` for the keywords.
+    A run's text is aligned again, with what still holds of its parses and other work. See
+    `Options` for the keywords.
     """
-    return align_with(partial(python_pairs.read, pairs), Options(**options))
+    with convene(pairs, **options) as live_run:
+        return live_run.finish()
 
 
 def align_files(
     corpus: PathLike | Sequence[PathLike], target: PathLike | None = None, **options: Any
 ) -> Run:
-    """Align two parallel files, or any files and folders that hold both sides. See `Options`."""
+    """Align two parallel files, any files and folders that hold both sides, or a run's folder.
+
+    See `Options` for the keywords.
+    """
     with convene_files(paths_of(corpus) + paths_of(target or ()), Options(**options)) as live_run:
         return live_run.finish()
 
@@ -43,6 +48,8 @@ def convene_files(paths: Sequence[Path], options: Options) -> LiveRun:
     """Start a run on what `align_files` takes."""
     if not paths:
         raise InputError("The list of files is empty. Give at least one file or folder.")
+    if len(paths) == 1 and is_run(paths[0]):
+        return _started_again(run_folder.load(paths[0]), options)
     files = files_in(paths, options)
     parsed = len(paths) == 2 and any(map(is_conllu, paths))
     return _started(lambda reader: reader.pairs(*paths), options, files, parsed=parsed)
@@ -76,7 +83,23 @@ def run_of(
 
 def convene(pairs: Iterable[Any], **options: Any) -> LiveRun:
     """Start a run as `align` does, but let the caller step the society round by round."""
+    if isinstance(pairs, Run):
+        return _started_again(pairs, Options(**options))
     return _started(partial(python_pairs.read, pairs), Options(**options))
+
+
+def _started_again(run: Run, options: Options) -> LiveRun:
+    """Start a run on another's text. That run's languages and `tokenized` hold for it too."""
+    agreed(run.summary.languages, language_pair(options.src_lang, options.tgt_lang))
+    options = replace(
+        options,
+        src_lang=options.src_lang or run.summary.codes[0],
+        tgt_lang=options.tgt_lang or run.summary.codes[1],
+        tokenized=options.tokenized or run.summary.tokenized,
+    )
+    from_conllu = as_corpus.conllu_sides(run)
+    pairs = as_corpus.pairs_of(run, from_conllu)
+    return _started(lambda _: pairs, options, run.inputs, parsed=any(from_conllu), earlier=run)
 
 
 def _as_paths(corpus: Corpus) -> list[Path]:
@@ -102,10 +125,11 @@ def _started(
     files: Sequence[Path] = (),
     *,
     parsed: bool = False,
+    earlier: Run | None = None,
 ) -> LiveRun:
     """Start a run. With more `text`, its agents have first learned from the corpus and that."""
     if not options.text:
-        return LiveRun(read, options, parsed=parsed, files=files)
+        return LiveRun(read, options, parsed=parsed, files=files, earlier=earlier)
     if parsed:
         raise ConfigError("--text has no trees, so it cannot join CoNLL-U. Give plain text.")
     files = [*files, *options.inputs()]
@@ -117,7 +141,7 @@ def _started(
     pairs = list(read(reader))  # Standard input and iterators can be read only once.
     model = _learned_with_text(pairs, reader, options)
     reader.languages = model.summary.codes
-    return LiveRun(lambda _: pairs, options.with_model(model), reader, files=files)
+    return LiveRun(lambda _: pairs, options.with_model(model), reader, files=files, earlier=earlier)
 
 
 def _learned_with_text(

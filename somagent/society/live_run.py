@@ -16,12 +16,14 @@ from somagent.corpus.columns import Columns
 from somagent.corpus.languages import Languages, language_pair
 from somagent.corpus.lines import STDIN
 from somagent.corpus.reading import Reader, Segment
+from somagent.corpus.shards import PendingShards
 from somagent.corpus.tokenise import lacks_spaces
 from somagent.errors import AgentError, ConfigError, RunError, suggest
 from somagent.runs import run_folder
 from somagent.runs.outcome import as_run
 from somagent.runs.run import Run, Summary, pharaoh_lines
 from somagent.runtime.checkpoint import Checkpoint
+from somagent.runtime.interface import Reused
 from somagent.runtime.scheduler import MEMORY_BUDGET, RUNTIMES, Society
 from somagent.runtime.workers import Workers
 from somagent.society.choosing import new_society, read_opening, society_of
@@ -41,8 +43,12 @@ class LiveRun:
         *,
         parsed: bool = False,
         files: Iterable[Path] = (),
+        earlier: Run | None = None,
     ) -> None:
-        """`read` gives the pairs, from the `files` if there are any, with trees if `parsed`."""
+        """`read` gives the pairs, from the `files` if there are any, with trees if `parsed`.
+
+        If they are the text of an `earlier` run, what still holds of that run is reused.
+        """
         _check_runtime(options)
         self._model = model = options.opened_model()
         self._options, self._reader = options, reader or options.reader(model)
@@ -65,17 +71,32 @@ class LiveRun:
                 self._checkpoint = stack.enter_context(Checkpoint(out))
             self._workers = stack.enter_context(_workers(options))
             self._society_stack = stack.enter_context(ExitStack())
-            self.start(chain(first, pairs))
+            shards, reused = None, None
+            if earlier is not None:
+                from somagent.society.reuse import (
+                    remains_of,
+                )  # It imports agents that `fast` lacks.
+
+                shards, reused = remains_of(
+                    earlier, self._config, self._reader, model, options.notify
+                )
+            self._start(shards or self._shards(chain(first, pairs)), reused)
             self._stack = stack.pop_all()
 
     def start(self, pairs: Pairs, first_pair: int = 0) -> None:
         """Put the society to work on these pairs, in place of any that it had before."""
+        self._start(self._shards(pairs, first_pair))
+
+    def _shards(self, pairs: Pairs, first_pair: int = 0) -> PendingShards:
+        return self._reader.pending_shards(pairs, self._config.outline.shard_size, first_pair)
+
+    def _start(self, shards: PendingShards, reused: Reused | None = None) -> None:
         self._society_stack.close()
         model, checkpoint, reader = self._model, self._checkpoint, self._reader
         with self._saying_what_is_kept():
             society = Society(
                 self._config,
-                reader.pending_shards(pairs, self._config.outline.shard_size, first_pair),
+                shards,
                 self._languages(),
                 self._workers,
                 memories=None if model is None else model.learned,
@@ -84,6 +105,7 @@ class LiveRun:
                 checkpoint=checkpoint,
                 learning=self._options.learn,
                 links_only=self._options.links_only and not self._options.out,
+                reused=reused,
             )
         self.society = self._society_stack.enter_context(society)
         # The identifier of languages is slow to load, so a long run has that done on the side.

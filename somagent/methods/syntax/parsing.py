@@ -74,6 +74,12 @@ def parse(side: Side, pipeline: str, with_vectors: bool) -> tuple[Trees, Vectors
         return trees, vectors
 
 
+def word_vectors(side: Side, pipeline: str, trees: Trees) -> Vectors | None:
+    """Look up the word vectors of a side that has been parsed before."""
+    with _LOCK:
+        return _vectors(_load(pipeline), pipeline, side, trees)
+
+
 def _sentences(side: Side) -> list[_Sentence]:
     begins, ends = side.spans[:, 0], side.spans[:, 1]
     space_follows = np.append(begins[1:] != ends[:-1], False)
