@@ -30,16 +30,20 @@ def _hash_lines(letters: Ints, lines: int, length: int) -> Keys:
 
 @in_place_kernel
 def _write_line_keys(letters: Ints, length: int, keys: Keys) -> None:
-    line, begin = 0, 0
-    for end in range(len(letters)):
-        if letters[end] == _LINE_FEED and line < len(keys):
-            key = GOLDEN
-            first = max(begin, end + length) if length < 0 else begin
-            for at in range(first, min(end, first + abs(length))):
-                key = (key ^ np.uint64(letters[at])) * GOLDEN
-                key ^= key >> np.uint64(32)
-            keys[line] = scramble(key)
-            line, begin = line + 1, end + 1
+    """`keys` first holds the ends of the lines, which are found with no branch to mispredict."""
+    line = np.uint64(0)
+    for at in range(len(letters)):
+        if line < np.uint64(len(keys)):
+            keys[line] = at
+            line += np.uint64(letters[at] == _LINE_FEED)
+    begin = 0
+    for n in range(np.int64(line)):
+        key, end = GOLDEN, np.int64(keys[n])
+        first = max(begin, end + length) if length < 0 else begin
+        for place in range(np.uint64(first), np.uint64(min(end, first + abs(length)))):
+            key = (key ^ np.uint64(letters[place])) * GOLDEN
+            key ^= key >> np.uint64(32)
+        keys[n], begin = scramble(key), end + 1
 
 
 @in_place_kernel
