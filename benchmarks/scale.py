@@ -68,35 +68,48 @@ def alone(folder: Path, scratch: Path, pairs: int) -> None:
 
 def cluster(folder: Path, scratch: Path, pairs: int) -> None:
     """What a pair costs the run's own process, the scheduler and the workers, all on loopback."""
-    import psutil
     from distributed import LocalCluster
 
-    write_corpus(speed_pairs(folder), corpus := scratch / "corpus", size := pairs // 10)
     local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_port": 0}
-    with LocalCluster(
-        n_workers=2, threads_per_worker=1, worker_dashboard_address="127.0.0.1:0", **local
-    ) as dask:
-        workers = psutil.Process().children()
-        align = (*SOMAGENT, "align", corpus, "--tokenized", "--cluster", dask.scheduler_address)
+    workers = {"n_workers": 2, "threads_per_worker": 1, "memory_limit": "3GB"}
+    with LocalCluster(worker_dashboard_address="127.0.0.1:0", **workers, **local) as dask:
+        align = (
+            *SOMAGENT,
+            "align",
+            corpus := scratch / "corpus",
+            "--tokenized",
+            "--society",
+            "fast",
+        )
+        align += ("--cluster", dask.scheduler_address)
+        write_corpus(speed_pairs(folder), corpus, 8000)
+        measure(align)  # The workers import and compile what they need.
+        for size in (pairs // 10, pairs):
+            write_corpus(speed_pairs(folder), corpus, size)
+            cluster_costs("`--cluster`", align, size)
+            if size < pairs:
+                cluster_costs("with `--out`", (*align, "--out", scratch / "cluster-run"), size)
 
-        def used() -> list[float]:
-            times = psutil.Process().cpu_times()
-            sent = psutil.net_io_counters(pernic=True)["lo"].bytes_sent
-            return [
-                sum(times[2:4]),
-                sum(times[:2]),
-                sum(sum(w.cpu_times()[:2]) for w in workers),
-                sent,
-            ]
 
-        before, cost, after = used(), measure(align), used()
-    *seconds, sent = (1e6 * (b - a) / size for a, b in zip(before, after, strict=True))
-    report(f"`--cluster`, two workers, {size:,} pairs", cost.seconds, " s")
-    for name, value in zip(
-        ("the run's own process", "the scheduler", "the workers"), seconds, strict=True
-    ):
-        report(name, value, " µs of CPU a pair")
-    report("the network", sent / 1e9, " kB a pair")
+def cluster_costs(label: str, align: tuple, size: int) -> None:
+    """The scheduler runs in this process, and the workers are its children."""
+    import psutil
+
+    workers = psutil.Process().children()
+
+    def used() -> list[float]:
+        times = psutil.Process().cpu_times()
+        on_workers = sum(sum(worker.cpu_times()[:2]) for worker in workers)
+        sent = psutil.net_io_counters(pernic=True)["lo"].bytes_sent
+        return [sum(times[2:4]), sum(times[:2]), on_workers, sent]
+
+    before, cost, after = used(), measure(align), used()
+    own, scheduler, on_workers, sent = ((b - a) / size for a, b in zip(before, after, strict=True))
+    report(f"{label}, {size:,} pairs", cost.seconds, f" s, {cost.megabytes:.0f} MB")
+    report("the run's own process", 1e6 * own, " µs of CPU a pair", "≤ 15 µs")
+    report("the scheduler", 1e6 * scheduler, " µs of CPU a pair")
+    report("the workers", 1e6 * on_workers, " µs of CPU a pair")
+    report("the network", sent / 1e3, " kB a pair", "≤ 8 kB")
 
 
 def main() -> None:

@@ -34,7 +34,7 @@ class _Note(NamedTuple):
     """What the run's own process is told of a turn."""
 
     topics: list[str]
-    is_worth_saving: bool
+    seconds_a_pair: float
 
 
 def take(
@@ -57,7 +57,7 @@ def take(
     for turn, (handles, note) in zip(turns, done, strict=True):
         topics = {topic.name: topic for topic in turn.behaviour.posts}
         posted = [(topics[name], handle) for name, handle in zip(note.topics, handles, strict=True)]
-        if steps and note.is_worth_saving:
+        if steps and note.seconds_a_pair > _WORTH_SAVING:
             posts = [Post(topic, handle.get()) for topic, handle in posted]
             steps.record(f"{step_id}.{turn.shard}", posts)
         yield posted
@@ -66,8 +66,8 @@ def take(
 def _do(act: Callable[[View], list[Post]], job: _Job) -> tuple[list[Columns], _Note]:
     if job.recalled is not None:
         payloads = [handle.get() for _, handle in job.recalled]
-        return payloads, _Note([topic for topic, _ in job.recalled], is_worth_saving=False)
+        return payloads, _Note([topic for topic, _ in job.recalled], seconds_a_pair=0)
     began = time.perf_counter()
     posts = act(job.view)
-    was_slow = time.perf_counter() - began > _WORTH_SAVING * len(job.view.text)
-    return [post.payload for post in posts], _Note([post.topic.name for post in posts], was_slow)
+    seconds = (time.perf_counter() - began) / len(job.view.text)
+    return [post.payload for post in posts], _Note([post.topic.name for post in posts], seconds)

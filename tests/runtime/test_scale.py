@@ -9,8 +9,12 @@ import pytest
 from conftest import ROOT
 
 import somagent
-from somagent.errors import AgentError, RunError
+from somagent.cli.align import align
+from somagent.errors import AgentError, InputError, RunError
+from somagent.methods.kernels.split_tally import SplitTally
 from somagent.runtime import scheduler as scheduling
+from somagent.runtime.checkpoint import StepStore
+from somagent.runtime.cluster_tasks import OnWorker
 
 SMALL = {"shard_size": 40}
 
@@ -161,6 +165,45 @@ def test_a_cluster_runs_your_own_agent(cluster, pairs):
     own = {"society": ROOT / "examples" / "glossary.yaml", "settings": SMALL}
     there = somagent.align(pairs, cluster=cluster[0], **own)
     assert list(there) == list(somagent.align(pairs, **own))
+
+
+def test_a_cluster_prints_the_same_links_and_sends_back_no_shard_for_it(
+    cluster, pairs, write, monkeypatch, capfd
+):
+    corpus = write("a.tsv", "".join(f"{s}\t{t}\n" for s, t in pairs))
+    expected = b"".join(somagent.align(pairs, settings={"shard_size": 20}).pharaoh()).decode()
+    fetched, get = [], OnWorker.get
+    monkeypatch.setattr(OnWorker, "get", lambda place: fetched.append(get(place)) or fetched[-1])
+    monkeypatch.setattr("somagent.corpus.shards.tokenise", None)  # so that nothing is done here
+    monkeypatch.setattr(SplitTally, "add", None)
+    align([corpus], assignments=["shard_size=20"], cluster=cluster[0])
+    assert capfd.readouterr().out == expected
+    # The first shard's text shows whether there are spaces between its words.
+    assert [text.first_pair for text in fetched] == [0]
+
+
+def test_a_cluster_adds_to_a_model_and_refuses_what_one_machine_does(cluster, pairs):
+    learning = {"model": somagent.align(pairs[:80], settings=SMALL), "learn": True}
+    here = somagent.align(pairs[80:200], **learning)
+    there = somagent.align(pairs[80:200], cluster=cluster[0], **learning)
+    assert there.learned["lexical"].same_as(here.learned["lexical"])
+    with pytest.raises(InputError, match="target of pair 2: 5,000 tokens"):
+        somagent.align([("a", "b"), ("a", "b " * 5000)], cluster=cluster[0])
+
+
+def test_a_cluster_resumes_with_the_turns_that_were_worth_saving(
+    cluster, pairs, tmp_path, monkeypatch
+):
+    options = {"settings": SMALL, "cluster": cluster[0], "out": tmp_path / "run", "notify": print}
+    monkeypatch.setattr("somagent.runtime.remote_turns._WORTH_SAVING", 0)
+    with pytest.raises(KeyboardInterrupt):
+        somagent.align(pairs[:120], progress=stop_at("lexical: propose", 2), **options)
+    taken_again, record = [], StepStore.record
+    monkeypatch.setattr(StepStore, "record", lambda *a: taken_again.append(a[1]) or record(*a))
+    somagent.align(pairs[:120], **options)
+    assert taken_again[0].endswith("lexical.propose.2")
+    somagent.align(pairs[:120], settings=SMALL, out=tmp_path / "here")
+    assert contents(tmp_path / "run") == contents(tmp_path / "here")
 
 
 def test_a_cluster_parses_encodes_and_survives_a_worker(cluster, pairs, tmp_path, monkeypatch):
