@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from somagent.methods.contextual import similarity
+from somagent.methods.kernels import products
 from somagent.society.aligning import align_files
 
 _SAMPLE = Path(__file__).parents[1] / "sample"
@@ -16,7 +17,7 @@ _LAYERS, _SUBWORDS, _DIMENSIONS = 2, 3, 8  # Vectors of any size have the encode
 
 
 def precompile() -> None:
-    """Align as `fast` and `default` do, anew and with a model, and compare two encodings."""
+    """Align as `fast` and `default` do, anew and with a model, and run the networks' kernels."""
     languages = {"src_lang": "de", "tgt_lang": "es"}
     with tempfile.TemporaryDirectory() as scratch:
         for society, files in (("fast", ["de-es.txt"]), ("default", ["de.conllu", "es.conllu"])):
@@ -26,6 +27,7 @@ def precompile() -> None:
     vectors = np.ones((_LAYERS, _SUBWORDS, _DIMENSIONS), np.float32) / _DIMENSIONS
     encoded, no_cells = similarity.Encoded(vectors, np.arange(_SUBWORDS + 1)), np.zeros(0, np.intp)
     similarity.compare(encoded, encoded, (no_cells, no_cells))
+    products.product(products.largest_pieces(vectors), products.largest_pieces(vectors))
 
 
 if __name__ == "__main__":

@@ -35,12 +35,15 @@ class _Sentence(NamedTuple):
 def _load(pipeline: str) -> "Language":
     import spacy
 
+    from somagent.methods.syntax.quick_ops import quicken
+
     try:
         nlp = spacy.load(pipeline, exclude=["ner", "senter"])
     except (OSError, ValueError, ImportError) as error:
         raise ConfigError(f"Cannot load the spaCy pipeline {pipeline}: {error}") from None
     if "parser" not in nlp.pipe_names:
         raise ConfigError(f"The spaCy pipeline {pipeline} has no parser. Name one that has.")
+    quicken(nlp)
     return nlp
 
 
