@@ -34,11 +34,11 @@ def flagged(clean, language: str, seed: int, shown: int) -> dict[str, list[bool]
 
 def main() -> None:
     parser = review_data.arguments(__doc__)
-    parser.add_argument("--dev", action="store_true", help="on the catalogues that were fitted on")
+    parser.add_argument("--dev", action="store_true", help="on those that settings come from")
     parser.add_argument("--languages", nargs="+", default=LANGUAGES)
     parser.add_argument("--show", type=int, default=0, help="so many false alarms a language")
     options = parser.parse_args()
-    projects = review_data.FITTED_PROJECTS if options.dev else review_data.MEASURED_PROJECTS
+    projects = review_data.DEV_PROJECTS if options.dev else review_data.MEASURED_PROJECTS
     results = {}
     for seed, language in enumerate(options.languages):
         clean = spoiling.catalogues(options.catalogues, projects, language)

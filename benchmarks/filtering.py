@@ -8,7 +8,7 @@ import numpy as np
 
 import somagent
 from benchmarks import data, review_data, spoiling
-from benchmarks.scale import write_corpus
+from benchmarks.scale import speed_pairs, write_corpus
 from benchmarks.speed import SOMAGENT, measure, report
 from somagent.methods.contextual import sentence_similarity
 
@@ -112,7 +112,7 @@ def _with_every_kind(clean: data.Pairs, foreign: data.Pairs):
 
 def speed(options) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        write_corpus(options.data, corpus := Path(scratch, "corpus"), options.pairs)
+        write_corpus(speed_pairs(options.data), corpus := Path(scratch, "corpus"), options.pairs)
         fast = measure((*SOMAGENT, "align", corpus, "--tokenized", "--society", "fast"))
         ours = measure((*SOMAGENT, "filter", corpus, "--tokenized"))
     report("`fast`", fast.seconds, f" s, {fast.megabytes:.0f} MB")

@@ -9,8 +9,9 @@ from benchmarks.spoiling import catalogues
 from somagent.corpus.formats import gold
 from somagent.methods.contextual.sentence_similarity import encode
 
-# Catalogues are the PO files in these packages' unpacked wheels. Their licences are BSD or MIT.
+# Catalogues are the PO or MO files in the unpacked wheels of these BSD or MIT projects.
 FITTED_PROJECTS = ("django", "allauth", "cms", "oscar", "rest_framework")
+DEV_PROJECTS = ("jupyterlab_language_pack_*",)
 MEASURED_PROJECTS = ("wagtail", "sphinx")
 Corpora = Iterator[tuple[str, tuple[str, str], data.Pairs]]  # name, languages, pairs
 ENCODED = {}  # by sentence

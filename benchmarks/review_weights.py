@@ -3,6 +3,8 @@
 import random
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
+from math import ceil
 
 import numpy as np
 
@@ -10,10 +12,11 @@ import somagent
 from benchmarks import review_data, spoiling
 from somagent.corpus import columns
 from somagent.jobs.review import classifiers, gaps, relatedness
-from somagent.jobs.review.classifiers import Features, ReviewNetworks
+from somagent.jobs.review.classifiers import ReviewNetworks
 from somagent.jobs.review.gap_features import doubtful_words
 from somagent.jobs.review.material import linked_shards
 from somagent.jobs.review.memory import Memory, segments
+from somagent.jobs.term_words import function_words
 from somagent.methods.contextual import sentence_similarity
 from somagent.methods.kernels.fitting import Examples, Hyperparameters, fit
 
@@ -22,7 +25,7 @@ SIZES = (20, 20, 20, 20, 60, 60, 180, 700, 3000, 20_000)
 NOISE = (0.1, 0.35, 0.65, 0.9)
 TRUNCATED_SHARE = 0.25  # of the noise
 DRAWN = 400  # So many good and so many bad pairs are drawn for each corpus, size and noise.
-CATALOGUE_LANGUAGES = ("de", "es", "fr", "ja", "ru", "tr", "sv", "zh")
+CATALOGUE_LANGUAGES = ("cs", "de", "es", "fr", "it", "ja", "nl", "pl", "pt", "ru", "sv", "tr", "zh")
 SEEDED_SHARE = 0.018  # of a catalogue's segments, for each time that a fault is listed
 
 
@@ -89,11 +92,12 @@ def check_trials(options) -> Iterator[tuple]:
     chance = random.Random(0)
     for language in CATALOGUE_LANGUAGES:
         whole = spoiling.catalogues(options.catalogues, review_data.FITTED_PROJECTS, language)
-        for clean in (whole, whole, whole[: len(whole) // 2], whole[-500:], whole[:100]):
+        halves = whole[: len(whole) // 2], whole[len(whole) // 2 :]
+        for clean in (whole, whole, *halves, whole[-500:], whole[:100], whole[200:230]):
             catalogue = spoiling.Catalogue(clean, language)
             catalogue.unlisted |= catalogue.listed
             faults = "memory's term", *spoiling.WORD_EDITS, "omitted", "added"
-            pairs, seeded = catalogue.seeded(faults, round(SEEDED_SHARE * len(clean)), chance)
+            pairs, seeded = catalogue.seeded(faults, ceil(SEEDED_SHARE * len(clean)), chance)
             yield language, aligned(clean), aligned(pairs), seeded
 
 
@@ -116,31 +120,48 @@ def faulty_words(clean_run, run, seeded) -> tuple[set, set]:
     return faulty
 
 
-def check_tables(clean_run, run, seeded) -> Iterator[tuple[str, list, Features, np.ndarray]]:
-    """Give each side's doubtful words with their labels: 1, 0, or -1 beside a seeded fault."""
-    known = [segment for shard in linked_shards(run) for segment in segments(*shard)]
-    tables = doubtful_words(known, Memory(known))
-    for side, faulty in enumerate(faulty_words(clean_run, run, seeded)):
-        places, features = tables[side]
+def check_tables(language: str, clean_run, run, seeded) -> Iterator[tuple]:
+    """Give the segments, a side's doubtful words, and their labels: 1, 0, or -1 beside a fault."""
+    function = function_words(run, ("en", language))
+    known = [segment for shard in linked_shards(run) for segment in segments(*shard, function)]
+    sides = doubtful_words(known, Memory(known))
+    for words, faulty in zip(sides, faulty_words(clean_run, run, seeded), strict=True):
         labels = [
-            1 if (n, known[n].sides[side][place].position) in faulty else -(n in seeded)
-            for n, place in places
+            1 if (n, known[n].sides[words.side][place].position) in faulty else -(n in seeded)
+            for n, place in words.places
         ]
-        yield gaps.FAULTS[side], places, features, np.array(labels)
+        yield known, words, np.array(labels)
 
 
 def check_networks(tables) -> ReviewNetworks:
-    examples = defaultdict(list)
-    for fault, _, features, labels in tables:
-        examples[fault].append(Examples(*features.at(labels >= 0), labels[labels >= 0]))
-    return fitted(examples, Hyperparameters(members=3, steps=12_000, noise=0.1, decay=0.1))
+    """Fit the networks without the encoder, and then those for the words that it is asked about."""
+    examples, settings = defaultdict(list), Hyperparameters(members=3, noise=0.1, decay=0.1)
+    for _, words, labels in tables:
+        rows = labels >= 0
+        examples[gaps.FAULTS[words.side]].append(Examples(*words.features.at(rows), labels[rows]))
+    alone, examples = fitted(examples, replace(settings, steps=15_000)), defaultdict(list)
+    for known, words, labels in tables:
+        fault = gaps.FAULTS[words.side]
+        rows = gaps.worth_asking(alone.log_odds(fault, words.features))
+        if len(rows := rows[labels[rows] >= 0]):
+            features = gaps.with_encoder(known, words, rows, review_data.encode_once)
+            examples[f"{fault} with encoder"].append(Examples(*features, labels[rows]))
+    asking = fitted(examples, replace(settings, steps=8000, noise=0.2))
+    return ReviewNetworks(alone.names + asking.names, alone.networks + asking.networks)
 
 
 def main() -> None:
-    options = review_data.arguments(__doc__).parse_args()
-    columns.save(filter_networks(filter_trials(options)), classifiers.FOLDER / "filter.npz")
-    tables = (table for _, *trial in check_trials(options) for table in check_tables(*trial))
-    columns.save(check_networks(tables), classifiers.FOLDER / "check.npz")
+    jobs = {
+        "filter": lambda: filter_networks(filter_trials(options)),
+        "check": lambda: check_networks(
+            [table for trial in check_trials(options) for table in check_tables(*trial)]
+        ),
+    }
+    parser = review_data.arguments(__doc__)
+    parser.add_argument("--jobs", nargs="+", choices=jobs, default=list(jobs))
+    options = parser.parse_args()
+    for job in options.jobs:
+        columns.save(jobs[job](), classifiers.FOLDER / f"{job}.npz")
 
 
 if __name__ == "__main__":

@@ -12,9 +12,7 @@ from somagent.corpus.reading import Reader
 from somagent.corpus.segments import Marked
 from somagent.corpus.tokenise import is_unspaced, tokenise
 
-BLOCK = (
-    60  # A misaligned pair gets the target of another in its block, which is often on its topic.
-)
+BLOCK = 60  # A misaligned pair gets the target of another in its block, which may share its topic.
 CHECK_FAULTS = ("listed term", "memory's term", "number", "placeholder", "tag", "omitted", "added")
 CHECK_FAULTS += ("negation",)
 # A source that changed after it was translated leaves a fault in a target that still reads well.
@@ -42,11 +40,14 @@ _UNDONE = {
 
 
 def catalogues(folder: Path, projects, language: str) -> Pairs:
-    """The translated entries of some projects' PO files, with each source once."""
+    """The translated entries of some projects' PO or MO files, with each source once."""
     locales = {"zh": ("zh_Hans", "zh_CN"), "pt": ("pt_BR",)}.get(language, (language,))
+    locales += (f"{language}_{language.upper()}",)
     pairs = {}
     for project in projects:
-        for path in sorted((folder / project).rglob("*.po")):
+        for path in sorted(folder.glob(f"{project}/**/*.po")) or sorted(
+            folder.glob(f"{project}/**/*.mo")
+        ):
             if path.parent.parent.name in locales:
                 for source, target in Reader(skip_bad=True).pairs(path):
                     if target.strip():

@@ -1,7 +1,7 @@
 """`somagent check`: the review of a translation that a localiser would do by hand."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,15 +14,18 @@ from somagent.corpus.text import Bitext
 from somagent.errors import ConfigError
 from somagent.jobs.review import gaps, mismatches, report
 from somagent.jobs.review.classifiers import shipped
+from somagent.jobs.review.encoding import OptionalEncoder
 from somagent.jobs.review.material import Material, gather, ignored_kinds, linked_shards
-from somagent.jobs.review.memory import Memory, segments
+from somagent.jobs.review.memory import Memory, Segment, segments
 from somagent.jobs.review.terminology import TermUse, term_uses
+from somagent.jobs.term_words import FunctionWords, function_words
 from somagent.methods.people.term_matching import TermList
 from somagent.runs.run import Run
 from somagent.society.aligning import Corpus, align
 from somagent.society.options import Options, PathLike
 
-KINDS = (*mismatches.KINDS, "term", "inconsistent", *gaps.FAULTS)
+_GAP_KINDS = ("inconsistent", *gaps.FAULTS)
+KINDS = (*mismatches.KINDS, "term", *_GAP_KINDS)
 _MEMORY_SHARDS = 15  # So many shards of a model, or of further text, are learned from.
 _SMALL_MEMORY = 500  # Fewer segments say little about how most words are translated.
 _PLAINLY_MORE = 2  # A term list is turned round if the sources then have so many times its terms.
@@ -100,15 +103,13 @@ def check(
     if isinstance(terms, PathLike):
         run = replace(run, sources=(*run.sources, Path(terms).absolute()))
         terms = _read_terms(Path(terms), terms_columns, terms_sheet, material, given)
-    term_list, memory = _oriented(terms or (), material, given), _memory(material)
-    if len(memory):
-        for notice in _notices(material, memory):
-            given.notify(notice)
+    term_list, seeks_gaps = _oriented(terms or (), material, given), not ignored >= {*_GAP_KINDS}
+    reviewer = _Reviewer(material, term_list, seeks_gaps, given.notify)
 
     findings, checked = [], 0
     for text, links in linked_shards(run):
         checked += int(mismatches.has_both_sides(text).sum())
-        for pair, remarks in sorted(_remarks(text, links, material, term_list, memory).items()):
+        for pair, remarks in sorted(reviewer.remarks(text, links).items()):
             place, sides = report.place_of(text, pair, name), [s.text[pair] for s in text.sides]
             findings += [
                 Finding._make([*place, *remark, *sides])
@@ -147,54 +148,76 @@ def _oriented(entries: Sequence[tuple[str, str]], material: Material, given: Opt
     return lists[0]
 
 
-def _memory(material: Material) -> Memory:
+def _memory(material: Material, function_words: FunctionWords) -> Memory:
     shards = [shard for run in material.memories for shard in linked_shards(run, _MEMORY_SHARDS)]
     shards += linked_shards(material.run)
-    return Memory(segment for shard in shards for segment in segments(*shard))
+    return Memory(segment for shard in shards for segment in segments(*shard, function_words))
 
 
-def _notices(material: Material, memory: Memory) -> Iterator[str]:
-    yield from mismatches.unchecked(material.languages)
-    if len(memory) < _SMALL_MEMORY:
-        yield (
-            f"A memory of under {_SMALL_MEMORY} segments misses most omissions, additions and "
-            "inconsistent terms. Give earlier translations with --text or --model."
-        )
+class _Reviewer:
+    """What is known of the languages, the terms and the memory, with which shards are checked."""
 
+    def __init__(
+        self, material: Material, terms: TermList, seeks_gaps: bool, notify: Callable[[str], None]
+    ) -> None:
+        self._languages, self._terms, self._seeks_gaps = material.languages, terms, seeks_gaps
+        self._function_words = function_words(material.run, material.languages)
+        self._memory = _memory(material, self._function_words)
+        self._encode = OptionalEncoder(material.languages, notify, "words")
+        if not len(self._memory):
+            return
+        for notice in mismatches.unchecked(material.languages):
+            notify(notice)
+        if seeks_gaps and len(self._memory) < _SMALL_MEMORY:
+            notify(
+                f"A memory of under {_SMALL_MEMORY} segments misses most omissions, additions and "
+                "inconsistent terms. Give earlier translations with --text or --model."
+            )
 
-def _remarks(
-    text: Bitext, links: Cells, material: Material, terms: TermList, memory: Memory
-) -> dict[int, list[_Remark]]:
-    """Return what is wrong with each pair of a shard."""
-    remarks = defaultdict(list)
-    differing = mismatches.mismatches(text, material.languages)
-    listed = ((pair, mismatch) for pair, found in differing.items() for mismatch in found)
-    for pair, mismatch in (*listed, *mismatches.inline_tag_mismatches(text)):
-        remarks[pair].append(_Remark(mismatch.kind, "", mismatch.expected, mismatch.found))
-    # All the words of a pair would be findings if it is empty or in the wrong language.
-    is_comparable = mismatches.has_both_sides(text)
-    for pair, found in differing.items():
-        is_comparable[pair] = found[0].kind in mismatches.OF_DETAIL
+    def remarks(self, text: Bitext, links: Cells) -> dict[int, list[_Remark]]:
+        """Return what is wrong with each pair of a shard."""
+        remarks = defaultdict(list)
+        differing = mismatches.mismatches(text, self._languages)
+        listed = ((pair, mismatch) for pair, found in differing.items() for mismatch in found)
+        for pair, mismatch in (*listed, *mismatches.inline_tag_mismatches(text)):
+            remarks[pair].append(_Remark(mismatch.kind, "", mismatch.expected, mismatch.found))
+        # All the words of a pair would be findings if it is empty or in the wrong language.
+        is_comparable = mismatches.has_both_sides(text)
+        for pair, found in differing.items():
+            is_comparable[pair] = found[0].kind in mismatches.OF_DETAIL
 
-    words = list(segments(text, links))
-    uses = [use for use in term_uses(text, terms, material.languages[0]) if is_comparable[use.pair]]
-    missed = [use for use in uses if use.is_missed]
-    if len(memory) < _SMALL_MEMORY:
-        translations = _aligned_anew(text, missed)
-    else:
-        translations = [
-            gaps.translation_of(words[use.pair], use.positions, memory) for use in missed
+        words = list(segments(text, links, self._function_words))
+        uses = [
+            use for use in term_uses(text, self._terms, self._languages) if is_comparable[use.pair]
         ]
-    for use, translation in zip(missed, translations, strict=True):
-        term, expected = text.source.phrase(use.pair, use.positions), " | ".join(use.translations)
-        remarks[use.pair].append(_Remark("term", term, expected, translation))
+        missed = [use for use in uses if use.is_missed]
+        for use, found_instead in zip(missed, self._translations(text, words, missed), strict=True):
+            term = text.source.phrase(use.pair, use.positions)
+            remarks[use.pair].append(
+                _Remark("term", term, " | ".join(use.translations), found_instead)
+            )
+        if not self._seeks_gaps:
+            return remarks
 
-    in_terms = {(use.pair, position) for use in uses for position in use.positions}
-    for gap in gaps.find_gaps(words, memory, shipped("check")):
-        is_listed = gap.kind != "added" and (gap.segment, gap.position) in in_terms
-        if is_comparable[gap.segment] and not is_listed and _is_new(gap, remarks[gap.segment]):
-            remarks[gap.segment].append(_Remark(gap.kind, gap.word, gap.expected, gap.found))
-    return remarks
+        in_terms = {(use.pair, position) for use in uses for position in use.positions}
+        for gap in gaps.find_gaps(words, self._memory, shipped("check"), self._encode):
+            is_listed = gap.kind != "added" and (gap.segment, gap.position) in in_terms
+            if is_comparable[gap.segment] and not is_listed and _is_new(gap, remarks[gap.segment]):
+                remarks[gap.segment].append(_Remark(gap.kind, gap.word, gap.expected, gap.found))
+        return remarks
+
+    def _translations(
+        self, text: Bitext, words: Sequence[Segment], uses: Sequence[TermUse]
+    ) -> list[str]:
+        """Return the target's content words that stand for each term."""
+        if len(self._memory) >= _SMALL_MEMORY:
+            return [gaps.translation_of(words[u.pair], u.positions, self._memory) for u in uses]
+        translations = []
+        for use, linked in zip(uses, _aligned_anew(text, uses), strict=True):
+            found = [word for word in words[use.pair].sides[1] if word.position in linked]
+            content = [word for word in found if word.is_content]
+            translations.append(" ".join(word.text for word in content or found))
+        return translations
 
 
 def _is_new(gap: gaps.Gap, remarks: Sequence[_Remark]) -> bool:
@@ -203,8 +226,8 @@ def _is_new(gap: gaps.Gap, remarks: Sequence[_Remark]) -> bool:
     return (gap.word or gap.found) not in told
 
 
-def _aligned_anew(text: Bitext, uses: Sequence[TermUse]) -> list[str]:
-    """Return the target words that stand for each term, where statistics are too few to tell.
+def _aligned_anew(text: Bitext, uses: Sequence[TermUse]) -> list[set[int]]:
+    """Return the target positions that stand for each term, where statistics are too few to tell.
 
     The pairs are aligned as any small corpus is, which is with the encoder if that can be had.
     """
@@ -213,8 +236,7 @@ def _aligned_anew(text: Bitext, uses: Sequence[TermUse]) -> list[str]:
     sides = [side.split(side.words.unspaced().tolist()) for side in text.sides]
     pairs = [(" ".join(sides[0][use.pair]), " ".join(sides[1][use.pair])) for use in uses]
     links = align(pairs, tokenized=True, links_only=True, notify=lambda _: None).links()
-    translations = []
-    for use, linked in zip(uses, links, strict=True):
-        places = sorted({j for i, j in linked if i in use.positions})
-        translations.append(text.target.phrase(use.pair, places) if places else "")
-    return translations
+    return [
+        {j for i, j in linked if i in use.positions}
+        for use, linked in zip(uses, links, strict=True)
+    ]

@@ -11,7 +11,6 @@ import numpy as np
 from somagent import output
 from somagent.corpus.columns import Flags, Floats, Ints, Keys
 from somagent.corpus.formats import xml
-from somagent.corpus.languages import Languages
 from somagent.corpus.lines import UTF_8, opened
 from somagent.corpus.segments import Marked, breaks_in, spaced
 from somagent.corpus.sources import Source
@@ -19,9 +18,11 @@ from somagent.corpus.text import Bitext, Side
 from somagent.errors import ConfigError
 from somagent.jobs.review import mismatches, relatedness, report
 from somagent.jobs.review.classifiers import shipped
+from somagent.jobs.review.encoding import OptionalEncoder
 from somagent.jobs.review.material import Material, gather, ignored_kinds
 from somagent.jobs.review.mismatches import Mismatch
 from somagent.jobs.review.words import pair_keys
+from somagent.methods.contextual.sentence_similarity import similarities
 from somagent.runs.run import Run
 from somagent.society.aligning import Corpus
 from somagent.society.options import Options, PathLike
@@ -29,9 +30,7 @@ from somagent.society.options import Options, PathLike
 REASONS = (*mismatches.KINDS, *relatedness.FAULTS, "duplicate")  # Each of these can be ignored.
 REJECTS_HEADER = ("file", "id", "reason", "detail", "score", "source", "target")
 THRESHOLD = 0.3  # It is below a half, so that a pair stays where the evidence is about even.
-MOST_ASKED = (
-    2000  # The encoder reads so many pairs in about a tenth of `fast`'s time for a million.
-)
+MOST_ASKED = 2000  # The encoder reads so many in about a tenth of `fast`'s time for a million.
 _SURE = 0.95  # A pair that is kept with a lower probability is marked as unsure.
 _LONGEST_NEGATED = 14  # A sentence of more tokens is too often negated by rewording.
 
@@ -217,28 +216,13 @@ def _duplicates(keys: Keys, kept: Ints) -> dict[int, _Reason]:
 
 def _encoder(material: Material, notify: Callable[[str], None]) -> relatedness.Similarity:
     """Return a function that asks the encoder about pairs, or says why it cannot."""
+    encode = OptionalEncoder(material.languages, notify, "pairs")
 
     def similarity(pairs: Ints) -> dict[str, Floats] | None:
-        from somagent.methods.contextual import sentence_similarity
-
-        try:
-            _require_known(material.languages, sentence_similarity.LANGUAGES)
-            encoded = sentence_similarity.encode(relatedness.sentences_of(material.run, pairs))
-        except ConfigError as error:
-            notify(f"The doubtful pairs were judged without the encoder, and less surely. {error}")
-            return None
-        return sentence_similarity.similarities(encoded[::2], encoded[1::2])
+        encoded = encode(relatedness.sentences_of(material.run, pairs))
+        return similarities(encoded[::2], encoded[1::2]) if encoded else None
 
     return similarity
-
-
-def _require_known(languages: Languages, known: Collection[str]) -> None:
-    """Refuse languages in which the encoder would take translations for unrelated text."""
-    for language in languages:
-        if language is None:
-            raise ConfigError("It is asked only once both languages are known.")
-        if language not in known:
-            raise ConfigError(f"It does not know the language '{language}'.")
 
 
 def _texts(side: Side) -> Sequence[str]:

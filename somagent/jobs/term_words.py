@@ -11,6 +11,7 @@ import regex
 from somagent.blackboard import topics
 from somagent.corpus.code_tokens import code_tokens
 from somagent.corpus.columns import Flags, Keys
+from somagent.corpus.languages import Languages
 from somagent.corpus.text import Side, fold
 from somagent.methods.kernels.keys import name_keys, string_keys, token_keys
 from somagent.methods.kernels.shapes import shapes
@@ -37,10 +38,10 @@ class FunctionWords(NamedTuple):
     target: Keys
 
 
-def function_words(run: Run) -> FunctionWords:
+def function_words(run: Run, languages: Languages | None = None) -> FunctionWords:
     """Take each side's function words from spaCy's stop words, or else guess them from the text."""
     found = []
-    for side, named in enumerate(run.summary.languages):
+    for side, named in enumerate(languages or run.summary.languages):
         listed = _stop_words(named or run.summary.identified[side])
         found.append(listed or _guessed(view.text.sides[side] for view in run.views()))
     source, target = found

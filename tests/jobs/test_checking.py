@@ -33,7 +33,7 @@ def test_the_memory_shows_terms_omissions_and_additions(write, tmp_path):
     new = [
         ("Open new folder", "Neue Mappe öffnen"),
         ("Delete hidden message", "Nachricht löschen"),
-        ("Print new table", "Neue versteckte Tabelle drucken"),
+        ("Print table", "Versteckte Tabelle drucken"),
         ("Send last page", "Letzte Webseite senden"),
         ("Save next page", "Nächste Blatt speichern"),
     ]
@@ -42,7 +42,7 @@ def test_the_memory_shows_terms_omissions_and_additions(write, tmp_path):
         assert remarks(new, terms=TERMS, **memory) == [
             ("1", "inconsistent", "folder", "Ordner", "Mappe"),
             ("2", "omitted", "hidden", "Versteckte", ""),
-            ("3", "added", "", "", "versteckte"),
+            ("3", "added", "", "", "Versteckte"),
             ("5", "term", "page", "Seite", "Blatt"),
         ]
 

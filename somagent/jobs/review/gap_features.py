@@ -54,8 +54,9 @@ class KnownSide(NamedTuple):
 
 
 class DoubtfulWords(NamedTuple):
-    """The words of one side that lack their usual translation, or have to share it."""
+    """The content words of one side that lack their usual translation, or have to share it."""
 
+    side: int
     places: list[tuple[int, int]]  # each one's segment, and its place among the words there
     features: Features
 
@@ -74,7 +75,9 @@ def doubtful_words(segments: Sequence[Segment], memory: Memory) -> list[Doubtful
             found[0][number, place] = row | _fit_of_translation(source, place, stem, target, joins)
         for place, row in _describe_side(target, source, -usual_ratio, len(memory)):
             found[1][number, place] = row | _fit_of_word(place, joins)
-    return [DoubtfulWords(list(side), _table(list(side.values()))) for side in found]
+    return [
+        DoubtfulWords(n, list(rows), _table(list(rows.values()))) for n, rows in enumerate(found)
+    ]
 
 
 def _table(rows: Sequence[Row]) -> Features:
@@ -115,7 +118,7 @@ def _describe_side(
     }
     for place, (word, support) in enumerate(zip(side.words, side.supports, strict=True)):
         shortfall = repeats[word.stem] - len(support.partners)
-        if support.has_usual and shortfall <= 0 and side.links[place]:
+        if not word.is_content or (support.has_usual and shortfall <= 0 and side.links[place]):
             continue
         row = {
             "repeats": min(repeats[word.stem] - 1, _MOST_REPEATS),
@@ -146,6 +149,11 @@ def _describe_whole(side: KnownSide) -> Row:
         "spare letters": log1p(spare_letters / _letters(side.words) * len(side.words)),
         "all surprise": log1p(sum(surprises)),
         "most surprise": max(surprises, default=0),
+        "spare content": log1p(
+            sum(
+                spare for word, spare in zip(side.words, side.spare, strict=True) if word.is_content
+            )
+        ),
         "unlinked": log1p(sum(not links for links in side.links)),
     }
 
@@ -166,6 +174,7 @@ def _describe_word(side: KnownSide, place: int) -> Row:
         "has usual": support.has_usual,
         "likeness": support.likeness,
         "linked": bool(side.links[place]),
+        "content words": log(sum(word.is_content for word in side.words)),
         "spare neighbour": max(neighbours, default=0),
         "supported in phrase": log1p(max(h.supported for h in phrases)),
         "unsupported in phrase": log1p(max(h.segments - h.supported for h in phrases)),
@@ -187,6 +196,7 @@ def _describe_rivals(side: KnownSide, place: int, other: KnownSide) -> Row:
     return {
         "spare nearby": max((other.spare[t] for t in side.near(place, other, NEAR)), default=0),
         "linked to spare": max((other.spare[there] for there in linked), default=0),
+        "linked to content": any(other.words[there].is_content for there in linked),
         "linked to unseen": any(not other.habits[there].segments for there in linked),
         "linked alone": any(len(other.links[there]) == 1 for there in linked),
         "partner's strength": max((other.supports[there].strength for there in linked), default=0),

@@ -1,11 +1,13 @@
 """The placeholders and tags that one side of a pair has and the other lacks."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
 from somagent.corpus.code import TAG_KINDS, Code, twins
 from somagent.corpus.segments import Tag
 
+_ADDRESS = re.compile(r"(?i)\s(?:href|src)\s*=")
 _DATE_FIELDS = frozenset(f"%{letter}" for letter in "YyBbHIM")  # Only strftime has these.
 _REMARKS = ("mrk", "sm", "em")  # These XLIFF tags annotate a text, and need no counterpart.
 _LITERAL_PER_CENT = "%%"  # It takes no argument, and a translation may spell it as a word.
@@ -49,15 +51,24 @@ def _unused(placeholders: Sequence[Code], others: Sequence[Code]) -> list[Code]:
 
 
 def differing_html(source: Sequence[Code], target: Sequence[Code]) -> tuple[list[str], list[str]]:
-    """Return each side's HTML tags that have no twin. Attributes may differ, as titles do."""
+    """Return each side's HTML tags that have no twin.
+
+    Attributes may differ, as titles and addresses do, but a link or an image must keep its address.
+    """
     tags = [[code for code in side if code.kind in TAG_KINDS] for side in (source, target)]
-    pairs = twins(*tags)
+    pairs = [
+        (i, j) for i, j in twins(*tags) if _has_address(tags[0][i]) == _has_address(tags[1][j])
+    ]
     paired = {i for i, _ in pairs}, {j for _, j in pairs}
     lost, added = (
         [code.text for number, code in enumerate(side) if number not in numbers]
         for side, numbers in zip(tags, paired, strict=True)
     )
     return lost, added
+
+
+def _has_address(tag: Code) -> bool:
+    return bool(_ADDRESS.search(tag.text))
 
 
 def differing_inline_tags(

@@ -10,11 +10,13 @@ from anyascii import anyascii
 from rapidfuzz.distance import LCSseq
 from rapidfuzz.process import cdist
 
+from somagent.corpus.columns import Keys
 from somagent.corpus.links import Cells, Link
 from somagent.corpus.text import Bitext, Side
 from somagent.corpus.tokenise import is_unspaced
 from somagent.jobs.review.sequences import BREAK, Joins, WordSequences
 from somagent.jobs.review.words import kinds_of
+from somagent.jobs.term_words import FunctionWords, is_function_word
 from somagent.methods.people.term_matching import comparable
 
 _STEM_LETTERS = 5
@@ -31,6 +33,7 @@ class Word(NamedTuple):
     form: str  # without case and accents
     stem: str
     position: int  # among the tokens of its sentence
+    is_content: bool  # as opposed to a function word
 
 
 class Segment(NamedTuple):
@@ -67,9 +70,10 @@ class Habit(NamedTuple):
     linked: int  # and it has a link in so many.
 
 
-def segments(text: Bitext, links: Cells) -> Iterator[Segment]:
+def segments(text: Bitext, links: Cells, function_words: FunctionWords) -> Iterator[Segment]:
     """Give each pair of a shard as its words."""
-    for pair, (source, target) in enumerate(zip(*map(_words, text.sides), strict=True)):
+    sides = map(_words, text.sides, function_words)
+    for pair, (source, target) in enumerate(zip(*sides, strict=True)):
         rows, columns = ({w.position: n for n, w in enumerate(side)} for side in (source, target))
         between = [
             (rows[i], columns[j]) for i, j in links.links(pair) if i in rows and j in columns
@@ -77,12 +81,13 @@ def segments(text: Bitext, links: Cells) -> Iterator[Segment]:
         yield Segment((source, target), between)
 
 
-def _words(side: Side) -> Iterator[list[Word]]:
+def _words(side: Side, function_words: Keys) -> Iterator[list[Word]]:
     is_word, names = kinds_of(side.words).is_word.tolist(), side.words.names
     forms = list(map(comparable, names))
-    for ids in side.split(side.words.ids.tolist()):
+    is_content = side.split((~is_function_word(side, function_words)).tolist())
+    for ids, flags in zip(side.split(side.words.ids.tolist()), is_content, strict=True):
         yield [
-            Word(names[id], forms[id], forms[id][:_STEM_LETTERS], position)
+            Word(names[id], forms[id], forms[id][:_STEM_LETTERS], position, flags[position])
             for position, id in enumerate(ids)
             if is_word[id]
         ]

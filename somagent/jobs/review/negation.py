@@ -12,6 +12,7 @@ import regex
 from somagent.corpus.languages import Languages
 
 _QUESTION_MARKS = ("?", "？", "؟")
+_SENTENCE_BREAK = regex.compile(r"(?<=\w\w[.!?؟])\s+(?=[^\p{Ll}\d\s])|(?<=[。！？])(?=\w)")
 _UNSPACED = ("ja", "zh")  # A tokeniser may have put spaces into these.
 _ROMANCE_PREFIX = (
     r"i[nmlr]\w+(?:bles?|bil[ei]|ve(?:l|is)|lid\w+|[cte]t[oae]\w?|let\w+|iv\w+|ad[oa]s?|ent\w*)"
@@ -27,7 +28,8 @@ _BY_WORDS = {
         r"not(?! only| just| least| to mention)(?<!or not)|\w*n['’]t|cannot|never"
         r"|no(?=\s+\p{L})(?! (?:more|less|fewer|later) than| doubt| matter)",
         r"no|not|none|nothing|no(?:body|where|r|n\w*)|neither|without|cant|dont|\w+less(?:ly|ness)?"
-        r"|un(?!der|i[tovqf]|ix)\w{3,}|i[nmlr]\w+(?:bl[ey]|[ae]nt|lid|ect|ete|ive|ate|gal|lar|ure)"
+        r"|un(?!der|i[tovqf]|ix|til)\w{3,}|(?!in(?:spe|je|te|den|cre|sta|dic|iti)|imp(?:or|le))"
+        r"i[nmlr]\w+(?:bl[ey]|[ae]nt|lid|ect|ete|ive|ate|gal|lar|ure)"
         r"(?:ly)?|dis(?!pl|tr|k|cu|c\b)\w+|mis\w+|fail\w*|error\w*|lack\w*|den(?:y|ie[sd])|refus\w+"
         r"|forbid\w*|prohibit\w*|reject\w*|prevent\w*|avoid\w*|ignor\w+|skip\w*|omit\w*|suppress\w*"
         r"|only|just|hardly|barely|scarcely|rarely|few|little|bad\w*|wrong\w*|false|empty|except"
@@ -62,7 +64,8 @@ _BY_WORDS = {
         r"|vietat\w|evit\w+|illegal\w|neg\w+|fuori|ignor\w+|priv[oaie]|meno|sbagliat\w|assen\w+",
     ),
     "fr": (
-        r"pas(?! seulement)(?<!ou pas)(?<!(?:un|le|de|du|ce|premiers?) pas)|jamais|aucune?",
+        r"pas(?! seulement)(?<!ou pas)(?<!(?:un|le|de|du|ce|premiers?) pas)|jamais|aucune?"
+        r"|ne (?:peu[xt]|peuvent|pourr\w+|saurai\w+)(?!.{0,40} qu[e'’])|n(?:e |['’])\w+ plus",
         rf"ne|n(?=\s?['’])|pas|non|ni|rien|nul\w*|sans|guère|{_ROMANCE_PREFIX}|in(?:connu|attendu"
         r"|défini|util|chang|actif|correct|complet|exist|suffis|terdi)\w*|dés(?!ir|ig|or)\w+|échec"
         r"|échou\w+|manqu\w+|err\w+|seul\w*|uniquement|peu|mal|mauvais\w*|vides?|évit\w+|illéga\w+"
@@ -80,7 +83,7 @@ _BY_WORDS = {
         r"|sakna\w+|miss\w+|\w+lös\w?|bara|endast|knappast|tom\w*|förbjud\w+|inaktiv\w*|undvik\w*",
     ),
     "pl": (
-        r"nie(?! tylko)|nigdy",
+        r"nie(?! tylko)|nigdy|brak",
         r"nie\w*|bez\w*|brak\w*|żad\w+|nic|nikt|ani|bł[ąę]d\w*|tylko|poza",
     ),
     "cs": (
@@ -88,7 +91,7 @@ _BY_WORDS = {
         r"ne(?!bo\b|j(?!s|d|e)|ž\b)\w*|bez\w*|nic|nikd\w+|ani\w?|chyb\w+|selh\w+|jen|pouze|zakáz\w+",
     ),
     "ru": (
-        r"не(?! только| менее| более)|нет|нельзя|никогда",
+        r"не(?! только| менее| более)|нет|нельзя|невозможно|никогда",
         r"не(?!го\b|[её]\b|му\b|й\b|сколь|котор|обходим)\w*|ни(?!х\b|ми?\b|[жз])\w*|бе[зс]\w*"
         r"|отсутств\w+|ошиб\w+|сбо[йяе]|запре[тщ]\w*|только|лишь|пуст\w+|отка[зж]\w*|вне|мало|вряд",
     ),
@@ -146,7 +149,7 @@ _BY_CHARACTERS = {
         r"ませ|な[いかくけしき]|[ずぬ無不非未否禁外]|いいえ|失敗|エラー|のみ|だけ|欠|誤|違|拒|異|除|空|まい",
     ),
     "zh": (
-        r"不(?:能|是|会|會|可|要|存在|支持|允许|允許)|[没沒]有|[无無]法",
+        r"不(?:能|是|会|會|可|要|存在|支持|允许|允許|再|得|包[含括])|[没沒]有|[无無]法",
         r"[不没沒无無未非否别別勿莫禁缺拒难難免]|失[败敗]|[错錯][误誤]|[只仅僅才空]",
     ),
     "ko": (
@@ -188,10 +191,19 @@ def lone_negation(source: str, target: str, languages: Languages) -> tuple[str, 
     """Return the negating word of each side, if only one side has any.
 
     It returns None too if the negation of either language is unknown, and for a question, which
-    asks much the same with a negation as without.
+    asks much the same with a negation as without. Sides with equally many sentences are compared
+    sentence by sentence.
     """
     if not all(map(knows_negation, languages)):
         return None
+    sources, targets = map(_SENTENCE_BREAK.split, (source, target))
+    if len(sources) != len(targets):
+        sources, targets = [source], [target]
+    found = (_lone_in_sentence(*sides, languages) for sides in zip(sources, targets, strict=True))
+    return next(filter(None, found), None)
+
+
+def _lone_in_sentence(source: str, target: str, languages: Languages) -> tuple[str, str] | None:
     if source.rstrip().endswith(_QUESTION_MARKS):
         return None
     source, target = (

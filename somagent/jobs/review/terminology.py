@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance.LCSseq import similarity
 
+from somagent.corpus.languages import Languages
 from somagent.corpus.text import Bitext, Side, fold
 from somagent.corpus.tokenise import is_unspaced, split_word
 from somagent.jobs.review.words import without_code
@@ -29,20 +30,21 @@ class TermUse(NamedTuple):
     is_missed: bool  # whether the target has none of them
 
 
-def term_uses(text: Bitext, terms: TermList, language: str | None) -> Iterator[TermUse]:
-    """Find the terms of a shard whose source is in `language`.
-
-    A term inside a longer one follows that one's translation.
-    """
+def term_uses(text: Bitext, terms: TermList, languages: Languages) -> Iterator[TermUse]:
+    """Find the terms of a shard. One inside a longer one follows that one's translation."""
     for pair, found in enumerate(terms.in_source(text.source)):
         places = [
             (term, occurrence.positions)
             for term, occurrences in found.items()
             for occurrence in occurrences
-            if _is_the_term(term, occurrence, text.source, pair, language)
+            if _is_the_term(term, occurrence, text.source, pair, languages[0])
         ]
         words = list(map(comparable, without_code(text.target, pair))) if places else []
-        met = [p for term, p in places if any(_has(words, t) for t in terms.translations[term])]
+        met = [
+            positions
+            for term, positions in places
+            if any(_has(words, wanted, languages[1]) for wanted in terms.translations[term])
+        ]
         for term, positions in places:
             if not any(_is_inside(positions, other) for _, other in places):
                 yield TermUse(pair, positions, terms.translations[term], positions not in met)
@@ -85,13 +87,21 @@ def _split(term: str) -> list[str]:
     return [token for word in term.split() for token in split_word(word)]
 
 
-def _has(words: Sequence[str], translation: str) -> bool:
+def _has(words: Sequence[str], translation: str, language: str | None) -> bool:
     """Tell whether a sentence has each word of a translation, inflected or inside a compound."""
     if any(map(is_unspaced, translation)):
         return "".join(comparable(translation).split()) in "".join(words)
     wanted = [part for word in _split(comparable(translation)) for part in word.split("-")]
     needed = [word for word in wanted if len(word) >= _SHORTEST_WORD] or wanted
-    return all(any(_is_form_of(word, part) for word in words) for part in needed)
+    return all(
+        any(_is_form_of(word, part) or _has_stem_of(word, part, language) for word in words)
+        for part in needed
+    )
+
+
+def _has_stem_of(word: str, base: str, language: str | None) -> bool:
+    stem = _stemmer(language)
+    return stem is not None and len(stem(base)) > _LEAST_ROOT and word.startswith(stem(base))
 
 
 def _is_form_of(word: str, base: str) -> bool:

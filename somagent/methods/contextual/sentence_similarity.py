@@ -25,6 +25,7 @@ _MOST_SUBWORDS = 126  # It was taught on no longer texts.
 _LONGEST_RUN = 20  # So many characters without a space stay within the subwords of one token.
 _NO_TEXT = "."  # This stands for a sentence without tokens.
 _LEAST_SPREAD = 0.05  # Cosines with unrelated sentences vary by at least this much.
+_LEAST_WEIGHT = 0.01  # A word that moves its sentence's vector less than this is mostly noise.
 
 
 class EncodedSentence(NamedTuple):
@@ -99,3 +100,35 @@ def _match(source: Floats, target: Floats) -> list[float]:
     is_mutual = (cosines == cosines.max(axis=0)) & (cosines == cosines.max(axis=1, keepdims=True))
     mutual = 2 * float(cosines[is_mutual].sum()) / sum(cosines.shape)
     return [*best, *(side - float(cosines.mean()) for side in best), mutual]
+
+
+def word_similarities(
+    whole: EncodedSentence, without: EncodedSentence, other: EncodedSentence
+) -> dict[str, float]:
+    """Measure how far the `other` side has the meaning of one word of a `whole` sentence.
+
+    The word is known by what the sentence lacks `without` it.
+    """
+    meaning = whole.whole - without.whole
+    weight = max(float(meaning @ meaning), _LEAST_WEIGHT)
+    cosine = float(whole.whole @ other.whole)
+    by_novelty = (whole.subwords @ without.subwords.T).max(axis=1).argsort()
+    of_word = by_novelty[: max(len(whole.subwords) - len(without.subwords), 1)]
+    cosines = whole.subwords @ other.subwords.T
+    best, best_there = cosines.max(axis=1), cosines.max(axis=0)
+    shortfall = best_there[cosines.argmax(axis=1)] - best  # This is zero for a mutual choice.
+    gain = float(without.whole @ other.whole) - cosine
+    return {
+        "cosine": cosine,
+        "word's weight": weight**0.5,
+        "gain without word": float(np.arcsinh(gain / _LEAST_WEIGHT)),
+        "meaning kept": float(np.clip(meaning @ (other.whole - without.whole) / weight, -1, 2)),
+        "word's mean match": float(best[of_word].mean()),
+        "word's best match": float(best[of_word].max()),
+        "word's peak": float(best[of_word].mean() - cosines[of_word].mean()),
+        "word's mean shortfall": float(shortfall[of_word].mean()),
+        "word's least shortfall": float(shortfall[of_word].min()),
+        "mean match": float(best.mean()),
+        "mean match@other": float(best_there.mean()),
+        "least match@other": float(best_there.min()),
+    }

@@ -42,6 +42,8 @@ def found(language, source, target):
         ("es", "Don't you want tea?", "¿Quieres té?"),
         ("de", "Use --no-cache here.", "Verwenden Sie hier --no-cache."),
         ("ja", "The value must be positive.", "値は正でなければなりません。"),
+        ("fr", "This cannot be undone.", "Cela ne peut être annulé."),
+        ("fr", "It is no longer used.", "Il n'est plus utilisé."),
         ("de", "Google Drive", "Google Drive"),
     ],
 )  # fmt: skip
@@ -61,6 +63,9 @@ def test_what_translators_rightly_change_is_no_mismatch(language, source, target
         ("de", "Move {} to {}", "Verschiebe {}", ("placeholder", "{}", "")),
         ("de", '<a href="%(url)s">Help</a>', '<a href="">Hilfe</a>', ("placeholder", "%(url)s", "")),
         ("de", "A <b>new</b> page", "Eine <b>neue Seite", ("tag", "</b>", "")),
+        ("de", '<a href="/a">Help</a>', '<a ref="/a">Hilfe</a>', ("tag", '<a href="/a">', '<a ref="/a">')),
+        ("de", "It is not saved. Go on?", "Es ist gespeichert. Weiter?", ("negation", "not", "")),
+        ("de", "It is not new. Do not use it.", "Es ist nicht neu. Nutze es.", ("negation", "not", "")),
         ("es", "You can't undo this.", "Puedes cambiar esto.", ("negation", "can't", "")),
         ("de", "Error: it was not saved.", "Fehler: Es wurde gespeichert.", ("negation", "not", "")),
         ("ja", "It cannot be saved.", "保存できます。", ("negation", "cannot", "")),
