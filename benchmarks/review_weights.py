@@ -12,7 +12,7 @@ import somagent
 from benchmarks import review_data, spoiling
 from somagent.corpus import columns
 from somagent.jobs.review import classifiers, gaps, relatedness
-from somagent.jobs.review.classifiers import ReviewNetworks
+from somagent.jobs.review.classifiers import Features, ReviewNetworks
 from somagent.jobs.review.gap_features import doubtful_words
 from somagent.jobs.review.material import linked_shards
 from somagent.jobs.review.memory import Memory, segments
@@ -59,7 +59,9 @@ def filter_trials(options) -> Iterator[tuple]:
                 pairs, faults = noisy(clean[first : first + size], share, chance)
                 run = aligned(pairs)
                 sentences = relatedness.sentences_of(run, np.arange(min(len(run), ENCODED)))
-                yield (name, *languages), relatedness.describe(run, ()), faults, sentences
+                describe = relatedness.describer(run, ())
+                features = Features.join([describe(*shard) for shard in linked_shards(run)])
+                yield (name, *languages), features, faults, sentences
 
 
 def similarities(sentences):

@@ -13,6 +13,7 @@ import numpy as np
 
 from somagent.corpus.columns import Floats, Ints
 from somagent.corpus.languages import Languages
+from somagent.corpus.text import fold
 from somagent.errors import InputError
 
 _PASSAGE = 200  # characters that are identified together
@@ -172,7 +173,7 @@ def identifiable() -> list[str]:
 
 
 def log_likelihoods(words: Sequence[str]) -> Floats:
-    """The log likelihood of each word, between spaces, in each of the `identifiable` languages.
+    """The log likelihood of each folded word, between spaces, in each `identifiable` language.
 
     The identifier is naive Bayes over byte n-grams, which an automaton finds. Its own loop takes
     one text at a time, so here the automaton reads all the words at once, byte by byte.
@@ -180,7 +181,8 @@ def log_likelihoods(words: Sequence[str]) -> Floats:
     from scipy import sparse
 
     moves, by_state = _automaton()
-    texts = np.array([f" {word} ".encode() for word in words], f"S{_WORD_BYTES}")
+    lines = fold(" {} ".format(" \n ".join(words))).encode().split(b"\n")
+    texts = np.array(lines[: len(words)], f"S{_WORD_BYTES}")
     letters = texts.view(np.uint8).reshape(len(words), _WORD_BYTES)
     states = np.zeros(letters.shape, np.int32)
     state = np.zeros(len(words), np.int32)

@@ -11,7 +11,6 @@ from somagent.corpus.languages import Languages
 from somagent.corpus.lines import UTF_8, suffix_of
 from somagent.errors import ConfigError
 
-_ONE_LINE = str.maketrans("\n\r", "  ")
 _COLUMN_WIDTHS = (70, 70, 20)  # in characters: source, target, id
 _BILINGUAL_SUFFIXES = (".tmx", ".xlsx", ".csv", ".tsv")
 _READ_ONLY_SUFFIXES = (".po", ".xlf", ".xliff", ".sdlxliff", ".mxliff", ".mqxliff", ".jsonl")
@@ -80,4 +79,4 @@ def _table(pairs: Iterable[tuple[str, str]], languages: Languages) -> list[Seque
 
 
 def _lines(texts: Iterable[str]) -> Iterator[bytes]:
-    return ((text.translate(_ONE_LINE) + "\n").encode() for text in texts)
+    return ((text.replace("\n", " ").replace("\r", " ") + "\n").encode() for text in texts)

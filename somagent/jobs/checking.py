@@ -163,7 +163,7 @@ class _Reviewer:
         self._languages, self._terms, self._seeks_gaps = material.languages, terms, seeks_gaps
         self._function_words = function_words(material.run, material.languages)
         self._memory = _memory(material, self._function_words)
-        self._encode = OptionalEncoder(material.languages, notify, "words")
+        self._encode = OptionalEncoder(material, notify, "words")
         if not len(self._memory):
             return
         for notice in mismatches.unchecked(material.languages):

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from somagent import output
+from somagent.blackboard import topics
 from somagent.corpus.columns import Flags, Floats, Ints, Keys
 from somagent.corpus.formats import xml
 from somagent.corpus.lines import UTF_8, opened
@@ -17,10 +18,9 @@ from somagent.corpus.sources import Source
 from somagent.corpus.text import Bitext, Side
 from somagent.errors import ConfigError
 from somagent.jobs.review import mismatches, relatedness, report
-from somagent.jobs.review.classifiers import shipped
+from somagent.jobs.review.classifiers import Features, shipped
 from somagent.jobs.review.encoding import OptionalEncoder
 from somagent.jobs.review.material import Material, gather, ignored_kinds
-from somagent.jobs.review.mismatches import Mismatch
 from somagent.jobs.review.words import pair_keys
 from somagent.methods.contextual.sentence_similarity import similarities
 from somagent.runs.run import Run
@@ -32,7 +32,6 @@ REJECTS_HEADER = ("file", "id", "reason", "detail", "score", "source", "target")
 THRESHOLD = 0.3  # It is below a half, so that a pair stays where the evidence is about even.
 MOST_ASKED = 2000  # The encoder reads so many in about a tenth of `fast`'s time for a million.
 _SURE = 0.95  # A pair that is kept with a lower probability is marked as unsure.
-_LONGEST_NEGATED = 14  # A sentence of more tokens is too often negated by rewording.
 
 
 class ScoredPair(NamedTuple):
@@ -51,6 +50,15 @@ class ScoredPair(NamedTuple):
 class _Reason(NamedTuple):
     fault: str
     detail: str = ""
+
+
+class _Inspected(NamedTuple):
+    """What is known of some pairs before the encoder is asked."""
+
+    reasons: dict[int, _Reason]  # the faults that pairs show by themselves
+    is_copy: Flags
+    keys: Keys  # Duplicates have the same key.
+    features: Features
 
 
 @dataclass(frozen=True)
@@ -151,10 +159,10 @@ def filter_pairs(
     for notice in mismatches.unchecked(material.languages):
         notify(notice)
 
-    reasons, is_copy, keys = _inspect(material, ignored)
+    reasons, is_copy, keys, features = _inspect(material, ignored)
     passes = _all_but(reasons, len(run))
     chances, asked = relatedness.probabilities(
-        relatedness.describe(run, material.memories),
+        features,
         passes,
         shipped("filter"),
         _encoder(material, notify),
@@ -178,27 +186,29 @@ def _all_but(numbers: Collection[int], size: int) -> Flags:
     return flags
 
 
-def _inspect(material: Material, ignored: set[str]) -> tuple[dict[int, _Reason], Flags, Keys]:
-    """Return the faults that pairs show by themselves, which pairs are copies, and their keys."""
-    reasons, is_copy, keys, first = {}, [], [], 0
-    for view in material.run.views():
+def _inspect(material: Material, ignored: set[str]) -> _Inspected:
+    """Inspect all the shards, on all cores."""
+    run, describe = material.run, relatedness.describer(material.run, material.memories)
+
+    def inspect(shard: int) -> _Inspected:
+        view, first = run.board.view(shard), run.summary.shard_starts[shard]
         text = view.text
-        for pair in np.flatnonzero(~mismatches.has_both_sides(text)).tolist():
-            reasons[first + pair] = _Reason("empty")
-        for pair, found in mismatches.mismatches(
-            text, material.languages, _LONGEST_NEGATED
-        ).items():
-            if grave := [m for m in found if m.kind not in ignored and _is_grave(m)]:
-                reasons[first + pair] = _Reason(grave[0].kind, grave[0].detail)
-        is_copy.append(mismatches.is_copy(text))
-        keys.append(pair_keys(text))
-        first += len(text)
-    return reasons, np.concatenate(is_copy), np.concatenate(keys)
+        empty = np.flatnonzero(~mismatches.has_both_sides(text)).tolist()
+        reasons = {first + pair: _Reason("empty") for pair in empty}
+        for pair, found in mismatches.mismatches(text, material.languages, plain_only=True).items():
+            if heeded := [mismatch for mismatch in found if mismatch.kind not in ignored]:
+                reasons[first + pair] = _Reason(heeded[0].kind, heeded[0].detail)
+        features = describe(text, view[topics.LINKS].links)
+        return _Inspected(reasons, mismatches.is_copy(text), pair_keys(text), features)
 
-
-def _is_grave(mismatch: Mismatch) -> bool:
-    """A number on one side alone is often a gloss, a conversion or spelled out."""
-    return mismatch.kind != "number" or bool(mismatch.expected and mismatch.found)
+    with material.workers() as workers:
+        shards = list(workers.map("filtering", inspect, range(len(run.board.shards))))
+    return _Inspected(
+        {number: reason for shard in shards for number, reason in shard.reasons.items()},
+        np.concatenate([shard.is_copy for shard in shards]),
+        np.concatenate([shard.keys for shard in shards]),
+        Features.join([shard.features for shard in shards]),
+    )
 
 
 def _duplicates(keys: Keys, kept: Ints) -> dict[int, _Reason]:
@@ -216,7 +226,7 @@ def _duplicates(keys: Keys, kept: Ints) -> dict[int, _Reason]:
 
 def _encoder(material: Material, notify: Callable[[str], None]) -> relatedness.Similarity:
     """Return a function that asks the encoder about pairs, or says why it cannot."""
-    encode = OptionalEncoder(material.languages, notify, "pairs")
+    encode = OptionalEncoder(material, notify, "pairs")
 
     def similarity(pairs: Ints) -> dict[str, Floats] | None:
         encoded = encode(relatedness.sentences_of(material.run, pairs))

@@ -10,12 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from somagent.corpus.columns import Flags, Floats, Ints, Keys, gather_runs, lengths_of, starts_of
+from somagent.corpus.columns import Flags, Floats, Ints, Keys, lengths_of, starts_of
+from somagent.corpus.compiled import in_place_kernel
 from somagent.corpus.links import Cells
 from somagent.corpus.text import Bitext, Side
 from somagent.jobs.review.words import kinds_of, pair_keys
 from somagent.methods.kernels.keys import combine, name_keys
-from somagent.methods.kernels.tables import Table, Tally
+from somagent.methods.kernels.tables import Table, Tally, fetch, look_up
 
 _STEM_LETTERS = 4
 _SMOOTHING = 1.5  # This is added to a stem's occurrences, so that few links promise little.
@@ -58,7 +59,7 @@ class Association(NamedTuple):
 class StemLexicon:
     """In how many distinct pairs each stem occurs, is linked, and is linked to each other stem."""
 
-    counted: Keys  # the pairs that were counted, in ascending order
+    counted: Table  # the pairs that were counted
     occurrences: Table
     linked: Table
     links: Table  # by the sum of the two keys
@@ -73,7 +74,7 @@ class StemLexicon:
             is_new = np.zeros(len(text), np.bool_)
             is_new[np.unique(keys, return_index=True)[1]] = True
             is_new &= ~np.isin(keys, counted)
-            counted = np.sort(np.append(counted, keys[is_new]))
+            counted = np.append(counted, keys[is_new])
             is_new_link = is_new[shard.source.sentence[shard.links[0]]]
             ends = []
             for number, side in enumerate((shard.source, shard.target)):
@@ -82,13 +83,14 @@ class StemLexicon:
                 _count(linked, ends[-1])
             _count(links, ends[0] + ends[1])
         source, target = np.maximum(stems / max(len(counted), 1), 1).tolist()
-        return cls(counted, occurrences.table(), linked.table(), links.table(), (source, target))
+        pairs = Table.viewing(counted, np.ones(len(counted), np.float32))
+        return cls(pairs, occurrences.table(), linked.table(), links.table(), (source, target))
 
     def associations(self, text: Bitext, cells: Cells) -> tuple[Association, Association]:
         """Weigh the stems of both sides of a shard, whose links are the `cells`."""
         shard, is_counted = (
             _as_stems(text, cells),
-            np.isin(pair_keys(text, words_only=True), self.counted),
+            self.counted[pair_keys(text, words_only=True)] > 0,
         )
         known, counts, copies = self._known_cells(shard, is_counted)
         sides = shard.source, shard.target
@@ -126,26 +128,62 @@ class StemLexicon:
     ) -> tuple[tuple[Ints, Ints], Floats, tuple[Ints, Ints]]:
         """Return the cells whose stems other pairs link, their counts, and the cells of copies."""
         source, target = shard.source, shard.target
-        widths = lengths_of(target.starts)[source.sentence]
-        i = np.arange(len(widths), dtype=np.int32).repeat(widths)
-        j = gather_runs(target.starts, source.sentence)
-        counts = self.links[source.keys.repeat(widths) + target.keys[j]]
         link_i, link_j = shard.links
-        link_pairs = source.sentence[link_i]
-        link_cells = starts_of(widths)[link_i] + link_j - target.starts[link_pairs]
-        counts[link_cells] -= is_counted[link_pairs]
-        known = np.flatnonzero(counts > 0)
-        copies = np.flatnonzero(source.spelling.repeat(widths) == target.spelling[j])
-        copies = copies[~source.is_punctuation[i[copies]]]  # Any two sentences share a full stop.
-        return (i[known], j[known]), counts[known], (i[copies], j[copies])
+        is_counted_link = is_counted[source.sentence[link_i]]
+        cells = int(lengths_of(source.starts) @ lengths_of(target.starts)) + 1
+        known, counts = np.empty((2, cells), np.int32), np.empty(cells, np.float32)
+        counted_links = link_i[is_counted_link], link_j[is_counted_link]
+        size = _list_known(source, target, counted_links, self.links.slots, known, counts)
+        return (known[0, :size], known[1, :size]), counts[:size], _copies(source, target)
 
     def _chance(self, side: _Stems, occurrences: Floats, mean_stems: float) -> Floats:
         """Return the probability that any sentence as long as each stem's has that stem."""
-        rate = (occurrences + 1) / (len(self.counted) + _UNSEEN_PAIRS)
-        rate += (occurrences / (len(self.counted) + 1) - rate) * occurrences / (occurrences + 1)
+        rate = (occurrences + 1) / (len(self.counted.keys) + _UNSEEN_PAIRS)
+        rate += (
+            (occurrences / (len(self.counted.keys) + 1) - rate) * occurrences / (occurrences + 1)
+        )
         relative_length = lengths_of(side.starts)[side.sentence] / mean_stems
         chance: Floats = 1 - (1 - rate) ** relative_length
         return chance
+
+
+@in_place_kernel
+def _list_known(
+    source: _Stems,
+    target: _Stems,
+    counted_links: tuple[Ints, Ints],
+    slots: Ints,
+    known: Ints,
+    counts: Floats,
+) -> int:
+    """Write the cells that have a count besides their own link, and return their number.
+
+    The `counted_links` are in the order of the cells.
+    """
+    (link_i, link_j), link, size = counted_links, 0, 0
+    for i in range(len(source.keys)):
+        pair = source.sentence[i]
+        for j in range(target.starts[pair], target.starts[pair + 1]):
+            fetch(slots, source.keys[i] + target.keys[j])
+        for j in range(target.starts[pair], target.starts[pair + 1]):
+            count = look_up(slots, source.keys[i] + target.keys[j])
+            if link < len(link_i) and link_i[link] == i and link_j[link] == j:
+                count -= np.float32(1)
+                link += 1
+            known[0, size], known[1, size], counts[size] = i, j, count
+            size += count > 0
+    return size
+
+
+def _copies(source: _Stems, target: _Stems) -> tuple[Ints, Ints]:
+    """Return the cells whose stems are spelled alike. Any two sentences share punctuation."""
+    # A row counts from 1 here, since a table gives zero for a key that it lacks.
+    rows = Table.viewing(
+        combine(target.spelling, target.sentence), np.arange(1.0, len(target.keys) + 1)
+    )
+    j = rows[combine(source.spelling, source.sentence)].astype(np.int64) - 1
+    i = np.flatnonzero((j >= 0) & ~source.is_punctuation)
+    return i, j[i]
 
 
 def _count(tally: Tally, keys: Keys) -> int:
@@ -158,7 +196,8 @@ def _as_stems(text: Bitext, cells: Cells) -> _Shard:
     source_tokens, target_tokens = cells.tokens(text)
     i, j = source.of_token[source_tokens], target.of_token[target_tokens]
     width = max(len(target.keys), 1)
-    link_i, link_j = np.divmod(np.unique((i * width + j)[(i >= 0) & (j >= 0)]), width)
+    linked = np.sort((i * width + j)[(i >= 0) & (j >= 0)])
+    link_i, link_j = np.divmod(linked[np.diff(linked, prepend=-1) > 0], width)
     return _Shard(source, target, (link_i, link_j))
 
 

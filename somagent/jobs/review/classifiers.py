@@ -1,6 +1,6 @@
 """The small networks that `filter` and `check` ship. docs/model-card.md describes them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -25,6 +25,10 @@ class Features(NamedTuple):
     @classmethod
     def of(cls, by_name: Mapping[str, Array]) -> "Features":
         return cls(tuple(by_name), np.column_stack(list(by_name.values())).astype(np.float32))
+
+    @classmethod
+    def join(cls, tables: Sequence["Features"]) -> "Features":
+        return cls(tables[0].names, np.concatenate([table.rows for table in tables]))
 
     def at(self, rows: Array) -> "Features":
         return Features(self.names, self.rows[rows])

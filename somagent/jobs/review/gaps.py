@@ -109,11 +109,9 @@ def with_encoder(
     """Return the features of some doubtful words with the encoder's, if that can be used."""
     places = (words.places[row] for row in rows.tolist())
     questions = [_sentences(segments[number], words.side, place) for number, place in places]
-    distinct = list(dict.fromkeys(chain.from_iterable(questions)))
-    if (vectors := encode(distinct)) is None:
+    if (encoded := encode(list(chain.from_iterable(questions)))) is None:
         return None
-    encoded = dict(zip(distinct, vectors, strict=True))
-    answers = [word_similarities(*(encoded[text] for text in texts)) for texts in questions]
+    answers = list(map(word_similarities, encoded[::3], encoded[1::3], encoded[2::3]))
     columns = {name: np.array([answer[name] for answer in answers]) for name in answers[0]}
     return words.features.at(rows).with_columns(columns)
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from scipy import sparse
 from somagent.corpus import identification
 from somagent.corpus.columns import Flags, Floats
 from somagent.corpus.languages import Languages
-from somagent.corpus.text import Bitext, Side, fold
+from somagent.corpus.text import Bitext, Side
 from somagent.jobs.review.words import is_copied, is_word
 
 # These are differences of log likelihood, which the identifier overstates.
@@ -54,8 +55,9 @@ def _scores(text: Bitext) -> list[_Scores]:
 
 
 def _side_scores(side: Side, counted: Flags) -> _Scores:
-    by_word = identification.log_likelihoods([fold(name) for name in side.words.names])
-    by_word = np.maximum(by_word - by_word.max(axis=1, keepdims=True), -_MOST_PER_WORD)
+    by_word = identification.log_likelihoods(side.words.names)
+    by_word -= by_word.max(axis=1, keepdims=True)
+    np.maximum(by_word, -_MOST_PER_WORD, out=by_word)
     shape = len(side.text), len(side.words.names)
     occurrences = sparse.csr_array((counted.astype(np.float32), side.words.ids, side.starts), shape)
     return _Scores(occurrences @ by_word, occurrences)
@@ -135,6 +137,11 @@ def _strangeness(scores: _Scores, is_native: Flags) -> Floats:
 
 def _fit(scores: _Scores, language: str) -> Floats:
     """Return each sentence's score for a language, or for one that may be taken for it."""
-    alike = [identification.confusable(code, language) for code in identification.identifiable()]
-    best: Floats = scores.by_language[:, alike].max(axis=1)
+    best: Floats = scores.by_language[:, _alike(language)].max(axis=1)
     return best
+
+
+@cache
+def _alike(language: str) -> Flags:
+    """Flag the identifiable languages that may be taken for this one."""
+    return np.array([identification.confusable(c, language) for c in identification.identifiable()])

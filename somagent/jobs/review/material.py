@@ -1,7 +1,8 @@
 """The run that `filter` or `check` works on, and the parts of runs that show what is usual."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from somagent.corpus.text import Bitext
 from somagent.errors import ConfigError, suggest
 from somagent.jobs.review.language import usual_languages
 from somagent.runs.run import Run
+from somagent.runtime.workers import Workers
 from somagent.society.aligning import Corpus, align_with, run_of
 from somagent.society.options import Options, PathLike, paths_of
 
@@ -25,6 +27,7 @@ class Material(NamedTuple):
     run: Run
     memories: list[Run]  # the model and the further text, which are only learned from
     languages: Languages  # those that were named, or else those that the text is plainly in
+    workers: Callable[[], Workers]  # This makes a pool of the size that was asked for.
 
 
 def gather(corpus: Corpus, target: PathLike | None, options: Mapping[str, Any]) -> Material:
@@ -42,7 +45,7 @@ def gather(corpus: Corpus, target: PathLike | None, options: Mapping[str, Any]) 
     for known in (*memories, run):
         samples = (text for text, _ in linked_shards(known, FEW_SHARDS))
         languages = usual_languages(samples, languages)
-    return Material(run, memories, languages)
+    return Material(run, memories, languages, partial(Workers, given.workers, given.progress))
 
 
 def linked_shards(run: Run, most: int | None = None) -> Iterator[tuple[Bitext, Cells]]:

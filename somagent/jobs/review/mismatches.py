@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from somagent.corpus.code import find_code
-from somagent.corpus.columns import Flags
+from somagent.corpus.columns import Flags, Keys
 from somagent.corpus.languages import Languages
 from somagent.corpus.text import MAX_TOKENS, Bitext
 from somagent.jobs.review import markup
@@ -28,6 +28,7 @@ OF_DETAIL = ("placeholder", "tag", "number", "negation")  # The other kinds are 
 KINDS = ("language", "swapped", "untranslated", *OF_DETAIL)
 
 _PLURAL_ID = "/plural"  # This ends the id of a PO entry's plural, which follows its singular.
+_LONGEST_PLAIN = 14  # A sentence of more tokens is too often negated by rewording.
 _COPIED_SHARE = 0.8  # An untranslated pair has copies for more than this share of its words.
 # A copy may be a name, or a term that both languages use, unless it has so many words in lower
 # case, so many in all, or so many in a whole sentence.
@@ -47,16 +48,17 @@ class Mismatch(NamedTuple):
 
 
 def mismatches(
-    text: Bitext, languages: Languages, longest_negated: int = MAX_TOKENS
+    text: Bitext, languages: Languages, *, plain_only: bool = False
 ) -> dict[int, list[Mismatch]]:
     """Return the mismatches of each pair that has any. A pair with an empty side has none.
 
-    A pair that is swapped, untranslated or in another language gets only that mismatch. Negation
-    is checked in the sources that have at most `longest_negated` tokens.
+    A pair that is swapped, untranslated or in another language gets only that mismatch.
+    `plain_only` passes a number on one side alone, which is often a gloss or a conversion, and the
+    negation of a long sentence, which is often reworded.
     """
     found = defaultdict(list)
-    negations = _negations(text, languages, longest_negated)
-    for pair, mismatch in (*_code_and_numbers(text, languages), *negations):
+    negations = _negations(text, languages, _LONGEST_PLAIN if plain_only else MAX_TOKENS)
+    for pair, mismatch in (*_code_and_numbers(text, languages, plain_only), *negations):
         found[pair].append(mismatch)
     found |= {pair: [mismatch] for pair, mismatch in _languages(text, languages)}
     filled = has_both_sides(text)
@@ -115,30 +117,38 @@ def _untranslated(text: Bitext) -> Iterator[int]:
             yield pair
 
 
-def _code_and_numbers(text: Bitext, languages: Languages) -> Iterator[tuple[int, Mismatch]]:
-    for pair in np.flatnonzero(_may_differ(text)).tolist():
+def _code_and_numbers(
+    text: Bitext, languages: Languages, plain_only: bool
+) -> Iterator[tuple[int, Mismatch]]:
+    """Read only the pairs that may hold code, or whose tokens with digits differ. Few do either."""
+    has_sign, (source_digits, target_digits) = _signs_and_digits(text)
+    in_source, in_target = source_digits != 0, target_digits != 0
+    has_numbers = in_source & in_target if plain_only else in_source | in_target
+    numbers_differ = has_numbers & (source_digits != target_digits)
+    for pair in np.flatnonzero(has_sign | numbers_differ).tolist():
         texts = [side.text[pair] for side in text.sides]
         source, target = codes = [find_code(side) for side in texts]
-        source_prose, target_prose = map(markup.without_code, texts, codes)
-        differences = {
-            "placeholder": markup.differing_placeholders(source, target, _of_plural(text, pair)),
-            "tag": markup.differing_html(source, target),
-            "number": differing_numbers(source_prose, target_prose, languages),
-        }
+        differences: dict[str, tuple[list[str], list[str]]] = {}
+        if source or target:
+            optional = _of_plural(text, pair)
+            differences["placeholder"] = markup.differing_placeholders(source, target, optional)
+            differences["tag"] = markup.differing_html(source, target)
+        if numbers_differ[pair] or ((source or target) and has_numbers[pair]):
+            source_prose, target_prose = map(markup.without_code, texts, codes)
+            differences["number"] = differing_numbers(source_prose, target_prose, languages)
         for kind, (lost, added) in differences.items():
-            if lost or added:
+            if (lost and added) if plain_only and kind == "number" else (lost or added):
                 yield pair, _listing(kind, lost, added)
 
 
-def _may_differ(text: Bitext) -> Flags:
-    """Flag the pairs that may hold code, or whose tokens with digits differ. Most do neither."""
+def _signs_and_digits(text: Bitext) -> tuple[Flags, list[Keys]]:
+    """Flag the pairs that may hold code, and give each side a key for its tokens with digits."""
     has_code, digit_keys = np.zeros(len(text), np.bool_), []
     for side in text.sides:
         kinds, ids = kinds_of(side.words), side.words.ids
         has_code |= count_by_sentence(side, kinds.has_code_sign[ids]) > 0
         digit_keys.append(sum_by_sentence(side, token_keys(side.words) * kinds.has_digit[ids]))
-    flags: Flags = has_code | (digit_keys[0] != digit_keys[1])
-    return flags
+    return has_code, digit_keys
 
 
 def _of_plural(text: Bitext, pair: int) -> set[str]:

@@ -4,7 +4,7 @@ Each language has two patterns. The first matches what plainly negates, such as 
 matches what may carry a negation over from another language, such as "invalid" or "failed".
 """
 
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import regex
@@ -196,21 +196,25 @@ def lone_negation(source: str, target: str, languages: Languages) -> tuple[str, 
     """
     if not all(map(knows_negation, languages)):
         return None
-    sources, targets = map(_SENTENCE_BREAK.split, (source, target))
-    if len(sources) != len(targets):
-        sources, targets = [source], [target]
-    found = (_lone_in_sentence(*sides, languages) for sides in zip(sources, targets, strict=True))
-    return next(filter(None, found), None)
-
-
-def _lone_in_sentence(source: str, target: str, languages: Languages) -> tuple[str, str] | None:
-    if source.rstrip().endswith(_QUESTION_MARKS):
-        return None
+    of_source, of_target = (_patterns(str(language)) for language in languages)
     source, target = (
         text.replace(" ", "") if language in _UNSPACED else text
         for text, language in zip((source, target), languages, strict=True)
     )
-    of_source, of_target = (_patterns(str(language)) for language in languages)
+    if not (of_source.plain.search(source) or of_target.plain.search(target)):
+        return None
+    sources, targets = map(_SENTENCE_BREAK.split, (source, target))
+    if len(sources) != len(targets):
+        sources, targets = [source], [target]
+    found = map(partial(_lone_in_sentence, of_source, of_target), sources, targets)
+    return next(filter(None, found), None)
+
+
+def _lone_in_sentence(
+    of_source: _Patterns, of_target: _Patterns, source: str, target: str
+) -> tuple[str, str] | None:
+    if source.rstrip().endswith(_QUESTION_MARKS):
+        return None
     # Some of the target's possible negations translate the source's, such as "error" or "only".
     lost = _plain_word(source, of_source, target, of_target)
     if lost and _implied(target, of_target) <= _implied(source, of_source):

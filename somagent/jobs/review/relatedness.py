@@ -6,6 +6,7 @@ for each fault. The corpus's own shares of the faults are then estimated from th
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from itertools import chain, groupby
 from operator import itemgetter
 
@@ -45,13 +46,12 @@ _LEAST_ASKED = 12  # The next most doubtful pairs fill a smaller batch, to show 
 _ASKED_AT_ONCE = 250  # The shares are estimated anew after so many answers.
 
 
-def describe(run: Run, memories: Sequence[Run]) -> Features:
-    """Describe each pair of a run, by what the other pairs and those of the memories teach."""
+def describer(run: Run, memories: Sequence[Run]) -> Callable[[Bitext, Cells], Features]:
+    """Learn from a run and its memories, and return a function that describes a shard's pairs."""
     lexicon = StemLexicon.of(chain(*(linked_shards(r, _COUNTED_SHARDS) for r in (run, *memories))))
     samples = chain(*(linked_shards(r, FEW_SHARDS) for r in (run, *memories)))
     usual_ratio = _usual_length_ratio(text for text, _ in samples)
-    tables = [_describe_shard(*shard, lexicon, usual_ratio) for shard in linked_shards(run)]
-    return Features(tables[0].names, np.concatenate([table.rows for table in tables]))
+    return partial(_describe_shard, lexicon=lexicon, usual_ratio=usual_ratio)
 
 
 def _usual_length_ratio(shards: Iterable[Bitext]) -> float:
@@ -72,7 +72,7 @@ def _describe_shard(
     sides = list(map(_side_features, text.sides, lexicon.associations(text, links)))
     characters = sum(_characters(side) for side in text.sides)
     by_name: dict[str, Array] = {
-        "corpus": np.full(len(text), np.log1p(np.clip(len(lexicon.counted), *_FITTED_SIZES))),
+        "corpus": np.full(len(text), np.log1p(np.clip(len(lexicon.counted.keys), *_FITTED_SIZES))),
         "length ratio": np.minimum(abs(excess), 2),
         "length deviation": np.log1p(abs(excess) * np.sqrt(characters)),
     }

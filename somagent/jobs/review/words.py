@@ -9,17 +9,19 @@ from somagent.corpus.code import CODE_SIGNS
 from somagent.corpus.columns import Flags, Ints, Keys
 from somagent.corpus.text import Bitext, Labels, Side
 from somagent.methods.kernels.keys import combine, token_keys
+from somagent.methods.kernels.tables import Table
 
 _CODE_SIGN = regex.compile("|".join(map(regex.escape, CODE_SIGNS)))
 _WORD = regex.compile(r"['’]?\p{L}[\p{L}\p{M}'’·\-\u00ad\u200c\u200d]*")
 _DIGIT = regex.compile(r"\d")
+_SHARDS_IN_PROGRESS = 16
 
 
 class Kinds:
     """The kind of each distinct token of a side."""
 
     def __init__(self, words: Labels) -> None:
-        self.is_word: Flags = np.array([name.isalpha() for name in words.names], np.bool_)
+        self.is_word: Flags = np.fromiter(map(str.isalpha, words.names), np.bool_)
         self.has_code_sign, self.has_digit = np.zeros((2, len(words.names)), np.bool_)
         self.is_code: Flags = np.zeros(len(words.names), np.bool_)
         for number in np.flatnonzero(~self.is_word).tolist():
@@ -31,7 +33,7 @@ class Kinds:
 
 
 # Several checks ask about the same two sides in turn.
-kinds_of = lru_cache(maxsize=8)(Kinds)
+kinds_of = lru_cache(maxsize=2 * _SHARDS_IN_PROGRESS)(Kinds)
 
 
 def is_word(side: Side) -> Flags:
@@ -56,17 +58,15 @@ def sum_by_sentence(side: Side, keys: Keys) -> Keys:
     return np.diff(np.append(np.uint64(0), np.cumsum(keys))[side.starts])
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=_SHARDS_IN_PROGRESS)
 def is_copied(text: Bitext) -> tuple[Flags, Flags]:
     """Flag the tokens of each side that the other side of their pair has too, in any case."""
     source, target = (combine(token_keys(side.words), side.sentence_of) for side in text.sides)
-    shared = np.intersect1d(source, target)
-    return _is_among(source, shared), _is_among(target, shared)
+    return _is_among(source, target), _is_among(target, source)
 
 
-def _is_among(keys: Keys, ascending: Keys) -> Flags:
-    found: Flags = np.append(ascending, np.uint64(0))[np.searchsorted(ascending, keys)] == keys
-    return found
+def _is_among(keys: Keys, others: Keys) -> Flags:
+    return Table.viewing(others, np.ones(len(others), np.float32))[keys] > 0
 
 
 def pair_keys(text: Bitext, *, words_only: bool = False) -> Keys:
