@@ -15,10 +15,18 @@ def unit_length(vectors: Floats) -> Floats:
     return scaled
 
 
-def evened(table: Floats) -> Floats:
-    """Centre and half whiten word vectors, so that directions which all share count for less."""
-    rows = unit_length(table.astype(np.float64))
-    rows -= rows.mean(axis=0)
-    variances, axes = np.linalg.eigh(rows.T @ rows / len(rows))
-    scaled_axes = axes / (variances + _ADDED_VARIANCE) ** 0.25  # Full whitening has the power 0.5.
-    return unit_length(rows @ scaled_axes @ axes.T).astype(np.float16)
+class Evening:
+    """It centres and half whitens word vectors, so that directions which all those of a table share
+    count for less."""
+
+    def __init__(self, table: Floats) -> None:
+        rows = unit_length(table.astype(np.float64))
+        self._centre = rows.mean(axis=0)
+        rows -= self._centre
+        variances, axes = np.linalg.eigh(rows.T @ rows / len(rows))
+        # Full whitening has the power 0.5.
+        self._matrix = axes / (variances + _ADDED_VARIANCE) ** 0.25 @ axes.T
+
+    def apply(self, vectors: Floats) -> Floats:
+        centred = unit_length(vectors.astype(np.float64)) - self._centre
+        return unit_length(centred @ self._matrix).astype(np.float16)

@@ -1,20 +1,20 @@
 """spaCy pipelines, run over our own tokens."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from somagent.corpus.columns import Floats
+from somagent.corpus.columns import Ints
 from somagent.corpus.findings import Vectors
 from somagent.corpus.schemes import to_universal
 from somagent.corpus.text import Side
 from somagent.corpus.trees import CONTENT_TAGS, ROOT, Trees, Word
 from somagent.errors import ConfigError
-from somagent.methods.kernels.vectors import evened
+from somagent.methods.kernels.vectors import Evening
 from somagent.methods.syntax.rivals import Rival, RivalFinder, as_analyses
 
 if TYPE_CHECKING:
@@ -114,24 +114,32 @@ def _words(doc: "Doc") -> list[Word]:
 
 
 @cache
-def _vector_table(pipeline: str) -> Floats:
-    """Return the pipeline's word vectors, prepared for comparison by cosine."""
-    return evened(np.asarray(_load(pipeline).vocab.vectors.data))
+def _evening(pipeline: str) -> Evening:
+    """Return what prepares the pipeline's word vectors for comparison by cosine."""
+    return Evening(np.asarray(_load(pipeline).vocab.vectors.data))
 
 
 def _vectors(nlp: "Language", pipeline: str, side: Side, trees: Trees) -> Vectors | None:
     """Return the content words' static vectors, or None if the pipeline has none."""
-    table = nlp.vocab.vectors
+    table, words = nlp.vocab.vectors, side.words.names
     if not table.size:
         return None
-    words = side.words.names
-    row_of_word = np.asarray(table.find(keys=words))
-    for respell in (str.lower, str.capitalize):
-        respelled = table.find(keys=[respell(word) for word in words])
-        row_of_word = np.where(row_of_word < 0, respelled, row_of_word)
+    # A floret table, such as the Swedish or Finnish one, builds any word's vector from n-grams.
+    is_floret = table.mode == "floret"
+    row_of_word = np.arange(len(words)) if is_floret else _rows_in(table, words)
     row_of_token = row_of_word.astype(np.intp)[side.words.ids]
     row_of_token[~trees.tagged(CONTENT_TAGS)] = _NO_VECTOR
     # Only the rows in use are kept. With _NO_VECTOR always among them, it is renumbered to itself.
     used_rows, ranks = np.unique(np.append(row_of_token, _NO_VECTOR), return_inverse=True)
+    rows = used_rows[1:]
+    found = table.get_batch([words[row] for row in rows]) if is_floret else table.data[rows]
     origin = f"{nlp.meta['lang']}_{nlp.meta['name']}"
-    return Vectors(origin, _vector_table(pipeline)[used_rows[1:]], ranks[:-1].astype(np.int32) - 1)
+    return Vectors(origin, _evening(pipeline).apply(found), ranks[:-1].astype(np.int32) - 1)
+
+
+def _rows_in(table: Any, words: Sequence[str]) -> Ints:
+    """Return each word's row in a table of whole words, trying other letter cases too."""
+    rows = np.asarray(table.find(keys=words))
+    for respell in (str.lower, str.capitalize):
+        rows = np.where(rows < 0, table.find(keys=[respell(word) for word in words]), rows)
+    return rows
