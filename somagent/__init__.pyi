@@ -1,6 +1,8 @@
 # The public names. `__init__.py` reads this list, and imports each name on its first use.
 
 from .errors import SomagentError as SomagentError
+from .experiments.adapter_training import train_adapter as train_adapter
+from .experiments.adapting import train_arbiter as train_arbiter
 from .experiments.evaluation import evaluate as evaluate
 from .experiments.sweeps.model import SocietyModel as SocietyModel
 from .experiments.sweeps.simulation import simulate as simulate

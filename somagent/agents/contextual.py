@@ -140,7 +140,7 @@ class Contextual(Agent[ContextualSettings, Adapter]):
         return adapter
 
     @cached_property
-    def _choice(self) -> EncoderChoice:
+    def choice(self) -> EncoderChoice:
         name, adapter = self.settings.encoder, self.memory
         unadapted_layers = _LABSE_LAYERS if name == LABSE else _USUAL_LAYERS
         layers = self.settings.layers or (adapter.layers if adapter else unadapted_layers)
@@ -151,12 +151,12 @@ class Contextual(Agent[ContextualSettings, Adapter]):
     @property
     def _encoder(self) -> Encoder:
         """The process's encoder. The agent does not hold it, and so can be sent to a cluster."""
-        return load_encoder(self._choice)
+        return load_encoder(self.choice)
 
     @property
     def _origin(self) -> str:
         """The name of the space that its token vectors lie in."""
-        choice = self._choice
+        choice = self.choice
         origin = f"{Path(choice.name).name}, layer {max(choice.layers)}"
         return f"{origin}, adapter {choice.adapter_digest}" if choice.adapter else origin
 

@@ -32,6 +32,7 @@ from somagent.cli import (
     simulate,
     society,
     trace,
+    train_adapter,
     train_arbiter,
     translate,
     view,
@@ -69,6 +70,7 @@ for command in (
     simulate.simulate,
     trace.trace,
     train_arbiter.train_arbiter,
+    train_adapter.train_adapter,
     view.view,
 ):
     app.command()(command)

@@ -47,8 +47,5 @@ def train_arbiter(
             encoding=encoding,
             progress=progress,
         )
-    terminal.say(
-        f"AER of the society '{report.society}' on {report.held_out} held-out pairs: "
-        f"{report.before:.1f} before, {report.after:.1f} after."
-    )
+    terminal.say(str(report))
     terminal.say(f"Wrote {out}, trained on all pairs. Set agents.arbiter.weights to it.")

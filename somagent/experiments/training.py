@@ -5,20 +5,22 @@ fitted one hearing at a time: the society talks the gold pairs over again with t
 so each classifier learns from the very drafts and answers that it will meet.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from somagent.agents.arbiter import Arbiter, ArbiterMemory, ArbiterSettings
 from somagent.agents.debate import Debate
+from somagent.blackboard import topics
 from somagent.blackboard.board import View
 from somagent.corpus.formats.gold import GoldPair
 from somagent.corpus.languages import Languages
-from somagent.corpus.links import Cells
+from somagent.corpus.links import Cells, Link
 from somagent.corpus.reading import Reader, Segment
 from somagent.errors import ConfigError, InputError
 from somagent.methods.arbiter.hearing import Hearing
@@ -41,6 +43,23 @@ class ClassifierPlan:
     hyperparameters: Hyperparameters = field(default_factory=Hyperparameters)
 
 
+@dataclass(frozen=True)
+class Labelling:
+    """The gold that a run's pairs teach. A pair that is held out has None."""
+
+    gold: Sequence[GoldPair | None]
+    conditions: tuple[str, ...] = ()  # These inputs say which conventions the gold follows.
+    most_cells: float = math.inf  # Of a hearing with more cells, about so many are drawn.
+    seed: int = 0
+
+
+class Taught(NamedTuple):
+    """Labelled cells, with the sources that spoke about them."""
+
+    examples: Examples
+    sources: set[str]
+
+
 class TrainingRun:
     """A society that has learned a corpus, and can talk its gold pairs over with any weights."""
 
@@ -52,15 +71,11 @@ class TrainingRun:
         languages: Languages = (None, None),
         *,
         unseen: bool = False,
-        segments: Sequence[tuple[Segment, Segment]] = (),
         workers: Workers | None = None,
     ) -> None:
-        """`text` is more of the corpus, tokenised. If `unseen`, agents learn from it alone.
-
-        `segments`, which may carry trees, stand in for the gold's own text.
-        """
-        self.gold, reader, size = gold, Reader(tokenized=True), config.outline.shard_size
-        shards = list(reader.shards(segments or [pair.text or ("", "") for pair in gold], size))
+        """`text` is more of the corpus, tokenised. If `unseen`, agents learn from it alone."""
+        reader, size = Reader(tokenized=True), config.outline.shard_size
+        shards = list(reader.shards([pair.text or ("", "") for pair in gold], size))
         self.settings = _arbiter_settings(config)
         config, memories, more = _under_vote(config), None, reader.shards(text, size)
         if unseen:
@@ -86,7 +101,39 @@ class TrainingRun:
         """Release the agents' processes."""
         self.society.runtime.close()
 
-    def views(self, weights: ArbiterWeights | None, hearings: int) -> list[View]:
+    def links(self, weights: ArbiterWeights | None) -> list[list[Link]]:
+        """The links of the gold pairs, as decided with these weights, or else with the vote."""
+        shards = [view[topics.LINKS].links for view in self._views(weights, self.settings.hearings)]
+        return [cells.links(pair) for cells in shards for pair in range(cells.pairs)]
+
+    def examples(self, labelling: Labelling, weights: ArbiterWeights, number: int) -> list[Taught]:
+        """The labelled cells of the hearing of that number, as it goes with these weights.
+
+        Each hearing is shown a second time with agents left out, so that a classifier works with
+        any of them. Possible links are neither right nor wrong, so they teach nothing.
+        """
+        random, taught = np.random.default_rng([labelling.seed, number]), []
+        for hearing in self._hearings(weights.given(labelling.conditions), number):
+            gold = labelling.gold[hearing.text.first_pair :][: len(hearing.text)]
+            sure = Cells.of([pair.sure if pair else () for pair in gold])
+            possible = Cells.of([pair.possible if pair else () for pair in gold])
+            is_labelled = np.array([pair is not None for pair in gold])
+            share = labelling.most_cells / max(1, 2 * self._shards * int(hearing.is_open.sum()))
+            thinned = _thinned(hearing, random)
+            for _, features, sources in chain(hearing.groups(), thinned.groups()):
+                cells = features.cells
+                is_sure = sure.find(cells) >= 0
+                keep = is_labelled[cells.pair] & (is_sure | (possible.find(cells) < 0))
+                keep &= random.random(len(cells)) < share
+                if keep.any():
+                    conditions = np.ones((keep.sum(), len(labelling.conditions)), np.float32)
+                    rows = np.hstack([features.rows()[keep], conditions])
+                    names = features.names + labelling.conditions
+                    found = Examples(names, rows, is_sure[keep].astype(np.float32))
+                    taught.append(Taught(found, sources))
+        return taught
+
+    def _views(self, weights: ArbiterWeights | None, hearings: int) -> list[View]:
         """The gold shards, after a conversation with these weights, or else with the vote."""
         arbiter = self._arbiter
         arbiter.settings = arbiter.settings.model_copy(update={"hearings": hearings})
@@ -94,10 +141,10 @@ class TrainingRun:
         self.society.converse_again(self._shards)
         return [self.society.board.view(shard) for shard in range(self._shards)]
 
-    def hearings(self, weights: ArbiterWeights, number: int) -> Iterator[Hearing]:
+    def _hearings(self, weights: ArbiterWeights, number: int) -> Iterator[Hearing]:
         """The hearing of that number in each gold shard whose conversation gets so far."""
         # With a single hearing no expert would be asked, and its answers would not be kept.
-        for view in self.views(weights if number > 1 else None, max(number, 2)):
+        for view in self._views(weights if number > 1 else None, max(number, 2)):
             held = Debate(view).held_hearings()
             if len(held) >= number:
                 yield held[number - 1].hearing
@@ -121,31 +168,26 @@ def _under_vote(config: SocietyConfig) -> SocietyConfig:
 
 
 def train(
-    runs: Sequence[TrainingRun],
+    examples: Callable[[ArbiterWeights, int], Iterable[Taught]],
     plans: Sequence[ClassifierPlan],
     start: ArbiterWeights | None = None,
-    usable: Callable[[GoldPair], bool] = lambda pair: True,
 ) -> ArbiterWeights:
-    """Fit the `plans`, which go from general to specialised, on the `usable` gold pairs.
+    """Fit the `plans`, which go from general to specialised. With `start`, that is adapted.
 
-    With `start`, its classifiers are adapted.
+    `examples` gives the labelled cells of a hearing, for the weights that are fitted so far.
     """
     fitted: dict[ClassifierPlan, Classifier] = {}
-    random = np.random.default_rng(0)
-    runs = [run for run in runs if any(map(usable, run.gold))]
     for number in sorted({plan.hearing for plan in plans}):
         due = [plan for plan in plans if plan.hearing == number]
         weights = _with_stand_ins([fitted[plan] for plan in plans if plan in fitted], due)
-        examples: defaultdict[ClassifierPlan, list[Examples]] = defaultdict(list)
-        sources_of: dict[ClassifierPlan, set[str]] = {}
-        for run in runs:
-            for found, sources in _examples_of(run, weights, number, usable, random):
-                if suited := [plan for plan in due if sources.issuperset(plan.requires)]:
-                    examples[suited[-1]].append(found)
-                    sources_of.setdefault(suited[-1], sources)
-        for plan, sources in sources_of.items():
-            base = start.classifier_for(number, sources) if start else None
-            network = fit(examples[plan], plan.hyperparameters, base.network if base else None)
+        by_plan: defaultdict[ClassifierPlan, list[Taught]] = defaultdict(list)
+        for taught in examples(weights, number):
+            if suited := [plan for plan in due if taught.sources.issuperset(plan.requires)]:
+                by_plan[suited[-1]].append(taught)
+        for plan, parts in by_plan.items():
+            base = start.classifier_for(number, parts[0].sources) if start else None
+            rows = [part.examples for part in parts]
+            network = fit(rows, plan.hyperparameters, base.network if base else None)
             whole = base.network + network if base else network
             fitted[plan] = Classifier(number, plan.requires, whole)
     if not fitted:
@@ -158,33 +200,6 @@ def _with_stand_ins(fitted: list[Classifier], due: Sequence[ClassifierPlan]) -> 
     earlier one stands in for each that is due; what it decides is not used."""
     stand_ins = [replace(fitted[0], hearing=p.hearing, requires=p.requires) for p in due if fitted]
     return ArbiterWeights((*fitted, *stand_ins))
-
-
-def _examples_of(
-    run: TrainingRun,
-    weights: ArbiterWeights,
-    number: int,
-    usable: Callable[[GoldPair], bool],
-    random: np.random.Generator,
-) -> Iterator[tuple[Examples, set[str]]]:
-    """The labelled cells of one hearing, with the sources that spoke about them.
-
-    Each hearing is shown a second time with agents left out, so that a classifier works with any
-    of them. Possible links are neither right nor wrong, so they teach nothing.
-    """
-    for hearing in run.hearings(weights, number):
-        gold = run.gold[hearing.text.first_pair :][: len(hearing.text)]
-        sure, possible = Cells.of([p.sure for p in gold]), Cells.of([p.possible for p in gold])
-        is_usable = np.array([usable(pair) for pair in gold])
-        for _, features, sources in chain(hearing.groups(), _thinned(hearing, random).groups()):
-            is_sure, is_possible = (
-                sure.find(features.cells) >= 0,
-                possible.find(features.cells) >= 0,
-            )
-            keep = is_usable[features.cells.pair] & (is_sure | ~is_possible)
-            if keep.any():
-                labels = is_sure[keep].astype(np.float32)
-                yield Examples(features.names, features.rows()[keep], labels), sources
 
 
 def _thinned(hearing: Hearing, random: np.random.Generator) -> Hearing:

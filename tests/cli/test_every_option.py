@@ -76,6 +76,7 @@ CALLS = {
 }
 # These would need a server, a download or a parser, which other tests provide. Here they must get as far as their refusal.
 REFUSED_CALLS = {
+    f"train-adapter one-based.tsv --one-based --out adapter.npz --src-lang de --tgt-lang es --society fast --epochs 1 --fresh --force {LATIN}": "has no encoder",
     "view fast-run --corrections small-gold.tsv": "does not begin with the header",
     "senses show stored-memory --target": "no senses of target words",
     "align text.de text.es --runtime spade --cluster 127.0.0.1:1": "Choose one",

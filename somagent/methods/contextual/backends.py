@@ -65,12 +65,12 @@ def choose_arithmetic(name: str, revision: str, device: str, *, int8: bool) -> A
     if device == "auto" and not (_has_gpu_driver() and _has_torch()):
         device = "cpu"
     if device != "cpu":
-        _require_torch(f"The device '{device}'")
+        require_torch(f"The device '{device}'")
         from somagent.methods.contextual.torch_backend import usable_device
 
         device = usable_device(device)
     if bert_files(name, revision) is None:
-        _require_torch(
+        require_torch(
             f"The encoder {name} is no BERT or XLM-R with a tokenizer.json and a "
             "model.safetensors, so it"
         )
@@ -116,7 +116,7 @@ def _has_torch() -> bool:
     return all(map(importlib.util.find_spec, ("torch", "transformers")))
 
 
-def _require_torch(subject: str) -> None:
+def require_torch(subject: str) -> None:
     if not _has_torch():
         raise ConfigError(
             f"{subject} needs the `neural` extra. In a checkout of SOMAgent, run: "

@@ -21,7 +21,7 @@ from somagent.methods.kernels import hmm
 from somagent.methods.kernels.simd import WIDTH
 from somagent.methods.kernels.vectors import unit_length
 
-_INVERSE_TEMPERATURE = 25.0  # Cosines lie close together, so their softmax must be sharp.
+INVERSE_TEMPERATURE = 25.0  # Cosines lie close together, so their softmax must be sharp.
 _LEAST_SUPPORT = 0.03  # A cell with more support is reported.
 _LEAST_CHOICE = 3 * _LEAST_SUPPORT  # So is a cell that either of its tokens chooses more often.
 _STRONG_SUPPORT = 0.25  # A cell with more support has its neighbours reported too.
@@ -93,7 +93,7 @@ class TokenVectors:
 
 
 def _softmax(cosines: Floats, axis: int) -> Floats:
-    raised = np.exp(_INVERSE_TEMPERATURE * (cosines - 1))  # No cosine passes 1, so none overflows.
+    raised = np.exp(INVERSE_TEMPERATURE * (cosines - 1))  # No cosine passes 1, so none overflows.
     shares: Floats = raised / raised.sum(axis=axis, keepdims=True)
     return shares
 

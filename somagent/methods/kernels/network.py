@@ -1,7 +1,7 @@
 """A small feed-forward network over named features. A feature that is missing counts as zero."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -41,6 +41,12 @@ class Network(Columns):
             [self.output[:-1], other.output[:-1], self.output[-1:] + other.output[-1:]]
         )
         return Network(names, hidden, output)
+
+    def given(self, feature: str) -> "Network":
+        """The network that acts as if a feature, which its rows will lack, were always one."""
+        hidden = self.hidden.copy()
+        hidden[-1] = self.rows_for([feature]).sum(axis=0)
+        return replace(self, hidden=hidden)
 
     def apply(self, rows: Floats) -> Floats:
         """The probability of each row, whose columns must be exactly the network's features."""
