@@ -4,14 +4,18 @@ Run the part `speed` on an otherwise idle machine.
 """
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from llvmlite.binding import get_host_cpu_features
 
 from benchmarks import data, peers
 from benchmarks.accuracy import aer, align
+from somagent.methods.contextual.encoder import Encoder
 from somagent.runtime.workers import cores
 
 _TIMES_SIMALIGN = {
@@ -20,8 +24,23 @@ _TIMES_SIMALIGN = {
 }
 _MOST_INT8_COST = 0.2  # This is in points of AER.
 _SIZES = (100, 500, 1000, 2000, 5000)  # These are numbers of pairs.
+_UNPARSED = {"syntactic": False, "catena": False, "transfer": False}
 _WARM_UP_PAIRS = 50
 _SIMALIGN_STRIDE = 10  # It aligns pair by pair, so every tenth pair is enough to time it.
+
+
+@contextmanager
+def encoding_once() -> Iterator[None]:
+    """Keep the vectors of every sentence, so that several runs with one encoder share them."""
+    encode, known = Encoder.encode, {}
+
+    def encode_new(encoder: Encoder, sentences: list) -> list:
+        new = [ids for ids in sentences if ids.tobytes() not in known]
+        known.update(zip((ids.tobytes() for ids in new), encode(encoder, new), strict=True))
+        return [known[ids.tobytes()] for ids in sentences]
+
+    with patch.object(Encoder, "encode", encode_new):
+        yield
 
 
 def speed(folder: Path) -> None:
@@ -53,13 +72,13 @@ def speed(folder: Path) -> None:
 
 
 def int8(folder: Path) -> None:
-    """Score XL-WA's dev sets, with no other text, in both precisions."""
+    """Score XL-WA's dev sets, with no other text and no parser, in both precisions."""
     tasks = [replace(data.xl_wa(folder, language, "dev"), text=[]) for language in data.XL_WA]
     data.row("AER", [*data.XL_WA, "mean"])
     for society in ("contextual", "best"):
         means = {}
         for precision in ("float32", "int8"):
-            agents = {"contextual": {"precision": precision, "device": "cpu"}}
+            agents = _UNPARSED | {"contextual": {"precision": precision, "device": "cpu"}}
             errors = [aer(task, align(task, society, agents).links()) for task in tasks]
             means[precision] = np.mean(errors)
             data.row(f"`{society}`, {precision}", [*errors, means[precision]], digits=2)
@@ -67,15 +86,17 @@ def int8(folder: Path) -> None:
 
 
 def small(folder: Path) -> None:
-    """Score XL-WA's Spanish dev set inside more and more text."""
+    """Score XL-WA's Spanish dev set inside more and more text, with no parser."""
     task = data.xl_wa(folder, "es", "dev")
     text = task.text + data.classic(folder, "en-es").text
     tasks = [replace(task, text=text[: max(0, size - len(task.gold))]) for size in _SIZES]
     data.row("Pairs", [f"{len(part.corpus):,}" for part in tasks])
     characters = (sum(len(source + target) for source, target in part.corpus) for part in tasks)
     data.row("Characters", [f"{round(count, -3):,}" for count in characters])
-    for society in ("fast", "default", "contextual"):
-        data.row(f"`{society}`", [aer(part, align(part, society).links()) for part in tasks])
+    with encoding_once():
+        for society in ("fast", "contextual"):
+            runs = (align(part, society, _UNPARSED) for part in tasks)
+            data.row(f"`{society}`", map(aer, tasks, (run.links() for run in runs)))
 
 
 def main() -> None:

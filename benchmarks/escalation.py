@@ -1,72 +1,71 @@
-"""AER against time for budgets from 0 to 100%, on the English-Czech gold in its running text."""
+"""AER for budgets from 0 to 100%, on the English-Czech gold inside some of its running text."""
 
-import time
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
+from unittest.mock import patch
 
 import matplotlib.pyplot as plt
-from matplotlib.ticker import NullFormatter, ScalarFormatter
+import numpy as np
 
-from benchmarks import data, peers
+from benchmarks import data
 from benchmarks.accuracy import aer, align
+from benchmarks.encoders import encoding_once
+from somagent.blackboard import topics
 
 BUDGETS = (0, 0.02, 0.05, 0.1, 0.25, 0.5, 1)
+RANDOM_BUDGETS = (0.1, 0.25)
 PLOT = Path("docs/escalation.png")
+_PAIRS = 4000
+
+
+class Point(NamedTuple):
+    budget: float
+    tokens_read: float  # This is the percentage of the corpus that the encoder read.
+    aer: float
+
+
+def measure(task: data.Task, label: str, budget: float, **contextual) -> Point:
+    run = align(task, "contextual", {"contextual": contextual}, budget=budget)
+    chosen = np.concatenate([view[topics.ESCALATIONS].chosen for view in run.views()])
+    tokens = np.array([len(f"{source} {target}".split()) for source, target in task.corpus])
+    point = Point(budget, 100 * tokens[chosen].sum() / tokens.sum(), aer(task, run.links()))
+    data.row(f"{budget:.0%}{label}", [f"{point.tokens_read:.0f}%", point.aer])
+    return point
+
+
+def random_doubts(draft, text) -> np.ndarray:
+    return np.random.default_rng(text.source.size).random(len(text), np.float32)
 
 
 def main() -> None:
     task = data.classic(data.arguments(__doc__).parse_args().data, "en-cs")
-    points: dict[str, tuple[float, float]] = {}
-
-    def measure(label: str, work, scale: float = 1) -> None:
-        began = time.perf_counter()
-        links = work()
-        points[label] = (time.perf_counter() - began) * scale, aer(task, links)
-        data.row(label, points[label])
-
-    align(replace(task, text=[]), "contextual")  # loads the models
-    data.row("", ["seconds", "AER"])
-    for society in ("fast", "default"):
-        measure(society, lambda society=society: align(task, society).links())
-    for budget in BUDGETS:
-        measure(
-            f"{budget:.0%}", lambda budget=budget: align(task, "contextual", budget=budget).links()
-        )
-    measure("fast_align", lambda: peers.fast_align(task.corpus))
-    measure("eflomal on stems", lambda: peers.eflomal(task.corpus, 4))
-    simalign, gold = peers.simalign(), task.corpus[: len(task.gold)]
-    # It aligns pair by pair, so its time for the gold pairs is scaled to the corpus.
-    measure("SimAlign", lambda: simalign(gold), len(task.corpus) / len(gold))
-    gap = points["default"][1] - points["100%"][1]
-    print(f"A 10% budget closes {(points['default'][1] - points['10%'][1]) / gap:.0%} of the gap.")
-    plot(points, len(task.corpus))
+    task = replace(task, text=task.text[: _PAIRS - len(task.gold)])
+    data.row("Budget", ["Tokens encoded", "AER"])
+    with encoding_once():
+        by_doubt = [measure(task, "", budget) for budget in BUDGETS]
+        with patch("somagent.agents.arbiter.doubt_rate", random_doubts):
+            at_random = [measure(task, ", at random", budget) for budget in RANDOM_BUDGETS]
+        without_priors = [measure(task, ", without priors", 0, glance=False)]
+    rises = np.diff([point.aer for point in by_doubt])
+    print(f"The worst step to a larger budget changes AER by {rises.max():+.2f} (target: ≤ 0).")
+    plot(by_doubt, at_random, without_priors)
 
 
-def plot(points: dict[str, tuple[float, float]], pairs: int) -> None:
-    figure, axes = plt.subplots(figsize=(8, 5.5), layout="constrained")
-    groups = (
-        ("contextual, by budget", [f"{budget:.0%}" for budget in BUDGETS], "o-", "#1f6f8b", (7, 0)),
-        ("other societies", ["fast", "default"], "s", "#2e8b57", (-38, -3)),
-        ("peers", ["fast_align", "eflomal on stems", "SimAlign"], "^", "#a0522d", (-22, 8)),
-    )
-    for name, labels, style, colour, offset in groups:
-        axes.plot(
-            *zip(*(points[label] for label in labels), strict=True), style, color=colour, label=name
-        )
-        for label in labels:
-            axes.annotate(
-                label,
-                points[label],
-                (-22, -3) if label == "0%" else offset,
-                textcoords="offset points",
-                color=colour,
-                size=9,
-            )
-    axes.set(xscale="log", xlabel=f"seconds for {pairs:,} English-Czech pairs", ylabel="AER (%)")
-    axes.set(yscale="log", yticks=(6, 8, 10, 15, 20, 30))
-    for axis in (axes.xaxis, axes.yaxis):
-        axis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
-    axes.margins(0.1)
+def plot(by_doubt: list[Point], at_random: list[Point], without_priors: list[Point]) -> None:
+    figure, axes = plt.subplots(figsize=(8, 5), layout="constrained")
+    for name, points, style, colour in (
+        ("contextual, by budget", by_doubt, "o-", "#1f6f8b"),
+        ("with pairs chosen at random", at_random, "s", "#a0522d"),
+        ("without the embedding table's priors", without_priors, "^", "#2e8b57"),
+    ):
+        _, tokens_read, errors = zip(*points, strict=True)
+        axes.plot(tokens_read, errors, style, color=colour, label=name)
+    for point in by_doubt:
+        place, beside = (point.tokens_read, point.aer), {"textcoords": "offset points"}
+        axes.annotate(f"{point.budget:.0%}", place, (-6, -8), ha="right", size=9, **beside)
+    axes.set(xlabel=f"tokens encoded (% of {_PAIRS:,} English-Czech pairs)", ylabel="AER (%)")
+    axes.margins(0.08)
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False)
     figure.savefig(PLOT, dpi=110)

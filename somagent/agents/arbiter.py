@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -20,17 +20,15 @@ from somagent.corpus.columns import Columns, Floats, stored_as
 from somagent.corpus.evidence import Verdict
 from somagent.corpus.findings import Selection
 from somagent.errors import ConfigError
-from somagent.methods.arbiter import adaptation, distillation, effects
+from somagent.methods.arbiter import adaptation, effects
 from somagent.methods.arbiter.decision import DecisionRule, Method, with_pair_scores
 from somagent.methods.arbiter.disputes import open_disputes
-from somagent.methods.arbiter.doubt import ALWAYS, doubt, threshold_for
+from somagent.methods.arbiter.doubt import ALWAYS, doubt, doubt_rate, threshold_for
 from somagent.methods.arbiter.extra_sentences import without_extra_sentences
 from somagent.methods.arbiter.pinning import with_pins
-from somagent.methods.arbiter.weights import ArbiterWeights
-from somagent.methods.kernels.fitting import Examples
+from somagent.methods.arbiter.weights import FUNCTION_WORDS_ALONE, ArbiterWeights
 
 SHIPPED_WEIGHTS = Path(__file__).with_name("arbiter.npz")
-_LESSON_PAIRS = 3000  # So many escalated pairs are enough to learn from.
 
 
 class ArbiterSettings(Settings):
@@ -42,6 +40,11 @@ class ArbiterSettings(Settings):
         gt=0,
         lt=1,
         description="A link needs this confidence. By default it needs 0.3 to 0.5, by pair.",
+    )
+    function_words: Literal["attached", "alone"] = Field(
+        "attached",
+        description="An article, auxiliary or preposition with no counterpart is `attached` to the "
+        "translation of its head, or left `alone`.",
     )
     hearings: int = Field(
         8,
@@ -67,14 +70,20 @@ class ArbiterSettings(Settings):
             raise ValueError(f"`method: {self.method}` takes no `threshold`")
         return self
 
+    @property
+    def conditions(self) -> tuple[str, ...]:
+        """The inputs of the weights that these settings switch on."""
+        return (FUNCTION_WORDS_ALONE,) if self.function_words == "alone" else ()
+
 
 @dataclass(frozen=True, eq=False)
 class ArbiterMemory(Columns):
     weights: ArbiterWeights | None = field(metadata=stored_as("bench"))
     doubt_threshold: float = ALWAYS  # Pairs that are more doubtful than this are escalated.
-    adapted: bool = False  # The weights have learned from the escalated pairs.
-    has_seen_pins: bool = False  # They have learned from the pins in the newest corpus.
+    adapted: bool = False  # Only runs of format 1 set this, and nothing reads it.
+    has_seen_pins: bool = False  # The weights have learned from the pins in the newest corpus.
     before_pins: ArbiterWeights | None = None  # This was the draft's classifier before any pins.
+    by_doubt_rate: bool = False  # In runs of format 1, the threshold is of a pair's whole doubt.
 
 
 class Arbiter(Agent[ArbiterSettings, ArbiterMemory]):
@@ -83,10 +92,18 @@ class Arbiter(Agent[ArbiterSettings, ArbiterMemory]):
 
     def __init__(self, settings: ArbiterSettings, situation: Situation) -> None:
         super().__init__(settings, situation)
-        needs_weights = settings.method == "learned" and not situation.from_model
-        self.memory = ArbiterMemory(
-            read_weights(settings.weights or SHIPPED_WEIGHTS) if needs_weights else None
-        )
+        self.memory = ArbiterMemory(None if situation.from_model else self._first_weights())
+
+    def _first_weights(self) -> ArbiterWeights | None:
+        settings, weights = self.settings, None
+        if settings.method == "learned":
+            weights = read_weights(settings.weights or SHIPPED_WEIGHTS)
+        if settings.conditions and not (weights and weights.knows(FUNCTION_WORDS_ALONE)):
+            self.notices.append(
+                "`function_words: alone` has no effect here. It needs the shipped weights, or "
+                "weights that were adapted from them."
+            )
+        return weights.given(settings.conditions) if weights else None
 
     @property
     def _rule(self) -> DecisionRule:
@@ -161,25 +178,27 @@ class Arbiter(Agent[ArbiterSettings, ArbiterMemory]):
         budget = self.settings.budget
         doubts: list[Floats] = [np.zeros(0, np.float32)]
         if 0 < budget < 1:
-            doubts += corpus.map(lambda view: doubt(self._first_draft(view)))
+            doubts += corpus.map(lambda view: doubt_rate(self._first_draft(view), view.text))
         threshold = threshold_for(np.concatenate(doubts), budget)
         if not self.memory:
             return None
-        return replace(self.memory, doubt_threshold=threshold, has_seen_pins=False)
+        return replace(
+            self.memory, doubt_threshold=threshold, by_doubt_rate=True, has_seen_pins=False
+        )
 
     def escalate(self, view: View) -> Iterator[Post]:
         if self.memory:
             draft, threshold = self._first_draft(view), self.memory.doubt_threshold
-            doubts = doubt(draft)
+            doubts = doubt_rate(draft, view.text) if self.memory.by_doubt_rate else doubt(draft)
             selection = Selection(doubts > threshold, doubts, threshold == ALWAYS, draft.cells)
             yield Post(topics.ESCALATIONS, selection)
 
     def revise(self, corpus: Corpus) -> ArbiterMemory | None:
-        """Learn from the escalated pairs and from the pinned cells. It does so once: later, the
-        other agents only repeat what these have taught them."""
+        """Learn from the pinned cells. It does so once: later, the other agents only repeat what
+        these have taught them."""
         if not self.memory:
             return None
-        return self._learn_from_pins(self._learn_from_escalations(self.memory, corpus), corpus)
+        return self._learn_from_pins(self.memory, corpus)
 
     def _learn_from_pins(self, memory: ArbiterMemory, corpus: Corpus) -> ArbiterMemory:
         if not (weights := memory.weights) or memory.has_seen_pins:
@@ -194,15 +213,6 @@ class Arbiter(Agent[ArbiterSettings, ArbiterMemory]):
         before_pins = memory.before_pins or ArbiterWeights(for_drafts)
         return replace(memory, weights=weights, has_seen_pins=True, before_pins=before_pins)
 
-    def _learn_from_escalations(self, memory: ArbiterMemory, corpus: Corpus) -> ArbiterMemory:
-        budget = self.settings.budget
-        if not memory.weights or memory.adapted or not 0 < budget < 1:
-            return memory
-        shards = corpus.map(_escalated_examples, int(_LESSON_PAIRS / budget))
-        taught = chain.from_iterable(shards)
-        weights = distillation.distil(memory.weights, taught, self.situation.seed)
-        return replace(memory, weights=weights, adapted=True)
-
 
 def _pinned_examples(rule: DecisionRule, hearing: int, view: View) -> list[adaptation.Lesson]:
     debate = Debate(view)
@@ -210,13 +220,6 @@ def _pinned_examples(rule: DecisionRule, hearing: int, view: View) -> list[adapt
     if not pins or len(held := debate.held_hearings()) < hearing:
         return []
     return list(adaptation.lessons(rule, [past.hearing for past in held[:hearing]], pins))
-
-
-def _escalated_examples(view: View) -> list[Examples]:
-    held, escalations = Debate(view).held_hearings(), view.get(topics.ESCALATIONS)
-    if len(held) < 2 or not escalations:
-        return []
-    return distillation.examples(held[1].hearing, view[topics.LINKS], escalations.chosen)
 
 
 def read_weights(path: Path) -> ArbiterWeights:

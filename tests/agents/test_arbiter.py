@@ -54,6 +54,27 @@ def test_swapping_the_sides_mirrors_the_links(pairs):
     assert agreement(mirrored, link_set(somagent.align(pairs))) > 0.98
 
 
+def test_function_words_without_a_counterpart_can_be_left_alone(demo):
+    alone = somagent.align_files(*SAMPLE, settings=arbiter(function_words="alone"))
+
+    def articles_on_nouns(run):
+        return sum(
+            s.istitle() and s[1:3] not in ("er", "ie", "as") and t in ("el", "la")
+            for p in run
+            for s, t in p.words
+        )
+
+    assert ("Gitarre", "la") in demo[0].words
+    assert ("Gitarre", "guitarra") in alone[0].words
+    assert articles_on_nouns(alone) < articles_on_nouns(demo) / 3
+    assert agreement(link_set(alone), link_set(demo)) > 0.9
+
+
+def test_the_vote_says_that_it_knows_no_conventions(pairs):
+    with pytest.warns(match="has no effect here"):
+        somagent.align(pairs[:5], settings=arbiter(method="vote", function_words="alone"))
+
+
 def test_training_learns_a_users_convention_and_a_users_agent(command, write, tmp_path):
     """An invented language pair in which only the user's agent knows the true links."""
     generator, lines, terms = random.Random(0), [], []

@@ -1,6 +1,7 @@
 """With the real MiniLM."""
 
 import threading
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from tiny_encoders import save_encoder
 
 import somagent
 from somagent.blackboard import topics
+from somagent.blackboard.store import Handle
 from somagent.corpus import columns
 from somagent.errors import ConfigError
 from somagent.methods.contextual import threads
@@ -58,6 +60,19 @@ def test_a_budget_is_kept_and_saved_as_a_threshold(pairs):
         alone = somagent.align([pairs[number]], model=run)
         assert escalated(alone).tolist() == [chosen[number]]
         assert alone[0].words == run[number].words
+
+
+def test_a_budget_goes_by_doubt_per_token_but_a_first_format_model_keeps_whole_doubt(pairs):
+    run = align(pairs[:20], budget=0.5)
+    tokens = np.array([len(pair.source.tokens) + len(pair.target.tokens) for pair in run])
+    memory = replace(run.learned["arbiter"], by_doubt_rate=False)
+    earlier = replace(run, memories={**run.memories, "arbiter": Handle(memory)})
+    rate, whole = (
+        next(somagent.align(pairs[:20], model=model).views())[topics.ESCALATIONS].doubt
+        for model in (run, earlier)
+    )
+    assert rate == pytest.approx(100 * whole / tokens)
+    assert rate[escalated(run)].min() > rate[~escalated(run)].max()
 
 
 def test_the_whole_budget_covers_any_new_text_and_none_covers_nothing(pairs):
