@@ -18,10 +18,10 @@ lint: .venv/dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# make weights DATA=FOLDER rebuilds the shipped Arbiter; docs/model-card.md says from what.
+# make weights DATA=FOLDER rebuilds the shipped Arbiter and adapters; docs/model-card.md says how.
 weights: .venv/dev
-	$(BIN)/somagent pipelines da it pt
-	$(BIN)/python -m benchmarks.weights $(DATA) --folds
+	$(BIN)/somagent pipelines fr pt sv
+	$(BIN)/python -m benchmarks.weights $(DATA)
 
 # The tests drive two real browsers, check the language model against IRSTLM, and start an XMPP server
 # of their own on the loopback interface.

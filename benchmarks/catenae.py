@@ -6,16 +6,14 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks import data
-from benchmarks.accuracy import align, fold
+from benchmarks.accuracy import align
 from benchmarks.speed import SOMAGENT, measure, report
 
 
 def consistency(folder: Path, language: str) -> None:
     """A pair is consistent if one gold link at least is inside it and none leaves it."""
     task, kept, right = data.xl_wa(folder, language, "test"), Counter(), Counter()
-    for gold, pair in zip(
-        task.gold, align(task, "contextual", weights=fold(task, "left-out")), strict=False
-    ):
+    for gold, pair in zip(task.gold, align(task, "contextual"), strict=False):
         for source, target in {(group.source, group.target) for group in pair.catenae}:
             if max(len(source), len(target)) > 1:
                 touching = [

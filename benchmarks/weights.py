@@ -1,128 +1,188 @@
-"""Rebuild the shipped Arbiter from the XL-WA dev sets, and the folds that its figures come from.
+"""Rebuild the shipped adapters and Arbiter from openly licensed data.
 
-The languages share English sentences, so the shipped weights are never scored on XL-WA. For each
-language there are two folds, neither trained on a sentence whose English is in that language's test
-set: `L.seen.npz`, and `L.left-out.npz`, which has not seen the language at all.
+1. LaBSE gets a trial adapter on half of the open gold.
+2. An Arbiter learns to hear that adapter on the other half, which it has not seen.
+3. With those two, `best` labels open text with silver links.
+4. MiniLM gets its trial adapter, on the same half of the gold and on the silver.
+5. The shipped Arbiter learns from all four societies, again with the trial adapters.
+6. Each trial adapter goes on to learn the other half, and is shipped.
+
+Files that an earlier call has left in build/weights are reused. Delete them to begin anew.
 """
 
 import multiprocessing
-from collections.abc import Iterator
+import shutil
+import time
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import replace
-from itertools import product
+from itertools import chain
 from pathlib import Path
+from queue import SimpleQueue
 
-from threadpoolctl import threadpool_limits
-
-from benchmarks import data, distortions
+from benchmarks import circumstances, data, open_gold
+from benchmarks.circumstances import BUILD, CONVENTIONS, Circumstance, adapter_file, silver_file
 from somagent.agents.arbiter import SHIPPED_WEIGHTS
+from somagent.agents.contextual import SHIPPED_ADAPTERS
 from somagent.corpus import columns
-from somagent.corpus.tokenise import tokenise
-from somagent.experiments.training import ClassifierPlan, TrainingRun, train
-from somagent.methods.arbiter.weights import ENCODER, REVISED_LEXICON
+from somagent.corpus.formats import gold, pharaoh
+from somagent.corpus.formats.gold import GoldPair
+from somagent.experiments.training import ClassifierPlan, Labelling, Taught, TrainingRun, train
+from somagent.methods.arbiter.weights import ENCODER, REVISED_LEXICON, ArbiterWeights, Classifier
+from somagent.methods.contextual.backends import EncoderChoice, choose_arithmetic
+from somagent.methods.contextual.loading import LABSE, MINILM, exact_revision
 from somagent.methods.kernels.fitting import Hyperparameters
-from somagent.runtime.config import load_society
 from somagent.runtime.workers import cores
 
-FOLDS = Path("build/folds")
+ENCODERS = {"best": (LABSE, (4, 5, 6)), "contextual": (MINILM, (5, 6))}
 PLANS = (
-    ClassifierPlan(1, (), Hyperparameters(members=1, steps=4000, noise=0.4)),
-    ClassifierPlan(2, (), Hyperparameters(members=1, steps=4000, noise=0.4)),
-    ClassifierPlan(2, REVISED_LEXICON, Hyperparameters(members=4, steps=4000, noise=0.5)),
-    ClassifierPlan(3, REVISED_LEXICON, Hyperparameters(members=2, steps=2000, noise=0.5)),
-    ClassifierPlan(2, ENCODER, Hyperparameters(members=4, steps=4000, noise=0.6)),
-    ClassifierPlan(3, ENCODER, Hyperparameters(members=4, steps=4000, noise=0.6)),
+    ClassifierPlan(1, (), Hyperparameters(members=1, steps=6000, noise=0.3)),
+    ClassifierPlan(2, (), Hyperparameters(members=1, steps=6000, noise=0.3)),
+    ClassifierPlan(2, REVISED_LEXICON, Hyperparameters(members=4, steps=4000, noise=0.4)),
+    ClassifierPlan(3, REVISED_LEXICON, Hyperparameters(members=2, steps=2000, noise=0.4)),
+    ClassifierPlan(2, ENCODER, Hyperparameters(members=4, steps=4000, noise=0.5)),
+    ClassifierPlan(3, ENCODER, Hyperparameters(members=2, steps=2000, noise=0.5)),
 )
-NO_BUDGET = {"agents": {"arbiter": {"budget": 0}}}
-LARGE = {"es": "text/news", "it": "text/europarl.en-it"}
-TINY = (1, 1, 3, 10, 10, 10)  # corpus sizes
-_TRAINING_RUNS: dict[str, list[TrainingRun]] = {}  # by language; forked workers inherit them
+# An adapter is better on the rest of the corpora that it has learned from than on users' text. So
+# the classifiers that hear it lose so much in log odds. This was chosen on XL-WA's dev sets.
+_ENCODER_OPTIMISM = 0.65
+_TUNING = {"epochs": 1, "batch": 12, "rate": 1.5e-3}
+_BIBLE_PAIRS = 150  # The Bibles are most of the gold, and least like users' text, so few are used.
+# A worker process keeps its runs here, by their number among all, since they cannot be sent.
+RUNS: dict[int, tuple[Circumstance, TrainingRun, list[Labelling]]] = {}
 
 
-def circumstances(folder: Path, language: str) -> Iterator[TrainingRun]:
-    """The same gold in the circumstances that users bring: either order, lower case, with and
-    without parsers, in corpora of one pair to thousands, and as new text for a saved model, and
-    distorted into word orders that XL-WA lacks."""
+class Pool:
+    """Worker processes that each keep some of the training runs."""
 
-    def training_run(
-        society, task, parsed=("en", *data.PARSED), settings=None, **options
-    ) -> TrainingRun:
-        languages = tuple(code if code in parsed else None for code in task.languages)
-        return TrainingRun(
-            load_society(society, settings), task.gold, task.text, languages, **options
+    def __init__(self) -> None:
+        spawn = multiprocessing.get_context("spawn")
+        self._workers = [ProcessPoolExecutor(1, spawn) for _ in range(cores())]
+        self._idle, self._kept = SimpleQueue(), 0
+        for worker in self._workers:
+            self._idle.put(worker)
+
+    def do(self, calls: Iterable[tuple]) -> list:
+        """Give each (function, *arguments) to the next worker that is idle."""
+
+        def do_one(call: tuple):
+            worker = self._idle.get()
+            try:
+                return worker.submit(*call).result()
+            finally:
+                self._idle.put(worker)
+
+        with ThreadPoolExecutor(len(self._workers)) as threads:
+            return list(threads.map(do_one, calls))
+
+    def keep(self, folder: Path, wanted: Iterable[Circumstance]) -> None:
+        calls = [(_keep_run, folder, *numbered) for numbered in enumerate(wanted, self._kept)]
+        self._kept += len(calls)
+        self.do(calls)
+
+    def gather(self, function: Callable[..., dict], *arguments) -> Iterator:
+        """Call a function in every worker, and join its lists in the order of their runs."""
+        results = [worker.submit(function, *arguments) for worker in self._workers]
+        by_run = {n: found for result in results for n, found in result.result().items()}
+        return chain.from_iterable(by_run[number] for number in sorted(by_run))
+
+    def train(self) -> ArbiterWeights:
+        weights = train(lambda weights, hearing: self.gather(_examples, weights, hearing), PLANS)
+        return ArbiterWeights(tuple(map(_tempered, weights.classifiers)))
+
+
+def _tempered(classifier: Classifier) -> Classifier:
+    if classifier.requires != ENCODER:
+        return classifier
+    output = classifier.network.output.copy()
+    output[-1] -= _ENCODER_OPTIMISM
+    return replace(classifier, network=replace(classifier.network, output=output))
+
+
+def _keep_run(folder: Path, number: int, circumstance: Circumstance) -> None:
+    RUNS[number] = circumstance, circumstance.run(folder), circumstance.labellings(folder, number)
+
+
+def _examples(weights: ArbiterWeights, hearing: int) -> dict[int, list[Taught]]:
+    return {
+        number: [part for each in labellings for part in run.examples(each, weights, hearing)]
+        for number, (_, run, labellings) in RUNS.items()
+    }
+
+
+def write_adapter(folder: Path, society: str, stage: str) -> None:
+    """The trial sees half 1 of the modern gold twice. The final adapter then sees all of it."""
+    from somagent.methods.contextual.tuning import Tuning, tune
+
+    pairs, is_trial = [], stage == "trial"
+    for name in (*open_gold.MODERN, *open_gold.BIBLES):
+        unseen, seen = open_gold.halves(
+            open_gold.with_attachments(name, open_gold.read(folder, name))
         )
+        new = seen if is_trial else unseen
+        pairs += new + seen if name in open_gold.MODERN else new[:_BIBLE_PAIRS]
+    if society == "contextual":
+        for name in open_gold.SILVER_TEXTS:
+            pairs += open_gold.halves(gold.read(silver_file(name, "attached")))[is_trial]
+    encoder, layers = ENCODERS[society]
+    revision = exact_revision(encoder, None)
+    arithmetic = choose_arithmetic(encoder, revision, "auto", int8=False)
+    start = None if is_trial else columns.load(adapter_file(society, "trial"))
+    adapter = tune(
+        EncoderChoice(encoder, revision, layers, arithmetic, start), pairs, Tuning(**_TUNING)
+    )
+    columns.save(adapter, adapter_file(society, stage))
 
-    def distorted(society: str, distort, source: data.Task) -> TrainingRun:
-        gold, segments, text = distort(source)
-        return training_run(
-            society, replace(source, gold=gold, text=text), segments=segments, parsed=()
+
+def write_silver(folder: Path, name: str, teacher: ArbiterWeights) -> None:
+    text = open_gold.silver_text(folder, name)[: open_gold.SILVER_PAIRS]
+    unlabelled = [GoldPair(set(), set(), pair) for pair in text]
+    task = data.Task(name, open_gold.languages_of(name), unlabelled, [])
+    agents = {"contextual": {"adapter": adapter_file("best", "trial")}}
+    run = circumstances.training_run(task, "best", agents)
+    for convention, conditions in CONVENTIONS.items():
+        links = run.links(teacher.given(conditions))
+        rows = (
+            "\t".join([*pair, pharaoh.line(found, found)]) + "\n"
+            for pair, found in zip(text, links, strict=True)
         )
-
-    task = data.xl_wa(folder, language, "dev")
-    reverse, turn = data.swapped(task), data.XL_WA.index(language)
-    yield training_run("fast", task)
-    yield training_run("fast", data.lower_cased(reverse), unseen=True)
-    yield training_run("fast", replace(task, text=[]))
-    yield training_run("default", task)
-    yield training_run("default", reverse, parsed=("en",))
-    yield training_run("default", data.lower_cased(reverse), unseen=turn % 2 == 0)
-    yield training_run("default", replace(task, text=[]), parsed=())
-    for society in ("contextual", "best"):
-        yield training_run(society, task)
-        yield training_run(society, replace(reverse, text=reverse.text[:300]), parsed=())
-        yield training_run(society, (task, reverse)[turn % 2], settings=NO_BUDGET)
-    short = replace(task, text=task.text[:300])
-    yield distorted("fast", distortions.head_final, task)
-    for society in ("default", "contextual", "best"):
-        yield distorted(society, distortions.head_final, short)
-    if language in data.PARSED:
-        yield distorted("default", distortions.bracketed, task)
-        yield distorted(data.SOCIETIES[2 + turn % 2], distortions.bracketed, short)
-    for number, society in enumerate(data.SOCIETIES):
-        begin = 17 * (turn + number) % 50
-        for size in TINY:
-            pairs, begin = (task, reverse)[size % 2].gold[begin : begin + size], begin + size
-            yield training_run(society, replace((task, reverse)[size % 2], gold=pairs, text=[]))
-    if language in LARGE:
-        sides = zip(*data.parallel(folder, LARGE[language], "en", language), strict=True)
-        tokenised = [tokenise(side) for side in sides]
-        lines = (map(" ".join, side.split(side.words.tolist())) for side in tokenised)
-        large = replace(task, text=task.text + list(zip(*lines, strict=True)))
-        yield training_run("fast", large)
-        yield training_run("default", large)
-        yield training_run("default", data.swapped(large), parsed=())
-        yield training_run("contextual", large, parsed=(), settings=NO_BUDGET)
+        silver_file(name, convention).write_text("".join(rows), encoding="utf-8")
+    run.close()
 
 
-def write_fold(folder: Path, language: str, name: str) -> None:
-    scored = {pair.text[0].lower() for pair in data.xl_wa(folder, language, "test").gold}
-    taken = [
-        run
-        for gold_language, runs in _TRAINING_RUNS.items()
-        for run in runs
-        if name == "seen" or gold_language != language
-    ]
-    weights = train(taken, PLANS, usable=lambda pair: scored.isdisjoint(map(str.lower, pair.text)))
-    columns.save(weights, FOLDS / f"{language}.{name}.npz")
-    print("Wrote the fold", language, name, flush=True)
+def adapt(folder: Path, pool: Pool, societies: Iterable[str], stage: str) -> None:
+    missing = [society for society in societies if not adapter_file(society, stage).exists()]
+    pool.do((write_adapter, folder, society, stage) for society in missing)
+
+
+def say(news: str) -> None:
+    print(time.strftime("%H:%M:%S"), news, flush=True)
 
 
 def main() -> None:
-    parser = data.arguments(__doc__)
-    parser.add_argument("--folds", action="store_true", help=f"also write the folds to {FOLDS}")
-    options = parser.parse_args()
-    _TRAINING_RUNS.update(
-        {language: list(circumstances(options.data, language)) for language in data.XL_WA}
-    )
-    columns.save(
-        train([c for training_runs in _TRAINING_RUNS.values() for c in training_runs], PLANS),
-        SHIPPED_WEIGHTS,
-    )
-    print("Wrote", SHIPPED_WEIGHTS, flush=True)
-    if options.folds:
-        FOLDS.mkdir(parents=True, exist_ok=True)
-        folds = product([options.data], data.XL_WA, ("seen", "left-out"))
-        with threadpool_limits(1), multiprocessing.get_context("fork").Pool(cores()) as pool:
-            pool.starmap(write_fold, folds, chunksize=1)
+    folder, pool = data.arguments(__doc__).parse_args().data, Pool()
+    BUILD.mkdir(parents=True, exist_ok=True)
+    say("Tuning LaBSE.")
+    adapt(folder, pool, ["best"], "trial")
+    say("Aligning the gold.")
+    pool.keep(folder, chain(*map(circumstances.without_encoder, ("fast", "default"))))
+    pool.keep(folder, circumstances.with_encoder("best"))
+    if missing := [n for n in open_gold.SILVER_TEXTS if not silver_file(n, "alone").exists()]:
+        say("Labelling the silver.")
+        teacher = pool.train()
+        pool.do((write_silver, folder, name, teacher) for name in missing)
+    say("Tuning MiniLM.")
+    adapt(folder, pool, ["contextual"], "trial")
+    say("Training the Arbiter.")
+    pool.keep(folder, chain(circumstances.of_silver(), circumstances.with_encoder("contextual")))
+    weights = pool.train()
+    say("Tuning both encoders on the rest of the gold.")
+    adapt(folder, pool, ENCODERS, "final")
+    columns.save(weights, SHIPPED_WEIGHTS)
+    SHIPPED_ADAPTERS.mkdir(exist_ok=True)
+    for society in ENCODERS:
+        shutil.copy(adapter_file(society, "final"), SHIPPED_ADAPTERS / f"{society}.npz")
+    say(f"Wrote {SHIPPED_WEIGHTS} and {SHIPPED_ADAPTERS}.")
 
 
 if __name__ == "__main__":
