@@ -115,7 +115,7 @@ def default(folder: Path, corpus: Path, scratch: Path) -> None:
     )
     report("spaCy alone, on all cores", peer.seconds, " s")
     report(
-        "`default`", ours.seconds, f" s, {ours.seconds / peer.seconds:.2f}× spaCy's time", "≤ 1.5×"
+        "`default`", ours.seconds, f" s, {ours.seconds / peer.seconds:.2f}× spaCy's time", "≤ 1.15×"
     )
 
 

@@ -96,7 +96,9 @@ class Syntactic(Agent[SyntacticSettings, SyntacticMemory]):
         if any(self._pipelines) and situation.workers > 1 and situation.tokens > _WORTH_PROCESSES:
             from loky import ProcessPoolExecutor  # It needs no `__main__` guard in a script.
 
-            self._pool = ProcessPoolExecutor(situation.workers, env={"OMP_NUM_THREADS": "1"})
+            self._pool = ProcessPoolExecutor(
+                situation.workers, initializer=parsing.prepare_process, env={"OMP_NUM_THREADS": "1"}
+            )
 
     def __getstate__(self) -> dict[str, object]:
         """Leave the process pool behind: on a cluster, each worker does the parsing itself."""

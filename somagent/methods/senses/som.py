@@ -4,6 +4,7 @@ The per-word method uses `train_map` and `read_map`. López's method, with one m
 uses `train_shared_map` and `try_key_sentences`.
 """
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -65,6 +66,7 @@ def nearest_units(inputs: Floats, units: Floats) -> tuple[Ints, Floats]:
     return distances.argmin(axis=1), distances.min(axis=1)
 
 
+@cache
 def _neighbourhood(width: int) -> Floats:
     """Return the Gaussian closeness on the grid of every unit to every other."""
     places = np.stack(np.divmod(np.arange(width * width), width), axis=1)

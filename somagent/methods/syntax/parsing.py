@@ -1,5 +1,6 @@
 """spaCy pipelines, run over our own tokens."""
 
+import gc
 import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 _BATCH_SIZE = 64  # sentences; larger batches fall out of the processor's cache
 _LOCK = threading.Lock()  # A pipeline is not safe to share between threads.
+_COLLECTION_THRESHOLDS = 200_000, 50, 100
 _NO_VECTOR = -1  # the row that spaCy gives a word which its table lacks
 
 
@@ -35,7 +37,7 @@ class _Sentence(NamedTuple):
 def _load(pipeline: str) -> "Language":
     import spacy
 
-    from somagent.methods.syntax.quick_ops import quicken
+    from somagent.methods.syntax.quickening import quicken
 
     try:
         nlp = spacy.load(pipeline, exclude=["ner", "senter"])
@@ -50,6 +52,11 @@ def _load(pipeline: str) -> "Language":
 @cache
 def _rival_finder(pipeline: str) -> RivalFinder:
     return RivalFinder(_load(pipeline))
+
+
+def prepare_process() -> None:
+    """Set up a process that only parses. By default, it would keep rescanning spaCy's objects."""
+    gc.set_threshold(*_COLLECTION_THRESHOLDS)
 
 
 def parse(side: Side, pipeline: str, with_vectors: bool) -> tuple[Trees, Vectors | None]:

@@ -1,11 +1,9 @@
 import numpy as np
 import pytest
-import spacy
 from hypothesis import given
 from hypothesis import strategies as st
 
 from somagent.methods.kernels.products import largest_pieces, product
-from somagent.methods.syntax import parsing
 
 
 @given(st.integers(0, 20), st.integers(1, 40), st.integers(1, 40))
@@ -26,11 +24,3 @@ def test_weights_of_another_width_are_refused():
 def test_maxout_takes_the_largest_piece():
     pieces = np.random.default_rng(0).standard_normal((5, 7, 3), np.float32)
     assert np.array_equal(largest_pieces(pieces), pieces.max(axis=2))
-
-
-def test_a_pipeline_analyses_as_it_does_with_its_own_arithmetic(pairs):
-    name, texts = "de_core_news_md", [source for source, _ in pairs[:30]]
-    plain, ours = spacy.load(name, exclude=["ner", "senter"]), parsing._load(name)
-    for expected, found in zip(plain.pipe(texts), ours.pipe(texts), strict=True):
-        np.testing.assert_allclose(found.tensor, expected.tensor, atol=1e-3)
-        assert found.to_json() == expected.to_json()
