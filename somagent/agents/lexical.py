@@ -73,6 +73,7 @@ class Lexical(Agent[LexicalSettings, LexicalMemory]):
             self.settings.hmm_passes,
             corpus.step,
             self.earlier.first if self.earlier else None,
+            self.situation.tokens,
         )
         return LexicalMemory(model)
 

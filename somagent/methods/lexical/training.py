@@ -16,8 +16,9 @@ from somagent.methods.lexical.lexical_model import Counts, LexicalModel, Sample,
 _FIRST_DISCOUNT, _IBM1_DISCOUNT, _HMM_DISCOUNT = 0.06, 0.3, 0.6
 _SMALL_CORPUS = 40_000  # Above this many tokens, the first discount grows with the corpus.
 _FIRST_SAMPLE = 4000  # The first pass counts nearly every cell, so it reads only this many pairs.
-# IBM 1 only gives the HMM its start, and is the dearest pass, so it reads no more pairs than this.
-_IBM1_SAMPLE = 250_000
+# IBM 1 only gives the HMM its start, and is the dearest pass. So in a corpus of more tokens than
+# this, both sides together, it reads only a sample of pairs.
+LARGE_CORPUS, IBM1_SAMPLE = 5_000_000, 100_000
 _JUMP_TOKENS = 2000  # A saved model's jumps weigh as much as those of so many new tokens, at most.
 
 
@@ -40,6 +41,7 @@ class _Pass:
     discount: float
     most_pairs: int | None
     keep_faint: bool
+    unsure: bool = False  # The HMM counts as vaguely as IBM 1 does.
 
 
 @dataclass(frozen=True)
@@ -81,10 +83,13 @@ def train(
     hmm_passes: int,
     step: Callable[[Callable[[], LexicalModel]], LexicalModel] = operator.call,
     earlier: LexicalModel | None = None,
+    tokens: int = 0,
 ) -> LexicalModel:
     """Run EM, first as IBM 1 and then as an HMM, and add to an `earlier` model if there is one.
 
-    Each pass is handed to `step`, which may run it or return its result from a checkpoint.
+    Each pass is handed to `step`, which may run it or return its result from a checkpoint. If
+    the corpus has many `tokens`, IBM 1 reads a sample, and so the HMM's first pass, which meets
+    many words for the first time, keeps their likely translations open for the next.
     """
     old = _OldText(earlier, last_counts(earlier, hmm_passes)) if earlier else None
     model = lexical_model.blank_model()
@@ -92,11 +97,13 @@ def train(
     estimate = partial(re_estimate, model, discount=0)
     model = joined(samples(lexical_model.count_units, estimate, _FIRST_SAMPLE, old_counts))
     passes, ibm1_pairs, ibm1_tokens = ibm1_passes + hmm_passes, Tally().table(), 0.0
+    takes_a_sample = tokens > LARGE_CORPUS and hmm_passes > 1
     for number in range(1, passes + 1):
         ibm1, is_last_of_its_kind = number <= ibm1_passes, number in (ibm1_passes, passes)
         plan = _Pass(ibm1, _IBM1_DISCOUNT if ibm1 else _HMM_DISCOUNT, None, is_last_of_its_kind)
-        if ibm1 and hmm_passes:
-            plan = replace(plan, most_pairs=_IBM1_SAMPLE)
+        if ibm1 and takes_a_sample:
+            plan = replace(plan, most_pairs=IBM1_SAMPLE)
+        plan = replace(plan, unsure=takes_a_sample and number == ibm1_passes + 1)
         if number == 1:  # Single co-occurrences help a small corpus, and only slow a large one.
             discount = min(_FIRST_DISCOUNT * max(1, model.tokens / _SMALL_CORPUS), plan.discount)
             plan = replace(plan, discount=discount, most_pairs=_FIRST_SAMPLE)
@@ -121,7 +128,7 @@ def last_counts(model: LexicalModel, hmm_passes: int) -> Counts:
 def _run_pass(
     samples: Samples, old: _OldText | None, model: LexicalModel, plan: _Pass
 ) -> LexicalModel:
-    expect = partial(lexical_model.expect, model, plan.ibm1)
+    expect = partial(lexical_model.expect, model, plan.ibm1, unsure=plan.unsure)
     estimate = partial(re_estimate, model, discount=plan.discount, keep_faint=plan.keep_faint)
     old_counts = [old.counts_for(model, ibm1=plan.ibm1)] if old else []
     model = joined(samples(expect, estimate, plan.most_pairs, old_counts))
