@@ -38,6 +38,8 @@ _PROJECTED_KEY = "projected"  # Under this key, a run's signature names the side
 _LESSON_PAIRS = 8000  # The lent tagger and parser learn from a sample of about so many pairs.
 _VECTORS = (topics.WORD_VECTORS, topics.TARGET_WORD_VECTORS)
 _WORTH_PROCESSES = 100_000  # This is in tokens: starting a worker costs as much as parsing 50,000.
+# By default, loky takes the memory of a worker's second pipeline for a leak, and restarts it.
+_PARSER_ENVIRONMENT = {"OMP_NUM_THREADS": "1", "LOKY_MAX_MEMORY_LEAK_SIZE": "4e9"}
 
 
 class SyntacticSettings(Settings):
@@ -97,7 +99,7 @@ class Syntactic(Agent[SyntacticSettings, SyntacticMemory]):
             from loky import ProcessPoolExecutor  # It needs no `__main__` guard in a script.
 
             self._pool = ProcessPoolExecutor(
-                situation.workers, initializer=parsing.prepare_process, env={"OMP_NUM_THREADS": "1"}
+                situation.workers, initializer=parsing.prepare_process, env=_PARSER_ENVIRONMENT
             )
 
     def __getstate__(self) -> dict[str, object]:

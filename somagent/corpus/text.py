@@ -71,6 +71,11 @@ class Labels(Columns):
         folded = fold("\n".join(self.names)).split("\n")
         return (np.array(folded, object) == fold(word))[self.ids]  # type: ignore[no-any-return]
 
+    @cached_property
+    def folded(self) -> "Labels":
+        """The labels in the form in which words are compared. Those that become equal are one."""
+        return Labels.of(map(fold, self.names)).at(self.ids)
+
     def folded_at(self, tokens: Ints) -> list[str]:
         """The labels of these tokens, in the form in which words are compared."""
         return Labels(tuple(map(fold, self.names)), self.ids[tokens]).tolist()

@@ -11,7 +11,7 @@ from scipy import sparse
 from somagent.corpus.columns import Array, Flags, Floats, Ints, Keys, owners_of, starts_of
 from somagent.corpus.findings import Vectors
 from somagent.corpus.links import partners
-from somagent.corpus.text import Labels, Side, fold
+from somagent.corpus.text import Labels, Side
 from somagent.corpus.trees import CONTENT_TAGS, Trees
 from somagent.methods.kernels.keys import combine, token_keys
 from somagent.methods.kernels.shapes import shapes
@@ -66,9 +66,7 @@ class Reading:
     @cached_property
     def lemmas(self) -> Labels:
         """The lemmas are folded. Without trees, the words stand in for them."""
-        labels = self.trees.lemma if self.trees else self.side.words
-        folded = Labels.of(map(fold, labels.names))
-        return folded.at(labels.ids)
+        return (self.trees.lemma if self.trees else self.side.words).folded
 
     @cached_property
     def content(self) -> Flags:

@@ -148,9 +148,11 @@ def _adpositions(trees: Trees) -> dict[int, list[int]]:
 
 def _markers(trees: Trees, adposition: dict[int, list[int]], nouns: Ints, roles: Ints) -> list[str]:
     """Say how each noun is marked: by its adposition, else by its role, else by its case."""
-    forms = [_CONTRACTIONS.get(form, form) for form in map(citation_form, trees.lemma.names)]
     cases = [_case_marker(features) for features in trees.features.names]
     lemma_ids, feature_ids = trees.lemma.ids.tolist(), trees.features.ids.tolist()
+    used = {lemma_ids[token] for tokens in adposition.values() for token in tokens}
+    cited = {lemma: citation_form(trees.lemma.names[lemma]) for lemma in used}
+    forms = {lemma: _CONTRACTIONS.get(form, form) for lemma, form in cited.items()}
     markers = []
     for noun, role in zip(nouns.tolist(), roles.tolist(), strict=True):
         if noun in adposition:
