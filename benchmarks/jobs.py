@@ -1,9 +1,6 @@
-"""The jobs: slips, and one pair from a loaded model."""
+"""Whether `align` names the line at which two files slip apart."""
 
 import random
-import statistics
-import tempfile
-import time
 from pathlib import Path
 
 import somagent
@@ -28,25 +25,11 @@ def slips(folder: Path, dev: bool) -> None:
     print(f"Of 20 slips, {exact} are named at their line, and {near} within two lines.")
 
 
-def stream(folder: Path, dev: bool) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        somagent.align(_news(folder, False), out=Path(scratch, "run"))
-        model, times = somagent.load(Path(scratch, "run")), []
-        for pair in data.parallel(folder, "test-sets/newstest2013", "de", "es")[:1001]:
-            began = time.perf_counter()
-            somagent.align([pair], model=model).links()
-            times.append(1000 * (time.perf_counter() - began))
-    print(f"One pair from a loaded `fast` model: {statistics.mean(times[1:]):.2f} ms (target: 2).")
-
-
 def main() -> None:
-    parts = {part.__name__: part for part in (slips, stream)}
     parser = data.arguments(__doc__)
-    parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--dev", action="store_true", help="on the data that settings come from")
     options = parser.parse_args()
-    for name in options.parts:
-        parts[name](options.data, options.dev)
+    slips(options.data, options.dev)
 
 
 if __name__ == "__main__":
