@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from somagent.corpus.columns import Array, Flags, Floats, Ints, Keys
-from somagent.corpus.evidence import Evidence, Reasons, Verdict
+from somagent.corpus.evidence import DECISIVE, Evidence, Reasons, Verdict
 from somagent.corpus.links import Cells, largest, partners
 from somagent.corpus.text import Bitext, Labels
 from somagent.corpus.trees import ROOT, Parse, Trees
@@ -56,6 +56,7 @@ class Joins(NamedTuple):
     partner: Ints  # the neighbour's partner, on the other side
     strength: Floats  # the confidence of the neighbour's link, times the token's freedom
     joins_head: Flags  # whether the neighbour is the token's head, and not its dependent
+    is_particle: Flags  # whether the token is the particle of its neighbour, a verb
     prior: Floats  # by the relation between the token and the neighbour
     unmatched: Array  # 1 if the partner has no dependent of that part of speech, else 0
     link_key: Keys  # the lemmas of the neighbour and the partner
@@ -88,7 +89,8 @@ def propose(text: Bitext, parse: Parse, draft: Verdict, join_counts: Table) -> E
     cells, rows = Cells.between(text, np.concatenate(sources), np.concatenate(targets))
     rows_by_side = np.split(rows, [len(by_side[0].token)])
     names = ["support", *(f"{channel}@{side}" for channel in _CHANNELS for side in _SIDES)]
-    channels: dict[str, Array] = dict.fromkeys(names, np.zeros(len(cells), np.float32))
+    nothing = np.zeros(len(cells), np.float32)
+    channels: dict[str, Array] = dict.fromkeys([*names, DECISIVE], nothing)
     wording, others = np.zeros(len(cells), np.uint8), np.array([cells.i, cells.j])
     for joins, cell_rows in zip(by_side, rows_by_side, strict=False):
         # The habit is the share of such links in the corpus that this lemma hangs free beside.
@@ -102,6 +104,9 @@ def propose(text: Bitext, parse: Parse, draft: Verdict, join_counts: Table) -> E
         channels["support"] = np.maximum(
             channels["support"], largest(support, cell_rows, len(cells))
         )
+        # A verb and its particle are one word, which the open gold shows too rarely to teach.
+        of_particles = largest(joins.strength * joins.is_particle, cell_rows, len(cells))
+        channels[DECISIVE] = np.maximum(channels[DECISIVE], of_particles)
         # Each cell's reason is that of its strongest join.
         is_strongest = support == channels["support"][cell_rows]
         explained = cell_rows[is_strongest]
@@ -137,6 +142,7 @@ def _possible_joins(text: Bitext, parse: Parse, draft: Verdict) -> Iterator[Join
             partner=shared_partner,
             strength=confidence[neighbour] * freedom[keep].astype(np.float32),
             joins_head=joins_head,
+            is_particle=joins_head & trees.related(("compound:prt",))[dependent],
             prior=np.where(joins_head, _relation_priors(trees)[dependent], _DEFAULT_PRIOR),
             unmatched=_unmatched(trees.upos[dependent], shared_partner, parse.sides[other]),
             link_key=link_key,
