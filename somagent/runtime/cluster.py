@@ -9,6 +9,7 @@ import logging
 import warnings
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import groupby, islice
 from operator import getitem
@@ -113,7 +114,7 @@ class Cluster(Workers):
             for counts in self._submit_groups(tasks.counts_by_share, work, items)
         ]
         for done, of_group in enumerate(pieces, 1):
-            self._patiently(of_group[0].exception)  # This waits for the task, and fetches nothing.
+            self._await(of_group[0])
             self.progress(step, total * done // len(pieces), total)
         earlier_pieces = [counts.split(shares) for counts in earlier]
         sums = [
@@ -174,36 +175,41 @@ class Cluster(Workers):
         return payload
 
     def _fetch(self, future: Future) -> Any:
-        return tasks.unpacked(self._patiently(future.result))
+        self._await(future)
+        with self._noticing_losses():
+            return tasks.unpacked(future.result())  # A large model may take long to come.
 
-    def _patiently(self, wait: Callable[..., Result]) -> Result:
-        """Wait for a task, for as long as the cluster has workers."""
-        while True:
-            try:
-                return wait(timeout=_POLL_INTERVAL)
-            except TimeoutError:
-                self._threads = self._await_workers()
-            except (distributed.KilledWorker, distributed.CancelledError, OSError) as error:
-                raise self._lost(error) from None
+    def _await(self, future: Future) -> None:
+        """Wait until a task has ended, for as long as the cluster has workers."""
+        while not future.done():
+            with self._noticing_losses():
+                try:
+                    future.exception(timeout=_POLL_INTERVAL)  # It waits, and fetches no result.
+                except TimeoutError:
+                    self._threads = self._await_workers()
 
     def _await_workers(self) -> dict[str, int]:
         """Return each worker's number of threads, once there is a worker."""
-        try:
+        with self._noticing_losses():
             while not (threads := self._client.nthreads()):
-                self._client.wait_for_workers(1, timeout=_WORKER_TIMEOUT)
-        except TimeoutError:
-            raise AgentError(
-                f"The Dask scheduler at {self._address} has no workers. Start `dask worker`."
-            ) from None
-        except OSError as error:
-            raise self._lost(error) from None
+                try:
+                    self._client.wait_for_workers(1, timeout=_WORKER_TIMEOUT)
+                except TimeoutError:
+                    raise AgentError(
+                        f"The Dask scheduler at {self._address} has no workers. "
+                        "Start `dask worker`."
+                    ) from None
         return dict(threads)
 
-    def _lost(self, error: BaseException) -> AgentError:
-        return AgentError(
-            f"The cluster at {self._address} lost a task ({type(error).__name__}). Check "
-            "that its scheduler runs, and that its workers have SOMAgent and memory enough."
-        )
+    @contextmanager
+    def _noticing_losses(self) -> Iterator[None]:
+        try:
+            yield
+        except (distributed.KilledWorker, distributed.CancelledError, OSError) as error:
+            raise AgentError(
+                f"The cluster at {self._address} lost a task ({type(error).__name__}). Check "
+                "that its scheduler runs, and that its workers have SOMAgent and memory enough."
+            ) from None
 
     def __exit__(self, *_: object) -> None:
         super().__exit__()
