@@ -42,9 +42,8 @@ def noisy(pairs, share: float, chance: random.Random):
     faults = dict.fromkeys(cut, "truncated") | dict.fromkeys(moved, "misaligned")
     spoiled = cut | moved
     numbers = range(len(pairs))
-    return [spoiled.get(n, pairs[n]) for n in numbers], np.array(
-        [faults.get(n, "") for n in numbers]
-    )
+    repunctuated = [spoiling.repunctuated(spoiled.get(n, pairs[n])) for n in numbers]
+    return repunctuated, np.array([faults.get(n, "") for n in numbers])
 
 
 def filter_trials(options) -> Iterator[tuple]:

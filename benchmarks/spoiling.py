@@ -86,6 +86,18 @@ def truncated(pair: tuple[str, str]) -> tuple[str, str] | None:
     return (pair[0], cut) if side else (cut, pair[1])
 
 
+def repunctuated(pair: tuple[str, str]) -> tuple[str, str]:
+    """Now and then drop a side's full stop or give it one, so that this alone shows no cut."""
+    chance, sides = random.Random(zlib.crc32(pair[1].encode())), list(pair)
+    side = chance.randrange(2)
+    bare = sides[side].rstrip(" .。।")
+    if bare == sides[side] and chance.random() < 0.4:
+        sides[side] += " ."
+    elif bare and chance.random() < 0.12:
+        sides[side] = bare
+    return sides[0], sides[1]
+
+
 def _outside_code(pattern: str, text: str) -> list[re.Match]:
     codes = find_code(text)
     return [

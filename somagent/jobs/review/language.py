@@ -6,6 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+import regex
 from scipy import sparse
 
 from somagent.corpus import identification
@@ -23,6 +24,10 @@ _SWAPPED = 10.0  # The swapped order of the two languages must lead by this.
 
 _LEAST_WORDS = 4  # Fewer words do not show a language.
 _LONGEST_HEADING = 12  # Up to so many Japanese words may be a name or heading without any kana.
+# Translations from these languages have romanised names, which look like Finnish or Swahili,
+_ROMANISED = ("ja", "ko", "zh")
+_UNLIKE_ROMANISED = ("de", "en", "es", "fr", "it", "nl", "pt")  # but seldom like these.
+_NOT_LATIN = regex.compile(r"[^\p{Latin}\P{L}]")
 _KNOWN_IF_FOREIGN = 0.2  # About this share of a foreign sentence's words are native words too.
 _MOST_KNOWN = 0.9  # Any native sentence may have rare words, however large the corpus is.
 _MAJORITY = 0.5  # A side's language has more than this share of its words that are not swapped,
@@ -96,10 +101,14 @@ def wrong_languages(text: Bitext, languages: Languages) -> WrongLanguages:
     codes = identification.identifiable()
     scores = _scores(text)
     found: tuple[dict[int, str], dict[int, str]] = {}, {}
-    for side, language, others in zip(scores, languages, found, strict=True):
-        if language in codes:
-            for pair in np.flatnonzero(_is_foreign(side, language)).tolist():
-                others[pair] = codes[side.by_language[pair].argmax()]
+    for number, (side, language) in enumerate(zip(scores, languages, strict=True)):
+        if language not in codes:
+            continue
+        has_romanised_names = languages[1 - number] in _ROMANISED and language in _UNLIKE_ROMANISED
+        for pair in np.flatnonzero(_is_foreign(side, language)).tolist():
+            other = codes[side.by_language[pair].argmax()]
+            if not (has_romanised_names and _may_be_names(text.sides[number], pair, other)):
+                found[number][pair] = other
     swapped = np.zeros(len(text), np.bool_)
     source, target = languages
     if source in codes and target in codes:
@@ -109,6 +118,12 @@ def wrong_languages(text: Bitext, languages: Languages) -> WrongLanguages:
         )
         swapped = (np.minimum(*leads) > 0) & (leads[0] + leads[1] > _SWAPPED)
     return WrongLanguages(swapped, found)
+
+
+def _may_be_names(side: Side, pair: int, language: str) -> bool:
+    """Tell whether a sentence that looks like this language may be romanised names instead."""
+    is_latin = not _NOT_LATIN.search(side.text[pair])
+    return is_latin and language not in _UNLIKE_ROMANISED
 
 
 def _is_foreign(scores: _Scores, language: str) -> Flags:

@@ -13,6 +13,7 @@ from somagent.corpus.languages import Languages
 
 _QUESTION_MARKS = ("?", "？", "؟")
 _SENTENCE_BREAK = regex.compile(r"(?<=\w\w[.!?؟])\s+(?=[^\p{Ll}\d\s])|(?<=[。！？])(?=\w)")
+_NO_AS_DETERMINER = regex.compile(r"(?i)(?:^|\b(?:is|are|was|were|be|ha(?:s|ve|d)|with) )no ")
 _UNSPACED = ("ja", "zh")  # A tokeniser may have put spaces into these.
 _ROMANCE_PREFIX = (
     r"i[nmlr]\w+(?:bles?|bil[ei]|ve(?:l|is)|lid\w+|[cte]t[oae]\w?|let\w+|iv\w+|ad[oa]s?|ent\w*)"
@@ -207,7 +208,18 @@ def lone_negation(source: str, target: str, languages: Languages) -> tuple[str, 
     if len(sources) != len(targets):
         sources, targets = [source], [target]
     found = map(partial(_lone_in_sentence, of_source, of_target), sources, targets)
-    return next(filter(None, found), None)
+    for words in filter(None, found):
+        if not ("ja" in languages and _is_particle(words, (source, target))):
+            return words
+    return None
+
+
+def _is_particle(words: tuple[str, str], texts: tuple[str, str]) -> bool:
+    """Tell whether "no" may stand in a romanised Japanese name, as in Minamoto no Yoritomo."""
+    return any(
+        word == "no" and not _NO_AS_DETERMINER.search(text)
+        for word, text in zip(words, texts, strict=True)
+    )
 
 
 def _lone_in_sentence(

@@ -136,6 +136,10 @@ def _restates(long: _Number, short: _Number, both_texts: str) -> bool:
     """Tell whether two numbers are one year, hour or amount, with `long` the larger."""
     if regex.fullmatch(r"(19|20)\d\d", long.text) and long.text[2:] == short.text:
         return True
+    # A year of an era that is not named, or that is older than `_ERAS`, cannot be checked.
+    is_of_era = len(short.text) <= 2 and regex.search(rf"(?<!\d){short.text} ?年", both_texts)
+    if is_of_era and regex.fullmatch(r"\d{3,4}", long.text):
+        return True
     may_be_hours = (
         len(long.parts[0]) == 2 and len(short.parts[0]) <= 2 and _HALF_DAY.search(both_texts)
     )

@@ -40,7 +40,7 @@ _LEAST_SHARES = np.array([0.01, 0.02, 0.01])
 _EM_STEPS = 50
 _MOST_EM_PAIRS = 20_000  # So many pairs, evenly spread, fix the shares well enough.
 
-_SURE = 0.98  # The encoder is not asked about a pair whose verdict is this likely.
+_LEAST_DOUBT = 0.02  # The encoder is not asked about a pair whose verdict is less often wrong.
 _EVENED_SHARE = 0.1  # In choosing whom to ask about, good and bad pairs each count as this common.
 _LEAST_ASKED = 12  # The next most doubtful pairs fill a smaller batch, to show chance similarity.
 _ASKED_AT_ONCE = 250  # The shares are estimated anew after so many answers.
@@ -152,7 +152,7 @@ def probabilities(
     shares = _shares(ratios[counts])
     while room := min(most_asked - int(asked.sum()), _ASKED_AT_ONCE):
         doubt = _doubt(ratios, shares) * (counts & ~asked)
-        doubtful = int((doubt > 1 - _SURE).sum())
+        doubtful = int((doubt >= _LEAST_DOUBT).sum())
         batch = min(max(doubtful, _LEAST_ASKED), room)
         chosen = np.sort(np.argsort(-doubt, kind="stable")[:batch])
         if not doubtful or (answers := similarity(chosen)) is None:
@@ -196,9 +196,11 @@ def _doubt(ratios: Floats, shares: Floats) -> Floats:
     """Return the probability that each pair's verdict is wrong.
 
     Good or bad pairs that are rare would never seem worth a question, so their share is raised.
+    A pair that would be dropped is always in some doubt, since noise hides what words mean.
     """
     good = np.clip(shares[0], _EVENED_SHARE, 1 - _EVENED_SHARE)
     evened = np.append(good, shares[1:] * (1 - good) / (1 - shares[0]))
-    chances = (_posteriors(ratios, weights)[:, 0] for weights in (shares, evened))
+    chances = [_posteriors(ratios, weights)[:, 0] for weights in (shares, evened)]
     doubt: Floats = np.maximum(*(np.minimum(chance, 1 - chance) for chance in chances))
+    doubt += _LEAST_DOUBT * (chances[0] < 0.5)
     return doubt

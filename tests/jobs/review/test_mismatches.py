@@ -1,3 +1,5 @@
+from unittest.mock import ANY
+
 import numpy as np
 import py3langid
 import pytest
@@ -44,6 +46,7 @@ def found(language, source, target):
         ("ja", "The value must be positive.", "値は正でなければなりません。"),
         ("fr", "This cannot be undone.", "Cela ne peut être annulé."),
         ("fr", "It is no longer used.", "Il n'est plus utilisé."),
+        ("ja", "Fujiwara no Teika died in 1241.", "藤原定家は仁治2年に死去した。"),
         ("de", "Google Drive", "Google Drive"),
     ],
 )  # fmt: skip
@@ -85,6 +88,12 @@ def test_a_number_is_the_same_in_any_locale_and_differs_from_the_next(value, loc
     same, other = (format_decimal(number, locale=locale) for number in (value, value + 1))
     assert differing_numbers(source, same, languages) == ([], [])
     assert any(differing_numbers(source, other, languages))
+
+
+def test_romanised_names_are_no_other_language():
+    text = shard([("京都鴨川納涼床組合", "Kyoto kamogawa noryo yuka kumiai honbu jimusho")])
+    assert mismatches(text, ("ja", "en")) == {}
+    assert mismatches(text, ("zh", "ru")) == {0: [("language", "ru", ANY)]}
 
 
 def test_a_singular_may_spell_out_its_count(write):
