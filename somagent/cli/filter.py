@@ -39,7 +39,8 @@ def filter(
         Option(
             min=0,
             metavar="N",
-            help="Ask the encoder about at most N doubtful pairs. Default: 2000.",
+            help="Ask the encoder about at most N doubtful pairs. "
+            "Default: 2000, or 250 of more than 100,000.",
         ),
     ] = None,
     society: options.FastSociety = None,

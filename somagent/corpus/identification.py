@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from somagent.corpus.columns import Floats, Ints
+from somagent.corpus.compiled import in_place_kernel
 from somagent.corpus.languages import Languages
 from somagent.corpus.text import fold
 from somagent.errors import InputError
@@ -21,7 +22,7 @@ _FEWEST_PASSAGES = 3  # below this, the identifier is not even loaded
 _MOST_PASSAGES = 8  # a side; each costs a millisecond or two
 _AGREEMENT = 0.75  # the share of passages that must have the same language
 _SAMPLED_PAIRS = 100  # spread over a shard, so that its opening lines do not decide alone
-_WORD_BYTES = 32  # The identifier reads so much of one word.
+_LINE_FEED = ord("\n")
 # Languages that are written so much alike that one may be taken for another.
 _CONFUSABLE = [
     set(group.split())
@@ -176,23 +177,25 @@ def log_likelihoods(words: Sequence[str]) -> Floats:
     """The log likelihood of each folded word, between spaces, in each `identifiable` language.
 
     The identifier is naive Bayes over byte n-grams, which an automaton finds. Its own loop takes
-    one text at a time, so here the automaton reads all the words at once, byte by byte.
+    one text at a time, and in Python, so a kernel runs the automaton here.
     """
-    from scipy import sparse
-
     moves, by_state = _automaton()
-    lines = fold(" {} ".format(" \n ".join(words))).encode().split(b"\n")
-    texts = np.array(lines[: len(words)], f"S{_WORD_BYTES}")
-    letters = texts.view(np.uint8).reshape(len(words), _WORD_BYTES)
-    states = np.zeros(letters.shape, np.int32)
-    state = np.zeros(len(words), np.int32)
-    for place in range(_WORD_BYTES):
-        states[:, place] = state = moves[state * 256 + letters[:, place]]
-    is_read = letters > 0
-    starts = np.append(0, np.cumsum(is_read.sum(axis=1)))
-    visits = np.ones(starts[-1], np.float32), states[is_read], starts
-    scores: Floats = sparse.csr_array(visits, (len(words), len(by_state))) @ by_state
+    lines = fold(" {} \n".format(" \n ".join(words))).encode() if words else b""
+    scores = np.zeros((len(words), by_state.shape[1]), np.float32)
+    _score_lines(np.frombuffer(lines, np.uint8), moves, by_state, scores)
     return scores
+
+
+@in_place_kernel
+def _score_lines(text: Ints, moves: Ints, by_state: Floats, scores: Floats) -> None:
+    line, state = 0, 0
+    for byte in text:
+        if byte == _LINE_FEED:
+            line, state = line + 1, 0
+        elif line < len(scores):
+            state = moves[state * 256 + byte]
+            for language in range(scores.shape[1]):
+                scores[line, language] += by_state[state, language]
 
 
 @cache

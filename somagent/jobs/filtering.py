@@ -30,7 +30,9 @@ from somagent.society.options import Options, PathLike
 REASONS = (*mismatches.KINDS, *relatedness.FAULTS, "duplicate")  # Each of these can be ignored.
 REJECTS_HEADER = ("file", "id", "reason", "detail", "score", "source", "target")
 THRESHOLD = 0.3  # It is below a half, so that a pair stays where the evidence is about even.
-MOST_ASKED = 2000  # The encoder reads so many in about a tenth of `fast`'s time for a million.
+MOST_ASKED = 2000
+# A large corpus has better statistics, and the encoder could read only a sliver of it.
+_LARGE_CORPUS, _MOST_ASKED_IF_LARGE = 100_000, 250
 _SURE = 0.95  # A pair that is kept with a lower probability is marked as unsure.
 
 
@@ -146,7 +148,8 @@ def filter_pairs(
     """Judge every pair of a corpus, so that those which are no translations can be dropped.
 
     A pair needs the probability `threshold`, by default 0.3, and no fault but those to `ignore`.
-    The encoder is asked about the doubtful pairs, and at most about `most_asked`, by default 2,000.
+    The encoder is asked about the doubtful pairs, and at most about `most_asked`: by default 2,000,
+    or 250 of more than 100,000.
     """
     threshold = THRESHOLD if threshold is None else float(threshold)
     if not 0 <= threshold <= 1:
@@ -161,12 +164,14 @@ def filter_pairs(
 
     reasons, is_copy, keys, features = _inspect(material, ignored)
     passes = _all_but(reasons, len(run))
+    if most_asked is None:
+        most_asked = MOST_ASKED if len(run) <= _LARGE_CORPUS else _MOST_ASKED_IF_LARGE
     chances, asked = relatedness.probabilities(
         features,
         passes,
         shipped("filter"),
         _encoder(material, notify),
-        MOST_ASKED if most_asked is None else max(most_asked, 0),
+        max(most_asked, 0),
     )
     chances[:, 1:] *= [fault not in ignored for fault in relatedness.FAULTS]
     scores = 1 - chances[:, 1:].sum(axis=1)
@@ -176,7 +181,8 @@ def filter_pairs(
             reasons[number] = _Reason(relatedness.FAULTS[chances[number, 1:].argmax()])
     if "duplicate" not in ignored:
         reasons |= _duplicates(keys, np.flatnonzero(_all_but(reasons, len(run))))
-    unsure = _all_but(reasons, len(run)) & ((scores < _SURE) | is_copy)
+    is_by_length = ~asked & ~relatedness.has_evidence(features)
+    unsure = _all_but(reasons, len(run)) & ((scores < _SURE) | is_copy | is_by_length)
     return Filtered(run, threshold, int(asked.sum()), scores * passes, unsure, reasons, name)
 
 

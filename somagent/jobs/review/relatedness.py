@@ -163,6 +163,13 @@ def probabilities(
     return _posteriors(ratios, shares), asked
 
 
+def has_evidence(features: Features) -> Flags:
+    """Flag the pairs in which some word has a known translation or a copy. Others have lengths."""
+    columns = [name.startswith(("gain@", "copies@")) for name in features.names]
+    flags: Flags = (features.rows[:, columns] > 0).any(axis=1)
+    return flags
+
+
 def network_name(fault: str, features: Features) -> str:
     """Name the network that finds a fault from these features."""
     return f"{fault} with encoder" if _ENCODER_FEATURE in features.names else fault
