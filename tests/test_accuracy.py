@@ -37,9 +37,18 @@ def test_a_society_is_as_accurate_as_it_was(data, society):
     pairs, text = gold.read(folder / "en-es.tsv"), list(islice(text, MORE_PAIRS[society]))
     rates = error_rates(pairs, text, society=society, src_lang="en", tgt_lang="es")
     assert rates[-1][-1] < AER[society] + SLACK
-    assert rates[-1][-1] < rates[-1][0] - 0.2, "the disputes should improve the draft"
+    if society != "fast":
+        assert rates[-1][-1] < rates[-1][0] - 0.2, "the disputes should improve the draft"
     if society == "default":
         assert rates[-1][0] < rates[0][0] - 0.1, "the lessons should improve the draft"
+
+
+def test_the_second_hearing_of_fast_finds_the_attached_function_words(data):
+    """The gold above leaves most of them alone, so there that hearing gains nothing."""
+    folder = data / "xl-wa" / "es"
+    text = list(Reader().pairs(folder / "text.tsv"))
+    ((draft, decision),) = error_rates(gold.read(folder / "dev.tsv"), text, society="fast")
+    assert decision < draft - 0.5
 
 
 def test_a_further_hearing_does_no_harm_between_distant_languages(data):

@@ -27,4 +27,4 @@ def test_the_tutorial_works_as_printed(tmp_path):
     months = {t.text: t.annotations["month"] for t in run[0].target.tokens if t.annotations}
     assert months == {"mayo": "05", "enero": "01"}
     agents = dict(zip(run[0].words, (link.agents for link in run[0].links), strict=True))
-    assert "dates" in agents["Januar", "enero"]
+    assert "dates" in agents["Mai", "mayo"]

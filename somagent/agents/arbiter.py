@@ -39,7 +39,7 @@ class ArbiterSettings(Settings):
         None,
         gt=0,
         lt=1,
-        description="A link needs this confidence. By default it needs 0.3 to 0.5, by pair.",
+        description="A link needs this confidence. By default each pair gets its own, near 0.5.",
     )
     function_words: Literal["attached", "alone"] = Field(
         "attached",

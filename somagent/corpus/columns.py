@@ -175,7 +175,7 @@ def _layout(value: Any, name: str, arrays: dict[str, Any]) -> Any:
         }
         return {"kind": value.stored_name, "fields": inner}
     if isinstance(value, np.ndarray) and not value.dtype.hasobject:
-        arrays[name] = value
+        arrays[name] = np.asarray(value, order="C")  # The digest must not depend on the order.
         return {"array": name}
     if _is_nested(value):
         return [_layout(item, f"{name}.{n}", arrays) for n, item in enumerate(value)]

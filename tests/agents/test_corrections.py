@@ -155,7 +155,7 @@ def test_a_convention_carries_over_to_other_pairs(pairs, write):
 
 
 def test_a_hundred_corrections_lower_the_error_of_other_pairs(data, write):
-    pairs = gold.read(next((data / "open-gold").glob("kftt-dev*")))
+    pairs = gold.read(data / "gold" / "ja-en.tsv")
     text = [pair.text for pair in pairs]
     file = write("gold.tsv", "".join(map(line, pairs[:100])))
     plain = align(text, tokenized=True, settings={"lessons": 1}).links()

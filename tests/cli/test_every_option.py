@@ -48,7 +48,7 @@ CALLS = {
     f"glossary text.de text.es {MODEL} {LATIN} --text one-based.tsv": "source\ttarget",
     "links parsed-run --threshold 0.5 --format conllu --side target --encoding utf-8": "Align=",
     f"project entities.de.conll entities.es.txt {ALIGNING} --society fast --out es.conll": "spans over",
-    f"project untagged.xlf {MODEL} --replace-tags --text one-based.tsv": "Placed",
+    f"project untagged.xlf {MODEL} --replace-tags --text corpus.txt": "Placed",
     "rules learn parsed-run --out rules.tdl --partial --dictionary terms.tsv --least-count 2 --force": "rules from",
     "rules apply stored.tdl parsed-run --top 1": "Covered",
     f"senses learn examples.tsv --lang xx --out memory --society default --force {LATIN}": "senses of 1 words",

@@ -1,6 +1,8 @@
 import random
 
 import numpy as np
+import pytest
+import torch
 from tiny_encoders import random_adapter, save_encoder
 
 import somagent
@@ -10,6 +12,15 @@ from somagent.methods.contextual.backends import Arithmetic, EncoderChoice
 from somagent.methods.contextual.tuning import Tuning, tune
 
 LEXICON = dict(zip("abcdef", "ghijkl", strict=True))
+
+
+@pytest.fixture(autouse=True)
+def one_thread():
+    """Torch's threads spin for each other, which is very slow beside another busy process."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield
+    torch.set_num_threads(threads)
 
 
 def scrambled_gold(pairs):
@@ -29,7 +40,7 @@ def test_an_adapter_learns_a_users_gold_and_its_file_serves_a_society(write, tmp
     society = write("society.yaml", f"extends: fast\nagents:\n{agents}  contextual: {{{encoder}}}")
     pairs, out = write("gold.tsv", scrambled_gold(80)), tmp_path / "adapter.npz"
 
-    report = somagent.train_adapter(pairs, out, society=society, epochs=10)
+    report = somagent.train_adapter(pairs, out, society=society, epochs=40)
 
     assert report.held_out == 16
     assert report.after < 15 < 50 < report.before
