@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cache
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, ClassVar, TypeAlias
+from typing import IO, TYPE_CHECKING, Any, ClassVar, TypeAlias, cast
 from zipfile import BadZipFile
 
 import numpy as np
@@ -89,8 +89,12 @@ class Columns:
         return sum(map(_size, self._values()))
 
 
+def field_names(kind: type[Columns]) -> tuple[str, ...]:
+    return _cached_field_names(cast(type, kind))
+
+
 @cache
-def field_names(kind: type) -> tuple[str, ...]:
+def _cached_field_names(kind: type) -> tuple[str, ...]:
     return tuple(field.name for field in fields(kind))
 
 

@@ -166,7 +166,8 @@ class Cells(Columns):
 
 def _keys_of(pair: Ints, i: Ints, j: Ints) -> Ints:
     """One integer a cell, which sorts by pair, then i, then j."""
-    return pair.astype(np.int64) << 32 | i.astype(np.int64) << 16 | j.astype(np.int64)
+    keys: Ints = pair.astype(np.int64) << 32 | i.astype(np.int64) << 16 | j.astype(np.int64)
+    return keys
 
 
 _PAST_THE_END = 1 << 32
@@ -217,7 +218,7 @@ def _extent(first: CellArrays, second: CellArrays) -> tuple[int, int]:
     for _, i, j in (first, second):
         for row in range(len(i)):
             last_i, last_j = max(last_i, i[row]), max(last_j, j[row])
-    return last_i + 1, last_j + 1
+    return int(last_i + 1), int(last_j + 1)
 
 
 @in_place_kernel

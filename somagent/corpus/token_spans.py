@@ -67,7 +67,7 @@ def labels_of(points: Ints, begins: Ints, ends: Ints) -> Labels:
 
 
 @inner_step
-def _class_at(points: Ints, classes: Ints, at: int) -> int:
+def _class_at(points: Ints, classes: Ints, at: int | np.int64) -> int:
     return int(classes[min(np.uint64(points[np.uint64(at)]), np.uint64(len(classes) - 1))])
 
 

@@ -94,7 +94,8 @@ class _LinkedWords:
         other_words = self._words[last] - self._words[first] - words
         elsewhere = (self._credit[last] - self._credit[first] - credit) / np.maximum(other_words, 1)
         is_poor: Flags = credit < _MOST_CREDIT * elsewhere * words
-        return is_poor & (elsewhere > _LEAST_CREDIT_ELSEWHERE)
+        is_poor &= elsewhere > _LEAST_CREDIT_ELSEWHERE
+        return is_poor
 
     def pairs_with_a_poor_stretch(self, stops: Ints) -> Ints:
         """Find the pairs that are worth splitting, by the stretches of tokens between stops."""

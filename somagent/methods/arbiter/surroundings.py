@@ -168,7 +168,7 @@ def write_rows(
         for cell in cells:
             if not inputs.wanted[cell]:
                 continue
-            place = _Place(cell, (i[cell], j[cell]), origins, lengths)
+            place = _Place(np.uint64(cell), (i[cell], j[cell]), origins, lengths)
             _write_cell(inputs, scratch.matrices, place, out[row])
             # The token that has the stronger links comes first.
             src_sum = scratch.by_token[0, 0, np.uint64(i[cell] + 1), _SUM]

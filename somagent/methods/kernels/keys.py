@@ -38,7 +38,7 @@ def _write_line_keys(letters: Ints, length: int, keys: Keys) -> None:
             line += np.uint64(letters[at] == _LINE_FEED)
     begin = 0
     for n in range(np.int64(line)):
-        key, end = GOLDEN, np.int64(keys[n])
+        key, end = GOLDEN, int(np.int64(keys[n]))
         first = max(begin, end + length) if length < 0 else begin
         for place in range(np.uint64(first), np.uint64(min(end, first + abs(length)))):
             key = (key ^ np.uint64(letters[place])) * GOLDEN

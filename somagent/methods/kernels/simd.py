@@ -134,18 +134,19 @@ def _transpose_tile(
     """Write to `out_at` the transpose of the square at `at`, in flat matrices of these widths."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        def row_address(kind: Any, array: Any, first: Any, step: Any, row: int) -> Any:
+        def row_address(kind: Any, place: Any, row: int) -> Any:
+            array, first, step = place
             index = builder.add(first, builder.mul(step, step.type(row)))
             return _address(context, builder, kind, array, index, _TILE_ROW)
 
-        rows = [builder.load(row_address(matrix, *values[:3], n), align=4) for n in range(TILE)]
+        rows = [builder.load(row_address(matrix, values[:3], n), align=4) for n in range(TILE)]
         for apart, *orders in _TRANSPOSING_STAGES:
             masks = [ir.Constant(ir.VectorType(_INDEX, TILE), order) for order in orders]
             for n in (n for n in range(TILE) if not n & apart):
                 both = rows[n], rows[n + apart]
                 rows[n], rows[n + apart] = (builder.shuffle_vector(*both, mask) for mask in masks)
         for n, row in enumerate(rows):
-            builder.store(row, row_address(out, *values[3:], n), align=4)
+            builder.store(row, row_address(out, values[3:], n), align=4)
         return context.get_dummy_value()
 
     signature = types.none(matrix, types.intp, types.intp, out, types.intp, types.intp)
@@ -160,7 +161,7 @@ def _equal_bits(typing: Any, array: Any, index: Any, wanted: Any) -> Any:
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         kind = ir.VectorType(_INDEX, TILE)
-        held = builder.load(_address(context, builder, array, *values[:2], kind), align=4)
+        held = builder.load(_address(context, builder, array, values[0], values[1], kind), align=4)
         first = builder.insert_element(ir.Constant(kind, None), values[2], _INDEX(0))
         everywhere = builder.shuffle_vector(first, first, ir.Constant(kind, [0] * TILE))
         bits = builder.bitcast(builder.icmp_unsigned("==", held, everywhere), ir.IntType(TILE))
@@ -174,7 +175,7 @@ def _prefetch(typing: Any, array: Any, index: Any) -> Any:
     """Ask the processor to bring an element into its cache, without waiting for it."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address = _address(context, builder, array, *values, ir.IntType(8))
+        address = _address(context, builder, array, values[0], values[1], ir.IntType(8))
         kind = ir.FunctionType(ir.VoidType(), [address.type, _INDEX, _INDEX, _INDEX])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         for_reading, into_every_level, as_data = _INDEX(0), _INDEX(3), _INDEX(1)
