@@ -49,7 +49,7 @@ class _RememberingMatcher:
                 else:
                     self._others.add(str(number), [pattern])
         self._tested: list[Any] = sorted(tested)
-        self._rules_of_kind: dict[tuple[int, ...], list[int]] = {}
+        self._rules_of_kind: dict[tuple[Any, ...], list[int]] = {}
 
     def __call__(self, doc: Doc, **options: Any) -> list[tuple[int, int, int]]:
         """Return the rule, start and end of each match, as `Matcher` does."""
