@@ -1,6 +1,7 @@
 """Sentence alignment on gold that people made, and its time against Bertalign's embedding."""
 
 import json
+import random
 import time
 from pathlib import Path
 
@@ -13,6 +14,9 @@ from somagent.methods.contextual.encoder import Encoder
 from somagent.methods.contextual.loading import LABSE, PINNED_REVISIONS
 
 SETS = ("textberg-dev.de-fr", "textberg-test.de-fr", "parice.en-is")
+MADE_SETS = ("zh-en", "ja-en")  # Documents are made from these sets of consecutive pairs.
+_MADE_PAIRS = 200
+_JOINED, _OMITTED = 0.25, 0.06  # So often a made bead joins pairs, or lacks a side.
 _LONGEST_WINDOW, _LABSE_DEPTH = 4, 12  # Bertalign embeds runs of up to four sentences.
 
 Gold = list[tuple[tuple[int, ...], tuple[int, ...]]]  # each bead's source and target sentences
@@ -20,6 +24,8 @@ Gold = list[tuple[tuple[int, ...], tuple[int, ...]]]  # each bead's source and t
 
 def read_set(folder: Path, name: str) -> list[tuple[list[str], list[str], Gold]]:
     """Return the source, the target and the gold of each document of a set."""
+    if name in MADE_SETS:
+        return [made_document(folder, name)]
     documents = []
     for path in sorted((folder / "sentences" / name).glob("*.gold")):
         source, target = (list(read_lines(path.with_suffix(end))) for end in (".src", ".tgt"))
@@ -27,6 +33,31 @@ def read_set(folder: Path, name: str) -> list[tuple[list[str], list[str], Gold]]
         gold = [(tuple(json.loads(left)), tuple(json.loads(right))) for left, right in beads]
         documents.append((source, target, gold))
     return documents
+
+
+def made_document(folder: Path, name: str) -> tuple[list[str], list[str], Gold]:
+    """Turn pairs across scripts into a document, with sentences joined and left out at random."""
+    chance, sides, gold = random.Random(0), ([], []), []
+    pairs = [
+        ("".join(source.split()), target[0].upper() + target[1:])
+        for source, target in data.classic(folder, name).corpus[:_MADE_PAIRS]
+    ]
+    while pairs:
+        size = chance.choice((2, 2, 3)) if chance.random() < _JOINED else 1
+        bead, pairs = list(zip(*pairs[:size], strict=True)), pairs[size:]
+        changed = chance.randrange(2)
+        if size > 1:
+            *earlier, last = bead[changed]
+            bead[changed] = ["，,"[changed].join([*(each.rstrip("。.") for each in earlier), last])]
+        elif chance.random() < _OMITTED:
+            bead[changed] = []
+        numbers = (
+            range(len(side), len(side) + len(new)) for side, new in zip(sides, bead, strict=True)
+        )
+        gold.append(tuple(map(tuple, numbers)))
+        for side, new in zip(sides, bead, strict=True):
+            side.extend(new)
+    return *sides, gold
 
 
 def strict_f1(found: list[list], golds: list[Gold]) -> float:
@@ -85,7 +116,7 @@ def speed(folder: Path) -> None:
 def main() -> None:
     parser = data.arguments(__doc__)
     parser.add_argument("--societies", nargs="*", default=["fast", "contextual", "best"])
-    parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
+    parser.add_argument("--sets", nargs="+", choices=SETS + MADE_SETS, default=SETS + MADE_SETS)
     parser.add_argument("--speed", action="store_true", help="measure the time instead")
     options = parser.parse_args()
     if options.speed:

@@ -27,6 +27,9 @@ _WIDENING_REACH = 4  # It grows this many band widths before and after such a pl
 # The weights with an encoder suit languages that it knows well, where a word's log odds are about
 # this high. Where they are lower, the weights move towards those without an encoder.
 _FULL_CLARITY, _LEAST_TRUST = 1.8, 0.2
+# The weights were fitted to scanned yearbooks, where a tenth of the beads are omissions. In free
+# translation, a short sentence that has its final mark is more often a part of a larger bead.
+_ADDED_WEIGHTS = {"omitted": -1.0, "omitted with no mark": 1.0}
 _LEAST_PROBABILITY = 0.45  # A bead raises the expected F-score if it has about half of that.
 
 
@@ -75,7 +78,7 @@ class Matching:
         trust = self._trust_in_encoder()
         for name, table in self.features(words):
             weight = trust * WITH_ENCODER[name] + (1 - trust) * WITHOUT_ENCODER.get(name, 0)
-            scores += np.float32(weight) * table
+            scores += np.float32(weight + _ADDED_WEIGHTS.get(name, 0)) * table
         probabilities, _ = bead_probabilities(self.band, scores)
         self.path, self.confidence = _likeliest_beads(self.band, probabilities)
 
