@@ -5,6 +5,7 @@ import random
 import tempfile
 import time
 from dataclasses import replace
+from functools import partial
 from itertools import cycle
 from pathlib import Path
 from statistics import mean
@@ -19,6 +20,9 @@ from somagent.blackboard.message import Message
 from somagent.blackboard.store import Handle
 from somagent.corpus.text import Labels
 from somagent.society.run_index import LISTS, PARTS, RunIndex
+from somagent.viewer.catalogue import Catalogue
+from somagent.viewer.query import PAGE_SIZE, Query
+from somagent.viewer.single_file import to_json
 
 ANSWER_TARGET = 0.3  # seconds
 TRACE_TARGETS = {"fast": 1200, "default": 4000}  # bytes a pair
@@ -52,29 +56,32 @@ def _renamed(words: Labels, copy: int) -> Labels:
     return Labels(tuple(f"{name}{copy}" if rare else name for name, rare in names), words.ids)
 
 
-def questions(index: RunIndex) -> dict:
-    """These are the hardest questions of each kind, for German and Spanish."""
-    asked = {}
-    for name in LISTS:
-        for containing in ("", "e", "Rolle", "zur Verfügung"):
-            asked[f"rows {name} '{containing}'"] = lambda n=name, c=containing: index.rows(
-                n, containing=c, offset=1000
-            )
-        asked[f"kinds {name}"] = lambda n=name: index.kinds(n, containing="en")
-        asked[f"row_uses {name}"] = lambda n=name: index.row_uses(n, 1, offset=100)
-    for query, side in (("Regierung", 0), ("zur Verfügung", 0), ("el", 1), ("de la", 1)):
-        for ask in (index.concordance, index.translations, index.senses):
-            asked[f"{ask.__name__} '{query}'"] = lambda a=ask, q=query, s=side: a(
-                q, s, lemma=q == "el"
-            )
-    last = len(index.run) - 50
-    return asked | {
-        "concordance by translation": lambda: index.concordance("de", 1, translation="von"),
-        "lemmas": lambda: index.lemmas("de", 1),
-        "unit_counts": lambda: index.unit_counts("spielen"),
-        "unit_uses": lambda: index.unit_uses("spielen", min(index.unit_counts("spielen"))),
-        **{f"pairs by {o}": lambda o=o: index.pairs(o, offset=last) for o in ("need", "teaching")},
-    }
+def questions(run: somagent.Run, index: RunIndex) -> list[tuple[str, dict]]:
+    """These are the hardest questions of each of the viewer's views, for German and Spanish."""
+    word = Catalogue(run).questions["mapped_words"](Query())["most_ambiguous"]
+    row, column = min(index.unit_counts(word))
+    last_page = len(run) // PAGE_SIZE
+    return [
+        ("overview", {}),
+        ("agents", {}),
+        *(("pair", {"q": pair}) for pair in (2, len(run) // 2, len(run))),
+        ("cell", {"q": len(run), "i": 0, "j": 0}),
+        *(("ranking", {"q": order, "page": last_page}) for order in ("need", "teaching")),
+        ("concordance", {"q": "Regierung"}),
+        ("concordance", {"q": "zur Verfügung"}),
+        ("concordance", {"q": "de la", "side": "target"}),
+        ("concordance", {"q": "el", "side": "target", "lemma": 1}),
+        ("concordance", {"q": "de", "side": "target", "translation": "von"}),
+        *(
+            ("rows", {"q": name, "filter": text, "page": 20})
+            for name in LISTS
+            for text in ("", "e", "Rolle", "zur Verfügung")
+        ),
+        *(("row", {"q": name, "row": 1, "page": 2}) for name in LISTS),
+        ("mapped_words", {}),
+        ("map", {"q": word}),
+        ("unit", {"q": word, "row": row, "column": column}),
+    ]
 
 
 def cpu_seconds(work) -> float:
@@ -83,17 +90,28 @@ def cpu_seconds(work) -> float:
     return time.process_time() - began
 
 
-def answers(run: somagent.Run, pairs: int) -> None:
-    """Each question is asked once, so its time includes reading the arrays that it needs."""
-    index = RunIndex(enlarged(run, pairs))
+def answers(stored: somagent.Run, pairs: int) -> None:
+    """Time each question as the viewer's server answers it, the first time and again.
+
+    The first time includes reading the arrays that it needs.
+    """
+    index = RunIndex(run := enlarged(stored, pairs))
     for part in PARTS:
-        print(f"Building {part}: {cpu_seconds(lambda p=part: index.build(p)):.0f} s", flush=True)
+        print(f"Building {part}: {cpu_seconds(partial(index.build, part)):.0f} s", flush=True)
     sizes = {name: index.rows(name, limit=0).total for name in LISTS}
-    print(f"{len(index.run):,} pairs; rows: {sizes}")
-    seconds = {label: cpu_seconds(ask) for label, ask in questions(index).items()}
-    for label in sorted(seconds, key=seconds.get, reverse=True)[:8]:
-        print(f"{label}: {seconds[label]:.3f} s (target {ANSWER_TARGET})")
-    print(f"Median of {len(seconds)} questions: {np.median(list(seconds.values())):.3f} s")
+    print(f"{len(run):,} pairs; rows: {sizes}")
+    catalogue = Catalogue(run)
+    print(f"Starting the viewer: {cpu_seconds(catalogue.warm_up):.2f} s")
+
+    def answer(question: str, values: dict) -> None:
+        to_json(catalogue.questions[question](Query(**values)))
+
+    asked = questions(run, index)
+    first, again = ([cpu_seconds(partial(answer, *each)) for each in asked] for _ in range(2))
+    for number in np.argsort(first)[:-9:-1]:
+        print(f"{asked[number]}: {first[number]:.3f} s, then {again[number]:.3f} s")
+    print(f"Median of {len(asked)} questions: {np.median(first):.3f} s")
+    print(f"Slowest when asked again: {max(again):.3f} s (target {ANSWER_TARGET})")
 
 
 def size(run: somagent.Run) -> None:

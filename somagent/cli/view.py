@@ -66,6 +66,7 @@ def view(
         say("Open that address in a browser. Ctrl-C stops the viewer.")
         if sys.stdout.isatty():
             viewer.open_browser()
+        catalogue.warm_up()  # A browser takes longer than this to open.
         viewer.serve_forever()
 
 

@@ -3,10 +3,12 @@
 import csv
 import unicodedata
 from collections import Counter, defaultdict
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from somagent.corpus.text import Side
+from somagent.errors import SomagentError
 from somagent.runs.run import Run
 from somagent.viewer.corpus_answers import CorpusAnswers
 from somagent.viewer.gold_comparison import GoldComparison
@@ -49,6 +51,12 @@ class Catalogue:
         from somagent.viewer.corrections import Corrections  # It is slow to import.
 
         return Corrections(path, self.run, self.pairs, corpus, self.inputs)
+
+    def warm_up(self) -> None:
+        """Load the compiled kernels that the first pair and the first search would wait for."""
+        with suppress(SomagentError):  # The page is told the cause when it asks for that pair.
+            self.pairs.pair(Query(q=1))
+        self.run.summary.tokenise(["word"])
 
     def overview(self, _: Query) -> Answer:
         """Give the run's summary, and say what the page can offer."""
