@@ -22,7 +22,7 @@ _HABIT_COUNT = 8  # A translation that is seen so often needs no variety of cont
 # times fewer than its term's, since some languages put an article before most nouns.
 _TARGET_ALLOWANCE = 3
 _LONG_TERM = 2  # A longer phrase than this gains no more, since it is seldom a term.
-_COPY_WEIGHT = 0.5  # A term that stays as it is may be a name or a command, and matters less.
+_COPY_WEIGHT = 0.25  # A term that stays as it is may be a name or a command, and matters less.
 _INITIAL_WEIGHT = 0.5  # A phrase that always begins its segment is often a verb with its object.
 _ENDING_LETTERS, _LEAST_STEM_LETTERS = 2, 3  # Variants of a word differ only in such an ending.
 

@@ -19,7 +19,8 @@ from somagent.methods.senses.contexts import FIRST_IDEOGRAPH
 from somagent.runs.run import Run
 
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}'’·\u200c\u200d -]*|['’]\p{L}+")
-_BEFORE_A_NAME = ("-", "/", ".", "$", "\\")  # These begin `--force`, `/usr` and `.git`.
+# These stand before the names in `--force`, `/usr`, `.git` and `--out=FILE`.
+_BEFORE_A_NAME = ("-", "/", ".", "$", "\\", "=")
 _QUOTES = ("'", "`")  # One word between these is quoted as it is typed, and not translated.
 _LEAST_LABEL_LETTERS = 4  # A shorter stop word, such as `on` or `to`, is mostly a function word.
 _STEM_LETTERS = 3  # So many letters tell whether a word translates one word or many.
