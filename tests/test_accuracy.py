@@ -11,7 +11,7 @@ from somagent.corpus.reading import Reader
 from somagent.experiments.metrics import score
 
 # A change that costs half a point fails. After one that gains, lower the figure.
-AER = {"fast": 23.71, "default": 20.45, "contextual": 17.70, "best": 16.75}
+AER = {"fast": 23.25, "default": 20.34, "contextual": 16.97, "best": 15.94}
 SLACK = 0.45
 # The encoders need no more text than the gold, and would be slow on it.
 MORE_PAIRS = {"fast": 2000, "default": 1000, "contextual": 0, "best": 0}

@@ -29,8 +29,8 @@ def test_training_is_repeatable_and_a_saved_system_is_whole(
 
 
 def test_tuning_raises_bleu(pairs):
-    run = somagent.align(pairs[1::2])
-    system = somagent.train_system(run, pairs[::2], settings={"rounds": 4, "n_best": 100})
+    run = somagent.align(pairs[::2])
+    system = somagent.train_system(run, pairs[1::2], settings={"rounds": 4, "n_best": 100})
     assert max(system.tuning[1:]) > system.tuning[0] + 0.5
 
 
