@@ -142,7 +142,7 @@ def match_documents(pairs: Sequence[DocumentPair], lexicon: Lexicon | None = Non
     A lexicon that is given is not learned anew.
     """
     learns = lexicon is None
-    lexicon = lexicon or Lexicon(blank_model(), LexicalSettings().stem_length)
+    lexicon = lexicon or Lexicon(blank_model(), LexicalSettings.model_fields["stem_length"].default)
     for pair in pairs:
         pair.matching.improve(pair.words(lexicon))
     for _ in range(_PASSES):

@@ -1,5 +1,7 @@
 """The text of an HTML page, as a reader sees it."""
 
+from typing import Any
+
 from lxml import etree
 
 from somagent.corpus.lines import UTF_8, unknown_encoding
@@ -50,7 +52,8 @@ def paragraphs(page: str, name: str) -> list[str]:
         )
     if root is None:
         return []
-    for element in root.xpath(_NOT_TEXT):
+    not_text: Any = root.xpath(_NOT_TEXT)  # The stubs of lxml lack `keep_tail`.
+    for element in not_text:
         element.clear(keep_tail=True)
     pieces = []
     for event, element in etree.iterwalk(root, events=("start", "end")):

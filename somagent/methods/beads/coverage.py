@@ -33,7 +33,7 @@ def coverage_scores(band: Band, affinity: Affinity) -> Floats:
     """Return the table of the log odds of each bead's words, summed over both directions."""
     i, j = band.points()
     transposed = band.transposed()
-    of_target = _one_direction(transposed, affinity, 1)[transposed.index(j, i)][:, _MIRRORED]
+    of_target = _one_direction(transposed, affinity, 1)[transposed.table_rows(j, i)][:, _MIRRORED]
     return _one_direction(band, affinity, 0) + of_target
 
 

@@ -126,7 +126,7 @@ def _rough_scores(
     extra_sentences = (shapes.sum(axis=1) - 2).astype(np.float32)
     usual_length = float(source.mean()) * max(1 / model.ratio, 1)
     i, j = anchors.T + 1
-    anchored = band.index(i, j)[(band.low[i] <= j) & (j <= band.high[i])]
+    anchored = band.table_rows(i, j)[(band.low[i] <= j) & (j <= band.high[i])]
     for first in range(0, band.starts[-1], _POINTS_AT_ONCE):
         i, j = band.points(first, first + _POINTS_AT_ONCE)
         misfit, mean = model.misfit(of_source[i], of_target[j])

@@ -23,7 +23,7 @@ SHAPES = np.array(
         *[(3, 2), (2, 3), (4, 1), (1, 4), (3, 3), (5, 1), (1, 5), (4, 2), (2, 4)],
     ]
 )
-IS_PAIRED = SHAPES.all(axis=1)
+IS_PAIRED = SHAPES.min(axis=1) > 0
 ONE_TO_ONE, SOURCE_ONLY, TARGET_ONLY = range(3)
 # A point is reached by a bead with both sides, with a source sentence only, or with a target one.
 _STATES, _PAIRED = 3, 0
@@ -58,14 +58,14 @@ class Band(NamedTuple):
         i = self.starts.searchsorted(points, "right") - 1
         return i, points - self.starts[i] + self.low[i]
 
-    def index(self, i: Ints, j: Ints) -> Ints:
+    def table_rows(self, i: Ints, j: Ints) -> Ints:
         """Return the row that each of these points has in a table."""
         rows: Ints = self.starts[i] + j - self.low[i]
         return rows
 
     def along(self, path: Ints, table: Floats) -> Floats:
         """Return a table's entry for each bead of a path."""
-        return table[self.index(*path[1:].T), shapes_of(path)]
+        return table[self.table_rows(*path[1:].T), shapes_of(path)]
 
     def transposed(self) -> "Band":
         """Return the same points with source and target swapped."""

@@ -72,7 +72,7 @@ def word_affinity(
 
 @kernel
 def _sums(
-    these: _Words, others: _Words, counts: Keys, sentence: int, first: int, end: int
+    these: _Words, others: _Words, counts: Ints, sentence: int, first: int, end: int
 ) -> Floats:
     first_token, end_token = these.starts[sentence], these.starts[sentence + 1]
     sums = np.zeros((end - first, end_token - first_token), np.float32)

@@ -44,7 +44,7 @@ def compare_by_block(source: Encoded, target: Encoded, asked: tuple[Ints, Ints])
         return compare(source, target, asked)
     vectors = [token_vectors(unit_length(side.vectors), side.starts) for side in (source, target)]
     traits = traits_alone(vectors[0], source.starts), traits_alone(vectors[1], target.starts)
-    parts = [
+    parts: list[tuple[Ints, Ints, Floats]] = [
         (np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros((len(FEATURES), 0), np.float32))
     ]
     for rows, columns in matched_blocks((source.paragraph, target.paragraph), vectors):

@@ -106,7 +106,7 @@ def embedding_priors(text: Bitext, source: Floats, target: Floats) -> Evidence:
             table[side.words.ids[side.starts[pair] : side.starts[pair + 1]]]
             for side, table in zip(text.sides, (source, target), strict=True)
         ]
-        blocks = [(np.arange(len(vectors[0])), np.arange(len(vectors[1])))]
+        blocks: list[tuple[Ints, Ints]] = [(np.arange(len(vectors[0])), np.arange(len(vectors[1])))]
         if paragraphs := as_paragraphs(text.sides, pair):
             blocks = matched_blocks(paragraphs, vectors)
         for rows, columns in blocks:
@@ -117,8 +117,8 @@ def embedding_priors(text: Bitext, source: Floats, target: Floats) -> Evidence:
                 where = np.full(len(i), pair), rows[i], columns[j]
                 found.append(np.array([*where, cosines[i, j], by_source[i, j], by_target[i, j]]))
     table = np.concatenate(found, axis=1)
-    cells, rows = Cells.collect(len(text), *table[:3])
-    cosine, by_source, by_target = table[3:, np.argsort(rows)]
+    cells, cell_rows = Cells.collect(len(text), *table[:3])
+    cosine, by_source, by_target = table[3:, np.argsort(cell_rows)]
     values = {
         "support": np.sqrt(by_source * by_target) * np.clip(cosine / _FULL_COSINE, 0, 1),
         "cosine": cosine,

@@ -40,7 +40,7 @@ def count_ngrams(text: Sentences) -> Table:
 
 
 @kernel
-def ngram_features(ngram_counts: Keys, starts: Ints, words: Ints) -> Floats:
+def ngram_features(ngram_counts: Ints, starts: Ints, words: Ints) -> Floats:
     """Tell whether each whole candidate occurs, and whether all its 2- to 7-grams do.
 
     Each of those has two features: for occurring at all, and often. `ngram_counts` are the slots
@@ -128,7 +128,7 @@ def _usual_codes(words: Ints, codes: Ints, vocabulary_size: int) -> Ints:
 
 
 @kernel
-def _syntax_features(linked: Keys, source: _Phrases, target: _Phrases, phrase_of: Ints) -> Floats:
+def _syntax_features(linked: Ints, source: _Phrases, target: _Phrases, phrase_of: Ints) -> Floats:
     values = np.zeros((len(phrase_of), _SYNTAX_FEATURES), np.float32)
     for row in range(len(phrase_of)):
         begin, end, lost_prepositions = target.starts[row], target.starts[row + 1], 0

@@ -15,7 +15,7 @@ def paths(band, i, j):
     for shape, (from_i, from_j) in enumerate(((i, j) - SHAPES).tolist()):
         if from_i >= 0 and band.low[from_i] <= from_j <= band.high[from_i]:
             for before in paths(band, from_i, from_j):
-                yield [*before, (band.index(i, j), shape)]
+                yield [*before, (band.table_rows(i, j), shape)]
 
 
 @pytest.mark.parametrize("seed", range(3))
