@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from somagent.corpus.aligned import Aligned, Runs, Sentences
-from somagent.corpus.columns import Array, Columns, Flags, Floats, Ints, Keys, owners_of
+from somagent.corpus.columns import Array, Columns, Flags, Floats, Ints, owners_of
 from somagent.corpus.compiled import kernel
 from somagent.corpus.trees import Trees
 from somagent.methods.kernels.keys import combine
