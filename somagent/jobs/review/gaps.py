@@ -23,6 +23,7 @@ from somagent.methods.people.term_matching import comparable
 FAULTS = ("omitted", "added")  # These are the faults of a source word and of a target word.
 _FAULTY = 0.6  # About one segment in seventy of a good catalogue has a word of higher log odds.
 _WORTH_ASKING = -3.5  # The encoder seldom makes a fault of a word with lower log odds.
+_LEAST_MEMORY = 30  # The networks were fitted on memories of at least so many segments.
 _ASKED_AT_ONCE = 500  # The vectors of so many words' sentences are held at one time.
 _SPARE = 0.5  # A word that is linked less often than this is hardly a content word.
 # A word is a term of the memory if so many other segments have it, and this share one translation.
@@ -45,6 +46,8 @@ def find_gaps(
     segments: Sequence[Segment], memory: Memory, networks: ReviewNetworks, encode: Encode
 ) -> Iterator[Gap]:
     """Find the words that are omitted or not translated as usual, and then the added ones."""
+    if len(memory) < _LEAST_MEMORY:
+        return
     doubtful = doubtful_words(segments, memory)
     omitted, added = (_faulty(segments, words, networks, encode) for words in doubtful)
     for number, place in doubtful[0].places:
