@@ -171,7 +171,7 @@ def _list_known(
                 count -= np.float32(1)
                 link += 1
             known[0, size], known[1, size], counts[size] = i, j, count
-            size += count > 0
+            size += 1 if count > 0 else 0
     return size
 
 

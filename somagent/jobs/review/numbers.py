@@ -55,7 +55,8 @@ def differing_numbers(source: str, target: str, languages: Languages) -> Differe
     """
     texts = [_in_common_era(unicodedata.normalize("NFKC", text)) for text in (source, target)]
     numbers = [list(_numbers(text)) for text in texts]
-    numbers = _without_restated(*_without_equal(*numbers), " ".join(texts))
+    in_source, in_target = _without_equal(*numbers)
+    numbers = _without_restated(in_source, in_target, " ".join(texts))
     lost, added = (
         _unexplained(numbers[side], numbers[1 - side], texts[1 - side], languages[1 - side])
         for side in (0, 1)
