@@ -1,4 +1,4 @@
-# The default society without the trained weights, whose training data is non-commercial.
+# The default society with a vote in place of the trained weights.
 extends: default
 agents:
   arbiter:

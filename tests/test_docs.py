@@ -87,8 +87,10 @@ def test_the_table_of_translation_settings_is_current():
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere_and_python_examples_run(page, tmp_path, monkeypatch):
+def test_links_lead_somewhere_and_python_examples_run(page, demo_folder, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    if page.name == "querying.md":  # Its examples open a run that they do not make.
+        (tmp_path / "run").symlink_to(demo_folder)
     text = page.read_text()
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
         goal = page.parent / path if path else page
