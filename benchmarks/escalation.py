@@ -14,7 +14,7 @@ from benchmarks.encoders import encoding_once
 from somagent.blackboard import topics
 
 BUDGETS = (0, 0.02, 0.05, 0.1, 0.25, 0.5, 1)
-RANDOM_BUDGETS = (0.1, 0.25)
+ABLATED_BUDGETS = (0.1, 0.25)
 PLOT = Path("docs/escalation.png")
 _PAIRS = 4000
 
@@ -45,18 +45,26 @@ def main() -> None:
     with encoding_once():
         by_doubt = [measure(task, "", budget) for budget in BUDGETS]
         with patch("somagent.agents.arbiter.doubt_rate", random_doubts):
-            at_random = [measure(task, ", at random", budget) for budget in RANDOM_BUDGETS]
+            at_random = [measure(task, ", at random", budget) for budget in ABLATED_BUDGETS]
+        with patch("somagent.methods.arbiter.distillation.distil", lambda weights, *_: weights):
+            no_student = [measure(task, ", no student", budget) for budget in ABLATED_BUDGETS]
         without_priors = [measure(task, ", without priors", 0, glance=False)]
     rises = np.diff([point.aer for point in by_doubt])
     print(f"The worst step to a larger budget changes AER by {rises.max():+.2f} (target: ≤ 0).")
-    plot(by_doubt, at_random, without_priors)
+    plot(by_doubt, at_random, no_student, without_priors)
 
 
-def plot(by_doubt: list[Point], at_random: list[Point], without_priors: list[Point]) -> None:
+def plot(
+    by_doubt: list[Point],
+    at_random: list[Point],
+    no_student: list[Point],
+    without_priors: list[Point],
+) -> None:
     figure, axes = plt.subplots(figsize=(8, 5), layout="constrained")
     for name, points, style, colour in (
         ("contextual, by budget", by_doubt, "o-", "#1f6f8b"),
         ("with pairs chosen at random", at_random, "s", "#a0522d"),
+        ("without the student network", no_student, "D", "#7b3f8c"),
         ("without the embedding table's priors", without_priors, "^", "#2e8b57"),
     ):
         _, tokens_read, errors = zip(*points, strict=True)

@@ -20,15 +20,17 @@ from somagent.corpus.columns import Columns, Floats, stored_as
 from somagent.corpus.evidence import Verdict
 from somagent.corpus.findings import Selection
 from somagent.errors import ConfigError
-from somagent.methods.arbiter import adaptation, effects
+from somagent.methods.arbiter import adaptation, distillation, effects
 from somagent.methods.arbiter.decision import DecisionRule, Method, with_pair_scores
 from somagent.methods.arbiter.disputes import open_disputes
 from somagent.methods.arbiter.doubt import ALWAYS, doubt, doubt_rate, threshold_for
 from somagent.methods.arbiter.extra_sentences import without_extra_sentences
 from somagent.methods.arbiter.pinning import with_pins
 from somagent.methods.arbiter.weights import FUNCTION_WORDS_ALONE, ArbiterWeights
+from somagent.methods.kernels.fitting import Examples
 
 SHIPPED_WEIGHTS = Path(__file__).with_name("arbiter.npz")
+_LESSON_PAIRS = 3000  # So many escalated pairs are enough to learn from.
 
 
 class ArbiterSettings(Settings):
@@ -80,8 +82,8 @@ class ArbiterSettings(Settings):
 class ArbiterMemory(Columns):
     weights: ArbiterWeights | None = field(metadata=stored_as("bench"))
     doubt_threshold: float = ALWAYS  # Pairs that are more doubtful than this are escalated.
-    adapted: bool = False  # Only runs of format 1 set this, and nothing reads it.
-    has_seen_pins: bool = False  # The weights have learned from the pins in the newest corpus.
+    adapted: bool = False  # The weights have learned from the escalated pairs.
+    has_seen_pins: bool = False  # They have learned from the pins in the newest corpus.
     before_pins: ArbiterWeights | None = None  # This was the draft's classifier before any pins.
     by_doubt_rate: bool = False  # In runs of format 1, the threshold is of a pair's whole doubt.
 
@@ -194,11 +196,11 @@ class Arbiter(Agent[ArbiterSettings, ArbiterMemory]):
             yield Post(topics.ESCALATIONS, selection)
 
     def revise(self, corpus: Corpus) -> ArbiterMemory | None:
-        """Learn from the pinned cells. It does so once: later, the other agents only repeat what
-        these have taught them."""
+        """Learn from the escalated pairs and from the pinned cells. It does so once: later, the
+        other agents only repeat what these have taught them."""
         if not self.memory:
             return None
-        return self._learn_from_pins(self.memory, corpus)
+        return self._learn_from_pins(self._learn_from_escalations(self.memory, corpus), corpus)
 
     def _learn_from_pins(self, memory: ArbiterMemory, corpus: Corpus) -> ArbiterMemory:
         if not (weights := memory.weights) or memory.has_seen_pins:
@@ -213,6 +215,15 @@ class Arbiter(Agent[ArbiterSettings, ArbiterMemory]):
         before_pins = memory.before_pins or ArbiterWeights(for_drafts)
         return replace(memory, weights=weights, has_seen_pins=True, before_pins=before_pins)
 
+    def _learn_from_escalations(self, memory: ArbiterMemory, corpus: Corpus) -> ArbiterMemory:
+        budget = self.settings.budget
+        if not memory.weights or memory.adapted or not 0 < budget < 1:
+            return memory
+        shards = corpus.map(_escalated_examples, int(_LESSON_PAIRS / budget))
+        taught = chain.from_iterable(shards)
+        weights = distillation.distil(memory.weights, taught, self.situation.seed)
+        return replace(memory, weights=weights, adapted=True)
+
 
 def _pinned_examples(rule: DecisionRule, hearing: int, view: View) -> list[adaptation.Lesson]:
     debate = Debate(view)
@@ -220,6 +231,13 @@ def _pinned_examples(rule: DecisionRule, hearing: int, view: View) -> list[adapt
     if not pins or len(held := debate.held_hearings()) < hearing:
         return []
     return list(adaptation.lessons(rule, [past.hearing for past in held[:hearing]], pins))
+
+
+def _escalated_examples(view: View) -> list[Examples]:
+    held, escalations = Debate(view).held_hearings(), view.get(topics.ESCALATIONS)
+    if len(held) < 2 or not escalations:
+        return []
+    return distillation.examples(held[1].hearing, view[topics.LINKS], escalations.chosen)
 
 
 def read_weights(path: Path) -> ArbiterWeights:
