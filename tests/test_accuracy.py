@@ -9,6 +9,7 @@ from somagent.blackboard import topics
 from somagent.corpus.formats import gold
 from somagent.corpus.reading import Reader
 from somagent.experiments.metrics import score
+from somagent.methods.arbiter import distillation
 
 # A change that costs half a point fails. After one that gains, lower the figure.
 AER = {"fast": 23.25, "default": 20.34, "contextual": 16.97, "best": 15.94}
@@ -47,7 +48,7 @@ def test_the_second_hearing_of_fast_finds_the_attached_function_words(data):
     """The gold above leaves most of them alone, so there that hearing gains nothing."""
     folder = data / "xl-wa" / "es"
     text = list(Reader().pairs(folder / "text.tsv"))
-    ((draft, decision),) = error_rates(gold.read(folder / "dev.tsv"), text, society="fast")
+    ((draft, *_, decision),) = error_rates(gold.read(folder / "dev.tsv"), text, society="fast")
     assert decision < draft - 0.5
 
 
@@ -56,3 +57,15 @@ def test_a_further_hearing_does_no_harm_between_distant_languages(data):
     rates = error_rates(pairs, [], society="default", src_lang="ja", tgt_lang="en")[-1]
     assert len(rates) > 3
     assert all(later < earlier + 0.15 for earlier, later in pairwise(rates))
+
+
+def test_under_a_budget_the_student_network_improves_the_other_pairs(data, monkeypatch):
+    pairs = gold.read(data / "gold" / "en-cs.tsv")
+    agents = {"syntactic": False, "catena": False, "transfer": False, "semantic": False}
+    options = {
+        "society": "contextual",
+        "settings": {"agents": agents | {"arbiter": {"budget": 0.25}}},
+    }
+    with_student = error_rates(pairs, [], **options)[-1][-1]
+    monkeypatch.setattr(distillation, "distil", lambda weights, *_: weights)
+    assert with_student < error_rates(pairs, [], **options)[-1][-1] - 0.1

@@ -83,7 +83,7 @@ def _describe_shard(
 
 
 def _side_features(side: Side, stems: Association) -> dict[str, Array]:
-    def total(values: Array) -> Floats:
+    def total(values: Array) -> Array:
         return np.bincount(stems.sentence, values, len(side.text))
 
     count = total(np.ones(len(stems.sentence))) + 1
@@ -105,7 +105,7 @@ def _side_features(side: Side, stems: Association) -> dict[str, Array]:
     }
 
 
-def _characters(side: Side) -> Floats:
+def _characters(side: Side) -> Array:
     """Count each sentence's characters, without white space and code."""
     lengths = shapes(side.words).length * ~kinds_of(side.words).is_code
     return np.bincount(side.sentence_of, lengths[side.words.ids], len(side.text))
@@ -166,7 +166,7 @@ def probabilities(
 def has_evidence(features: Features) -> Flags:
     """Flag the pairs in which some word has a known translation or a copy. Others have lengths."""
     columns = [name.startswith(("gain@", "copies@")) for name in features.names]
-    flags: Flags = (features.rows[:, columns] > 0).any(axis=1)
+    flags: Flags = (features.rows[:, columns] > 0).sum(axis=1) > 0
     return flags
 
 
@@ -195,8 +195,9 @@ def _shares(ratios: Floats) -> Floats:
     for _ in range(_EM_STEPS):
         pairs = _posteriors(sample, shares).sum(axis=0) + _PRIOR_PAIRS
         shares = pairs / pairs.sum()
-    shares = np.maximum(shares, _LEAST_SHARES)
-    return shares / shares.sum()
+    floored: Floats = np.maximum(shares, _LEAST_SHARES)
+    floored /= floored.sum()
+    return floored
 
 
 def _doubt(ratios: Floats, shares: Floats) -> Floats:
