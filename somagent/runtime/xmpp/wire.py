@@ -19,6 +19,7 @@ from typing import Any, NamedTuple, TypeVar
 import orjson
 import spade
 from pyjabber.plugins.xep_0363 import upload_server
+from slixmpp.exceptions import XMPPError
 from spade.agent import AuthenticationFailure, DisconnectedException
 from spade.behaviour import CyclicBehaviour
 from spade.container import Container
@@ -208,6 +209,11 @@ class Wire:
     async def _drain(self) -> None:
         async with self._sending:  # A lock is granted in the order in which it is asked for.
             pass
+        # Pyjabber drops the stanzas that it has not handled when a connection ends. It handles them
+        # in order, so any answer to a ping shows that none is left.
+        if self.is_connected:
+            with suppress(XMPPError):
+                await self._agent.client["xep_0199"].send_ping(self._agent.jid.domain)
 
     async def _disconnect(self) -> None:
         self._listener.kill()
