@@ -11,7 +11,7 @@ _WINDOW = 20  # pairs whose scores are averaged; a slip lasts at least so long
 _NEAR_BEST = 0.75  # of the best window's mean; the windows above that give the usual score
 _FALLEN, _RECOVERED = 0.68, 0.87  # of the usual score
 _EARLIEST = 5  # good pairs that must come before a slip
-_ALL_LOW = 0.45  # a mean score under which the whole corpus is in doubt
+_ALL_LOW = 0.55  # a mean score under which the whole corpus is in doubt
 _UNRELATED = 0.45  # the correlation of lengths; loose translations have more
 
 
