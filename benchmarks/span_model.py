@@ -36,6 +36,7 @@ DECOY_TOKENS = 6  # Quotation marks round other words hold at most so many.
 # Each span is shown in other circumstances too, with these probabilities.
 REVERSED, MIRRORED, UNPARSED, SMALL_TEXT = 0.25, 0.25, 0.3, 0.2
 AS_LABEL, QUOTED, DECOY, SENTENCE, ATTACHED, MISSED = 0.25, 0.2, 0.1, 0.05, 0.15, 0.15
+WIDENED, SURE_LINK = 0.25, 0.8
 
 
 class Sample(NamedTuple):
@@ -96,6 +97,7 @@ def varied(found: list[Sample], chance: random.Random) -> list[Sample]:
     """Show the samples as other users' text would have them."""
     changes = (
         (SENTENCE, lambda sample: _as_sentence(sample, chance.choice(found), chance)),
+        (WIDENED, _widened),
         (REVERSED, _reversed),
         (AS_LABEL, lambda sample: _as_label(sample, chance)),
         (ATTACHED, lambda sample: _with_attached_neighbour(sample, chance)),
@@ -114,6 +116,17 @@ def varied(found: list[Sample], chance: random.Random) -> list[Sample]:
                 sample = change(sample)
         result.append(sample)
     return result
+
+
+def _widened(sample: Sample) -> Sample:
+    """Take in the word before the span on both sides, if those two translate each other.
+
+    Labelled names never begin with their article, but users' spans may.
+    """
+    pair, (start, end), (first, stop) = sample
+    if start and first and pair.confidence[start - 1, first - 1] > SURE_LINK:
+        return Sample(pair, (start - 1, end), (first - 1, stop))
+    return sample
 
 
 def _reversed(sample: Sample) -> Sample:
