@@ -21,7 +21,7 @@ from setuptools.command.build_py import build_py
 NEEDED_TO_PRECOMPILE = {
     *("anyascii", "filelock", "icu4py", "lazy-loader", "llvmlite", "mesa", "minisom", "networkx"),
     *("numba", "numpy", "orjson", "py3langid", "pydantic", "pyyaml", "rapidfuzz", "regex"),
-    *("scipy", "zstandard"),
+    *("pandas", "scipy", "zstandard"),
 }
 
 
