@@ -13,6 +13,7 @@ from somagent.errors import InputError
 
 _SYNONYMS = re.compile(r"[;|\n]| / ")
 _NOTE = re.compile(r"\s[(\[{].*?[)\]}]|^[(\[{].*?[)\]}]\s|\(\w{1,3}\)")  # Bank (f.), file(s)
+_QUOTED = re.compile(r'^"([^"]*)"$')  # A spreadsheet may quote every cell of a TSV file.
 _TWO_WORDS = re.compile(r"[^\s,;|\"]+ [^\s,;|\"]+")
 _SNIFFED_LINES = 50
 
@@ -53,4 +54,5 @@ def _has_two_words_a_line(path: Path, encoding: str) -> bool:
 
 
 def _synonyms(cell: str) -> Iterable[str]:
+    cell = _QUOTED.sub(r"\1", cell)
     return filter(None, (" ".join(term.split()) for term in _SYNONYMS.split(_NOTE.sub("", cell))))
