@@ -18,7 +18,7 @@ def doubt(draft: Verdict) -> Floats:
 
 def doubt_rate(draft: Verdict, text: Bitext) -> Floats:
     """The doubt of each pair for every hundred tokens, since an expert's time goes by the token."""
-    tokens = np.diff(text.source.starts) + np.diff(text.target.starts)
+    tokens = text.source.lengths + text.target.lengths
     rate: Floats = (_PER_HUNDRED * doubt(draft) / np.maximum(tokens, 1)).astype(np.float32)
     return rate
 

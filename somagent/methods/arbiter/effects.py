@@ -49,16 +49,18 @@ def measure(
     without = np.array([verdict.at(cells) for verdict in verdicts], np.float32)
     without = without.reshape(len(agents), len(cells))
     gains = _log_odds(final.at(cells)) - _log_odds(without)
-    supports = np.zeros_like(without)
     for row, agent in enumerate(agents):
         spoken = [evidence for speaker, evidence in said if speaker == agent]
         gains[row, ~_spoke_of(held[0].hearing, spoken, cells)] = 0
-        for evidence in spoken:
-            support = evidence.cells.values_at(evidence.support, cells)
-            supports[row] = np.maximum(supports[row], support)
     # Where a link could do without any one agent, those that supported it are credited.
     needs_none = (final.links.find(cells) >= 0) & (gains.max(axis=0, initial=0) <= 0)
-    return Effects(cells, agents, without, _raised(np.where(needs_none, supports, gains)))
+    few = cells.select(needs_none)
+    supports = np.zeros((len(agents), len(few)), np.float32)
+    for agent, evidence in said:
+        row = agents.index(agent)
+        supports[row] = np.maximum(supports[row], evidence.cells.values_at(evidence.support, few))
+    gains[:, needs_none] = supports
+    return Effects(cells, agents, without, _raised(gains))
 
 
 def _raised(gains: Floats) -> Ints:
