@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -55,19 +56,29 @@ def predict(label: str, found: Shares) -> None:
         data.row(f"{label}, predicted for {cores} cores", [f"{worst:.2f} to {best:.2f}×", ""])
 
 
-def time_workers(label: str, command: tuple, counts: list[int], times: int, scratch: Path) -> None:
-    """Time one worker and so many, each run on as many cores, and check that the links agree."""
+def time_workers(label: str, command, counts: list[int], times: int, scratch: Path) -> None:
+    """Time one worker and so many, each run on as many cores, and check that the links agree.
+
+    `command` gives the command line for the name of a run folder.
+    """
     cores = sorted(os.sched_getaffinity(0))
     links, costs, outputs = scratch / "links", {}, set()
     for count in sorted({1, *(min(count, len(cores)) for count in counts)}):
         os.sched_setaffinity(0, _apart(cores)[:count])
-        costs[count] = cost = measure((*command, "--workers", count), times=times, output=links)
+        counted = (*command("run"), "--workers", count)
+        costs[count] = cost = measure(counted, times=times, output=links)
         os.sched_setaffinity(0, cores)
         outputs.add(hash(links.read_bytes()))
         unit = f" s, {costs[1].seconds / cost.seconds:.2f}× one, {cost.megabytes:.0f} MB"
         report(f"{label}, {count} workers", cost.seconds, unit, _TARGET if count == 2 else "")
     if len(outputs) > 1:
         sys.exit("The links depend on the number of workers.")
+    for count in list(costs)[1:]:
+        # Cores share caches and memory, so even runs that share nothing else slow each other down.
+        pinned = [("taskset", "-c", core, *command(f"run{core}")) for core in _apart(cores)[:count]]
+        seconds = measure(*pinned, times=times).seconds
+        unit = f" s, {count * costs[1].seconds / seconds:.2f}× the work of one"
+        report(f"{label}, {count} separate runs at once", seconds, unit)
 
 
 def _apart(cores: list[int]) -> list[int]:
@@ -79,6 +90,15 @@ def _apart(cores: list[int]) -> list[int]:
         return int(listed.split(",")[0]) != core
 
     return sorted(cores, key=is_second_thread)
+
+
+def _align(way: str, scratch: Path, run: str) -> tuple:
+    saving = ("--out", scratch / run, "--force") if way == "out" else ()
+    return "align", "--society", "fast", *saving
+
+
+def _command(way: str, scratch: Path, corpus: Path, run: str) -> tuple:
+    return *SOMAGENT, *_align(way, scratch, run), corpus
 
 
 def main() -> None:
@@ -101,14 +121,13 @@ def main() -> None:
         write_corpus(real, corpus := scratch / "corpus", options.pairs)
         write_corpus(real, ten := scratch / "ten", _TEN_PAIRS)
         for way in options.ways:
-            align, label = ("align", "--society", "fast"), "`fast`"
-            if way == "out":
-                align, label = (*align, "--out", scratch / "run", "--force"), "`fast --out`"
+            label = "`fast --out`" if way == "out" else "`fast`"
+            align = _align(way, scratch, "run")
             measure((*SOMAGENT, *align, ten))  # compiles the kernels
             if "predict" in options.steps:
                 predict(label, shares(align, corpus, ten))
             if "time" in options.steps:
-                command = (*SOMAGENT, *align, corpus)
+                command = partial(_command, way, scratch, corpus)
                 time_workers(label, command, options.workers, options.times, scratch)
 
 

@@ -12,7 +12,8 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 import orjson
 
-from somagent.corpus.columns import UNREAD, Columns, field_names
+from somagent.corpus.caching import UNREAD, cached_property
+from somagent.corpus.columns import Columns, bytes_of, field_names
 from somagent.errors import RunError
 
 
@@ -60,8 +61,8 @@ class Spilled:
             case _Record(kind, fields):
                 record, unread = object.__new__(kind), {}
                 for name, value in fields.items():
-                    # Python would find the class's default or property, and never ask for these.
-                    if hasattr(kind, name):
+                    # Python would find the class's default, and never ask for such a field.
+                    if hasattr(kind, name) and not isinstance(getattr(kind, name), cached_property):
                         vars(record)[name] = self._restore(value)
                     else:
                         unread[name] = partial(self._restore, value)
@@ -74,7 +75,7 @@ class Spilled:
         try:
             with self._path.open("rb") as file:
                 file.seek(stored.offset)
-                if file.readinto(array.reshape(-1).view(np.uint8).data) != array.nbytes:
+                if file.readinto(bytes_of(array)) != array.nbytes:
                     raise OSError(0, "it is cut short")
         except OSError as error:
             raise RunError(
@@ -90,12 +91,13 @@ def _write(value: Any, file: IO[bytes]) -> Any:
     A record's cached arrays go with it, since reading them is quicker than computing them again.
     """
     if isinstance(value, Columns):
-        cached = {name: a for name, a in vars(value).copy().items() if isinstance(a, np.ndarray)}
-        held = cached | {name: getattr(value, name) for name in field_names(type(value))}
+        cached = [name for name, a in vars(value).copy().items() if isinstance(a, np.ndarray)]
+        names = [*cached, *vars(value).get(UNREAD, ()), *field_names(type(value))]
+        held = {name: getattr(value, name) for name in names if value.holds(name)}
         return _Record(type(value), {name: _write(item, file) for name, item in held.items()})
     if isinstance(value, np.ndarray) and not value.dtype.hasobject:
         stored = _Array(file.tell(), value.shape, value.dtype)
-        file.write(value.ravel().view(np.uint8).data)
+        file.write(bytes_of(value))
         return stored
     if type(value) is tuple and value:
         if isinstance(value[0], Columns | np.ndarray):

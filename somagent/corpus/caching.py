@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
 Value = TypeVar("Value")
+UNREAD = "_unread"  # Under this name, a spilled record holds a function to read each of its arrays.
 
 
 class cached_property(Generic[Value]):
@@ -16,5 +17,8 @@ class cached_property(Generic[Value]):
     def __get__(self, instance: object, owner: type | None = None) -> Value:
         if instance is None:
             return self  # type: ignore[return-value]
-        value = vars(instance)[self._compute.__name__] = self._compute(instance)
+        name, held = self._compute.__name__, vars(instance)
+        read = held.get(UNREAD, {}).get(name)
+        value: Value = read() if read else self._compute(instance)
+        held[name] = value
         return value

@@ -130,7 +130,7 @@ def twins(source: Sequence[Code], target: Sequence[Code]) -> list[tuple[int, int
 
 def _scan(text: str, start: int, end: int, positions: Iterator[int]) -> Iterator[Code]:
     """Give the code between two offsets. `positions` numbers printf's unnumbered arguments."""
-    open_messages, closed = 0, set(_CLOSED_ELEMENT.findall(text, start, end))
+    open_messages, closed = 0, set(_CLOSED_ELEMENT.findall(text, start, end, concurrent=False))
     while match := (_IN_BRANCH if open_messages else _IN_TEXT).search(text, start, end):
         start = match.end()
         if match.lastgroup == "argument":

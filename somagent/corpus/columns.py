@@ -13,9 +13,11 @@ from zipfile import BadZipFile
 import numpy as np
 import orjson
 import zstandard
+from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from somagent.corpus import packing, plain_json
+from somagent.corpus.caching import UNREAD
 from somagent.errors import RunError, UnknownKindError
 
 Ints: TypeAlias = NDArray[np.integer[Any]]
@@ -29,10 +31,10 @@ _SIGNS_OF_DAMAGE = (
     *(ValueError, KeyError, TypeError, AttributeError),
     *(EOFError, BadZipFile, zlib.error, zstandard.ZstdError, NotImplementedError),
 )
-_STRING_BYTES = 100  # A rough size for each string of a tuple, with the overhead of its object.
+STRING_BYTES = 100  # A rough size for each string of a tuple, with the overhead of its object.
 USER_MODULES = "somagent_user_"  # A user's file is imported under this prefix and its own name.
 _PACKED_LAYOUT = "layout.zst"
-UNREAD = "_unread"  # Under this name, a record may hold a function that reads each of its fields.
+RAW_SUFFIX = ".raw"  # This is that of the files that `save_raw` writes.
 _SCALARS = (str, int, float, type(None))
 
 
@@ -72,6 +74,11 @@ class Columns:
             if read := vars(self).get(UNREAD, {}).get(name):
                 return vars(self).setdefault(name, read())
             return object.__getattribute__(self, name)
+
+    def holds(self, name: str) -> bool:
+        """Whether a field or a cached array is there, in memory or spilled, and is not yet to be
+        computed."""
+        return name in vars(self) or name in vars(self).get(UNREAD, ())
 
     def _values(self) -> list[Any]:
         return [getattr(self, name) for name in field_names(type(self))]
@@ -127,7 +134,7 @@ def _size(value: Any) -> int:
         return value.nbytes
     if _is_nested(value):
         return sum(map(_size, value))
-    return _STRING_BYTES * len(value) if isinstance(value, tuple) else 0
+    return STRING_BYTES * len(value) if isinstance(value, tuple) else 0
 
 
 def save(record: Columns, file: Path | IO[bytes]) -> None:
@@ -156,6 +163,35 @@ def save_packed(record: Columns, file: Path, steps: Mapping[str, int] | None = N
         "frames": np.frombuffer(b"".join(frames for _, frames in packed.values()), np.uint8),
     }
     np.savez(file, **members)
+
+
+def save_raw(record: Columns, path: Path) -> None:
+    """Write the layout with checksums, and then the arrays, as `.npy` files one after another.
+
+    Unlike the members of an `.npz`, these are written and read without the GIL.
+    """
+    arrays: dict[str, Any] = {}
+    layout = _layout(record, "record", arrays)
+    checksums = {name: zlib.crc32(bytes_of(array)) for name, array in arrays.items()}
+    with path.open("wb") as file:
+        for array in np.frombuffer(orjson.dumps([layout, checksums]), np.uint8), *arrays.values():
+            # `np.save` would not tell why a write failed.
+            npy.write_array_header_2_0(file, npy.header_data_from_array_1_0(array))
+            file.write(bytes_of(array))
+
+
+def _read_raw(path: Path) -> tuple[Any, Mapping[str, Array]]:
+    with path.open("rb") as file:
+        layout, checksums = orjson.loads(np.load(file).data)
+        arrays = {name: np.load(file) for name in checksums}
+    if any(zlib.crc32(bytes_of(arrays[name])) != checksums[name] for name in checksums):
+        raise ValueError("an array has changed")
+    return layout, arrays
+
+
+def bytes_of(array: Array) -> memoryview:
+    """An array's bytes, which are copied only if they do not lie in a row."""
+    return array.ravel().view(np.uint8).data
 
 
 def _layout_and_arrays(archive: Mapping[str, Array]) -> tuple[Any, Mapping[str, Array]]:
@@ -198,14 +234,21 @@ def to_bytes(record: Columns) -> bytes:
 
 
 def digest(record: Columns) -> bytes:
-    return hashlib.sha256(to_bytes(record)).digest()
+    """A hash of all that a record holds."""
+    arrays: dict[str, Any] = {}
+    hashed = hashlib.sha256(orjson.dumps(_layout(record, "record", arrays)))
+    for array in arrays.values():
+        hashed.update(f"{array.dtype.str}{array.shape}".encode())
+        hashed.update(bytes_of(array))
+    return hashed.digest()
 
 
 def load(file: Path | IO[bytes]) -> Columns:
     try:
+        if isinstance(file, Path) and file.suffix == RAW_SUFFIX:
+            return cast(Columns, _build(*_read_raw(file)))
         with np.load(file, allow_pickle=False) as archive:
-            record: Columns = _build(*_layout_and_arrays(archive))
-        return record
+            return cast(Columns, _build(*_layout_and_arrays(archive)))
     except UnknownKindError as kind:
         raise UnknownKindError(
             f"Cannot read {file}: it holds a record of the kind '{kind}', which this version of "

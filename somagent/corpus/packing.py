@@ -105,9 +105,10 @@ def _from_bits(bits: NDArray[Any], dtype: np.dtype[Any], shape: Sequence[int]) -
     return bits.view(dtype).reshape(shape)
 
 
-def _planes(codes: NDArray[Any]) -> Iterator[bytes]:
+def _planes(codes: NDArray[Any]) -> Iterator[memoryview]:
     by_byte = codes.astype(codes.dtype.newbyteorder("<"), copy=False).view(np.uint8)
-    return (by_byte[byte :: codes.itemsize].tobytes() for byte in range(codes.itemsize))
+    # Unlike `tobytes`, `copy` releases the GIL.
+    return (by_byte[byte :: codes.itemsize].copy().data for byte in range(codes.itemsize))
 
 
 def _differences(codes: NDArray[Any]) -> NDArray[Any]:

@@ -1,8 +1,10 @@
 """Splitting text into sentences, by ICU's rules and its lists of abbreviations.
 
-Further abbreviations are learned from the text itself.
+Further abbreviations are learned from the text itself. The Arbiter splits segments in many threads,
+so short searches keep the GIL (`concurrent=False`): handing it over would take longer than they do.
 """
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache, partial
@@ -11,7 +13,7 @@ from itertools import accumulate, groupby, pairwise
 import numpy as np
 import regex
 
-from somagent.corpus.columns import Flags, Ints
+from somagent.corpus.columns import Flags
 from somagent.corpus.text import Labels, Side
 from somagent.corpus.tokenise import is_unspaced
 
@@ -57,11 +59,12 @@ def split_sentences(lines: Iterable[str], language: str | None = None) -> list[s
     ]
 
 
-def sentence_starts(side: Side, segment: int) -> Ints:
+def sentence_starts(side: Side, segment: int) -> list[int]:
     """Return the position of each sentence's first token in a segment, and the segment's length."""
-    text, spans = side.text[segment], side.spans[side.starts[segment] : side.starts[segment + 1]]
-    breaks = list(_breaks(text, None, Counter(_WORD.findall(text))))
-    return np.union1d([0, len(spans)], spans[:, 0].searchsorted(breaks))
+    text = side.text[segment]
+    begins = side.spans[side.starts[segment] : side.starts[segment + 1], 0].tolist()
+    breaks = _breaks(text, None, Counter(_WORD.findall(text, concurrent=False)))
+    return sorted({0, len(begins), *(bisect_left(begins, offset) for offset in breaks)})
 
 
 def stops_of(words: Labels) -> Flags:
@@ -119,10 +122,10 @@ def _breaks(text: str, language: str | None, words: WordCounts) -> Iterator[int]
     # ICU's own offsets count UTF-16 units, so the lengths of its pieces are added up.
     offsets = [0, *accumulate(map(len, _pieces(_disguised(text, has_capitals), _ROOT_LOCALE)))]
     for start, offset, end in zip(offsets, offsets[1:], offsets[2:], strict=False):
-        following = _NEXT_WORD.search(text, offset, end)
+        following = _NEXT_WORD.search(text, offset, end, concurrent=False)
         if not following or (has_capitals and following[0][0].islower()):
             continue
-        last = _WORD_BEFORE_STOP.match(text, start, offset)
+        last = _WORD_BEFORE_STOP.match(text, start, offset, concurrent=False)
         if not (last and _goes_on(last[1], following[0], language, words)):
             yield offset
 
@@ -136,7 +139,7 @@ def _pieces(text: str, locale: str) -> list[str]:
 def _disguised(text: str, has_capitals: bool) -> str:
     """Return text of the same length, in which ICU's rules find the ends that they would miss."""
     for pattern, character in _DISGUISES:
-        text = pattern.sub(partial(_overwritten, character), text)
+        text = pattern.sub(partial(_overwritten, character), text, concurrent=False)
     # To ICU, a full stop before a small letter ends no sentence.
     return text if has_capitals else _SPACED_STOP.sub("!", text)
 

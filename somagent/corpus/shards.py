@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -85,7 +86,7 @@ class Batch:
         sources, targets = self.sources, self.targets
         source, source_trees = self._side(sources, targets)
         target, target_trees = self._side(targets, sources)
-        ids = tuple(getattr(segment, "id", "") for segment in sources)
+        ids = tuple(map(getattr, sources, repeat("id"), repeat("")))
         trees = Parse(source_trees, target_trees) if source_trees or target_trees else None
         files = None
         if getattr(sources[0], "file", ""):

@@ -5,12 +5,20 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import SupportsIndex, TypeVar
+from typing import TYPE_CHECKING, SupportsIndex, TypeVar
 
 import numpy as np
 
 from somagent.corpus.caching import cached_property
-from somagent.corpus.columns import Columns, Flags, Ints, lengths_of, owners_of, starts_of
+from somagent.corpus.columns import (
+    STRING_BYTES,
+    Columns,
+    Flags,
+    Ints,
+    lengths_of,
+    owners_of,
+    starts_of,
+)
 from somagent.corpus.segments import Tag
 
 Value = TypeVar("Value")
@@ -44,6 +52,24 @@ class Labels(Columns):
     @classmethod
     def of(cls, strings: Iterable[str]) -> "Labels":
         return cls(*intern(strings))
+
+    @classmethod
+    def of_points(cls, points: Ints, ids: Ints) -> "Labels":
+        """Labels with these `points`, whose `names` are made only if they are asked for.
+
+        Making strings holds the GIL, and most work on words needs none.
+        """
+        labels = object.__new__(cls)
+        vars(labels).update(points=points, ids=ids)
+        labels.__post_init__()
+        return labels
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            if name == "names" and not self.holds(name):
+                return vars(self).setdefault(name, tuple(self._lines().split("\n")[:-1]))
+            return super().__getattr__(name)
 
     @classmethod
     def join(cls, parts: Sequence["Labels"]) -> "Labels":
@@ -82,13 +108,18 @@ class Labels(Columns):
 
     def unspaced(self) -> "Labels":
         """The labels with `_` for white space, so that a CoNLL-U word stays one token."""
-        if len(" ".join(self.names).split()) == len(self.names) and "" not in self.names:
+        if (joined := "".join(self.names)).split() == [joined] and all(self.names):
             return self
         return Labels(tuple("_".join(name.split()) or "_" for name in self.names), self.ids)
 
     def tolist(self) -> list[str]:
         strings: list[str] = np.array(self.names, object)[self.ids].tolist()
         return strings
+
+    @cached_property
+    def points(self) -> Ints:
+        """Code points of the names, each closed by a line feed."""
+        return code_points(self._lines())
 
     @cached_property
     def letters(self) -> Ints:
@@ -98,21 +129,27 @@ class Labels(Columns):
     @cached_property
     def outlines(self) -> Ints:
         """Each name's length and first code point, as it is written, in the shape (2, names)."""
-        points = code_points(self._lines())
+        points = self.points if self.holds("points") else code_points(self._lines())
         ends = np.flatnonzero(points == ord("\n"))
         lengths = np.diff(ends, prepend=-1) - 1
         return np.array([lengths, points[ends - lengths]], np.int32)
 
     @property
     def distinct(self) -> int:
-        """The number of names. Unlike `len(names)`, it reads none of them back from disk."""
-        return self.outlines.shape[1] if "outlines" in vars(self) else len(self.names)
+        """The number of names. Unlike `len(names)`, it need not make them or read them back."""
+        return len(self.names) if "names" in vars(self) else self.outlines.shape[1]
+
+    @property
+    def nbytes(self) -> int:
+        return self.ids.nbytes + STRING_BYTES * self.distinct
 
     def cache_spelling(self) -> None:
         """Compute now what most agents need of the names, so that it spills to disk with them."""
         _ = self.letters, self.outlines
 
     def _lines(self) -> str:
+        if self.holds("points"):
+            return str(self.points.data, "utf-32-le")
         return "\n".join((*self.names, ""))
 
 

@@ -13,7 +13,7 @@ from somagent.corpus.compiled import in_place_kernel, inner_step
 from somagent.corpus.text import Labels
 
 THAI = "\u0e00"  # All scripts below it in Unicode use spaces.
-_OTHER, _SPACE, _LETTER, _MARK, _STOP = range(5)  # These are the classes of characters.
+_OTHER, _SPACE, _LETTER, _MARK, _STOP, _HYPHEN = range(6)  # These are the classes of characters.
 _MARKS = ',;:!?()[]"«»„“”‚‘¿¡'  # At either end of a word, each of these is always a token.
 _LAST_SPACE = 0x3000  # Unicode has no white space above this.
 _LINE_FEED = ord("\n")
@@ -36,8 +36,9 @@ def _classes() -> Ints:
     classes = np.full(len(characters), _OTHER, np.uint8)
     classes[np.flatnonzero(list(map(str.isalpha, characters[: ord(THAI)])))] = _LETTER
     classes[np.flatnonzero(list(map(str.isspace, characters)))] = _SPACE
+    classes[ord("0") : ord("9") + 1] = _LETTER  # Within a word, a digit is as good as a letter.
     classes[list(map(ord, _MARKS))] = _MARK
-    classes[ord(".")] = _STOP
+    classes[ord(".")], classes[ord("-")] = _STOP, _HYPHEN
     return classes
 
 
@@ -63,7 +64,7 @@ def labels_of(points: Ints, begins: Ints, ends: Ints) -> Labels:
     slots = np.empty(1 << (3 * len(begins) // 2).bit_length(), np.uint64)
     lines = np.empty(len(points) + len(begins), np.uint32)
     size = _intern(points, begins, ends, slots, ids, firsts, lines)
-    return Labels(tuple(str(lines[:size].data, "utf-32-le").split("\n")[:-1]), ids)
+    return Labels.of_points(lines[:size].copy(), ids)
 
 
 @inner_step
@@ -93,7 +94,8 @@ def _find_tokens(points: Ints, classes: Ints, cuts: Flags, out: Ints) -> int:
 def _cut_plain_words(
     points: Ints, classes: Ints, begins: Ints, ends: Ints, cuts: Flags, is_plain: Flags
 ) -> None:
-    """A plain word is marks, then letters, and then marks with at most one full stop."""
+    """A plain word is marks, then letters with single hyphens between them, and then marks with at
+    most one full stop."""
     for word in range(len(begins)):
         first, end = np.int64(begins[word]), np.int64(ends[word])
         while first < end and _class_at(points, classes, first) == _MARK:
@@ -101,6 +103,8 @@ def _cut_plain_words(
         after = first
         while after < end and _class_at(points, classes, after) == _LETTER:
             after += 1
+            if after + 1 < end and _class_at(points, classes, after) == _HYPHEN:
+                after += _class_at(points, classes, after + 1) == _LETTER
         marks = stops = 0
         for at in range(after, end):
             marks += _class_at(points, classes, at) == _MARK

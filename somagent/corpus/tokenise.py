@@ -5,7 +5,7 @@ It joins what `str.split()` separates only in a piece of code, and in a word tha
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain, compress, groupby
+from itertools import chain, groupby
 
 import numpy as np
 import regex
@@ -47,7 +47,8 @@ def split_word(word: str, *, segment_words: bool = True) -> list[str]:
     """
     if word.isalpha() and max(word) < THAI:
         return [word]
-    tokens: list[str] = _TOKEN.findall(word)
+    # By default each search hands the GIL to another thread, which takes longer than a short one.
+    tokens: list[str] = _TOKEN.findall(word, concurrent=False)
     if not segment_words or max(word) < THAI:
         return tokens
     words = []
@@ -63,8 +64,10 @@ def _needs_segmenting(token: str) -> bool:
 
 def has_segmented_words(side: Side) -> bool:
     """Whether any of the tokens is in a script that the segmenter cuts."""
-    names, (_, initials) = side.words.names, side.words.outlines
-    return any(_needs_segmenting(names[word]) for word in np.flatnonzero(initials >= ord(THAI)))
+    _, initials = side.words.outlines
+    return any(
+        _needs_segmenting(chr(point)) for point in np.unique(initials[initials >= ord(THAI)])
+    )
 
 
 def is_unspaced(token: str) -> bool:
@@ -137,7 +140,8 @@ def _cut_words(points: Ints, words: Tokens, segment_words: bool, cuts: Flags) ->
 def _in_original(side: Side, texts: tuple[str, ...], prepared: dict[int, Prepared]) -> Side:
     """Restate the tokens of prepared text by their places in the user's, and name their code."""
     spans, first, last = side.spans.copy(), side.user_index.copy(), side.user_index.copy()
-    names, ids = list(side.words.names), side.words.ids.copy()
+    words, ids, code_names = side.words, side.words.ids.copy(), list[str]()
+    _, initials = words.outlines
     for sentence, (plain, code) in prepared.items():
         tokens = slice(*side.starts[sentence : sentence + 2].tolist())
         plain_starts, plain_ends = spans[tokens].T.tolist()
@@ -147,21 +151,20 @@ def _in_original(side: Side, texts: tuple[str, ...], prepared: dict[int, Prepare
         first[tokens] = user_begins.searchsorted(spans[tokens, 0], "right") - 1
         last[tokens] = user_begins.searchsorted(spans[tokens, 1]) - 1
         for token, start in enumerate(starts if code else (), tokens.start):
-            if start in code and names[ids[token]] == CODE_STAND_IN:
-                ids[token] = len(names)
-                names.append(code[start])
-    words = side.words
-    if len(names) > len(words.names):
-        words = _tidied(names, ids)
+            if start in code and initials[ids[token]] == ord(CODE_STAND_IN):
+                ids[token] = len(initials) + len(code_names)
+                code_names.append(code[start])
+    if code_names:
+        words = _with_more_names(words, code_names, ids)
     return Side(texts, side.starts, words, spans, first, user_last=last)
 
 
-def _tidied(names: Sequence[str], ids: Ints) -> Labels:
-    """Labels in which no name is repeated or unused."""
-    used = np.zeros(len(names), np.bool_)
-    used[ids] = True
-    kept = Labels.of(compress(names, used.tolist()))
-    return Labels(kept.names, kept.ids[np.cumsum(used)[ids] - 1])
+def _with_more_names(words: Labels, more: Sequence[str], ids: Ints) -> Labels:
+    """Labels for `ids` into the words' names and `more`, in which no name is repeated or unused."""
+    points = np.append(words.points, code_points("\n".join((*more, ""))))
+    points.setflags(write=False)  # The kernel has been compiled for such an array.
+    starts = np.append(0, np.flatnonzero(points == ord("\n")) + 1).astype(np.int32)
+    return labels_of(points, starts[ids], starts[ids + 1] - 1)
 
 
 def merge(side: Side, pattern: regex.Pattern[str]) -> Side:

@@ -8,6 +8,7 @@ import os
 import shutil
 import stat
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,8 +19,9 @@ import orjson
 from somagent import output
 from somagent.blackboard.message import Post
 from somagent.corpus import columns
-from somagent.corpus.columns import Columns
+from somagent.corpus.columns import RAW_SUFFIX, Columns
 from somagent.errors import RunError
+from somagent.runtime.workers import cores
 
 Learned = TypeVar("Learned", bound=Columns | None)
 _KEY_FILE, _LOCK_FILE = "somagent-checkpoint", "somagent-lock"
@@ -41,11 +43,11 @@ class StepStore:
 
     def learned(self, step: str, learn: Callable[[], Learned]) -> Learned:
         """Return the stored result of a step of learning, or else call `learn` and store that."""
-        path = self.folder / f"{step}.npz"
+        path = self.folder / f"{step}{RAW_SUFFIX}"
         if path.exists():
             return cast(Learned, cast(Lesson, columns.load(path)).learned)
-        learned, unfinished = learn(), path.with_suffix(".part.npz")
-        columns.save(Lesson(learned), unfinished)
+        learned, unfinished = learn(), path.with_suffix(".part")
+        columns.save_raw(Lesson(learned), unfinished)
         unfinished.replace(path)
         return learned
 
@@ -56,17 +58,20 @@ class StepStore:
             topics = orjson.loads(path.read_bytes())
         except (FileNotFoundError, orjson.JSONDecodeError):  # A power cut can leave it empty.
             return None
-        return [(topic, self.folder / f"{step}.{n}.npz") for n, topic in enumerate(topics)]
+        return [(topic, self._payload_path(step, n)) for n, topic in enumerate(topics)]
 
     def record(self, step: str, posts: Sequence[Post]) -> list[Path]:
         """Store the posts of a turn, and return the files of their payloads."""
-        paths = [self.folder / f"{step}.{n}.npz" for n in range(len(posts))]
+        paths = [self._payload_path(step, n) for n in range(len(posts))]
         for post, path in zip(posts, paths, strict=True):
-            columns.save(post.payload, path)
+            columns.save_raw(post.payload, path)
         unfinished = self.folder / f"{step}.part"
         unfinished.write_bytes(orjson.dumps([post.topic.name for post in posts]))
         unfinished.replace(self.folder / f"{step}.json")
         return paths
+
+    def _payload_path(self, step: str, post: int) -> Path:
+        return self.folder / f"{step}.{post}{RAW_SUFFIX}"
 
 
 class Checkpoint:
@@ -127,6 +132,8 @@ class Checkpoint:
     def _clear(self) -> None:
         shutil.rmtree(self.scratch, ignore_errors=True)
         if self.finished or not self.holds_steps:
+            with suppress(OSError), ThreadPoolExecutor(cores()) as threads:  # They take gigabytes.
+                threads.map(Path.unlink, self.steps.folder.iterdir())
             shutil.rmtree(self.steps.folder, ignore_errors=True)
             self._key_file.unlink(missing_ok=True)
 

@@ -41,3 +41,23 @@ def test_a_file_that_was_cut_short_is_an_error(tmp_path):
     path.write_bytes(b"")
     with pytest.raises(RunError, match="cut short"):
         np.sum(handle.get().values)
+
+
+def test_words_spill_without_being_made_into_strings(tmp_path):
+    [(text, _)] = Reader().shards([("Größe, bitte", "size")], 9)
+    words = Store(-1, tmp_path).put(text).get().source.words
+    assert not text.source.words.holds("names")
+    assert words.distinct == 3
+    # It still comes back whole when it spills again, unread.
+    assert Store(-1, tmp_path).put(words).get().tolist() == ["Größe", ",", "bitte"]
+
+
+@pytest.mark.parametrize("payload", [TEXT, EVIDENCE, Evidence.of([{}])])
+def test_a_raw_file_gives_its_record_back_unless_a_byte_has_changed(payload, tmp_path):
+    columns.save_raw(payload, path := tmp_path / f"step{columns.RAW_SUFFIX}")
+    assert columns.digest(columns.load(path)) == columns.digest(payload)
+    whole = path.read_bytes()
+    for damaged in (b"", whole[:-1], whole[:-1] + bytes([whole[-1] ^ 1])):
+        path.write_bytes(damaged)
+        with pytest.raises(RunError, match="damaged"):
+            columns.load(path)

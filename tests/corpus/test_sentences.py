@@ -64,4 +64,4 @@ def test_splitting_loses_no_text(text):
 
 def test_a_segment_is_split_at_its_tokens():
     side = tokenise(["Yes.", "Dr. Li 😀 came.\nShe said: “Go!” We went."])
-    assert sentence_starts(side, 1).tolist() == [0, 6, 13, 16]
+    assert sentence_starts(side, 1) == [0, 6, 13, 16]

@@ -18,6 +18,7 @@ SEGMENTS = st.lists(st.text(st.sampled_from(AWKWARD) | PLAIN), max_size=4)
     [
         ("(Hallo, Welt!)", "( Hallo , Welt ! )"),
         ("2.6% of the U.S. at 10:30...", "2.6 % of the U.S. at 10:30 ..."),
+        ("(25-Jährige, 1990. a--b c- -d)", "( 25-Jährige , 1990 . a -- b c - - d )"),
         ("I don't see John's", "I do n't see John 's"),
         ("l'eau dell'anno", "l' eau dell' anno"),
         ("EU-Kommission, п'ять", "EU-Kommission , п'ять"),

@@ -6,6 +6,9 @@ right place. It is known by how few of its words have a link that rests on the w
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import compress, groupby, pairwise
+from statistics import median
+from typing import NamedTuple
 
 import numpy as np
 
@@ -42,11 +45,10 @@ def without_extra_sentences(verdict: Verdict, hearing: Hearing) -> Verdict:
     credit = confidence * np.minimum(hearing.word_support(links) / _WELL_GROUNDED, 1)
     for number, (side, stops) in enumerate(zip(text.sides, inner_stops, strict=True)):
         words = _LinkedWords(text.sides, number, links, credit)
-        suspects = words.pairs_with_a_poor_stretch(stops).tolist()
-        extra = [tokens for pair in suspects for tokens in words.extra_sentences(pair)]
-        if extra:
+        if extra := list(words.extra_sentences(words.pairs_with_a_poor_stretch(stops).tolist())):
             is_extra = np.zeros(side.size, np.bool_)
-            is_extra[np.concatenate(extra)] = True
+            for tokens in extra:
+                is_extra[tokens] = True
             verdict = _unlinked(verdict, text, number, is_extra)
     return verdict
 
@@ -70,6 +72,12 @@ def _inner_stops(side: Side) -> Ints:
 
 def _pairs_of(side: Side, tokens: Ints) -> Ints:
     return side.starts.searchsorted(tokens, "right") - 1
+
+
+class _Sentence(NamedTuple):
+    pair: int
+    start: int  # These are positions in the pair.
+    end: int
 
 
 class _LinkedWords:
@@ -103,14 +111,24 @@ class _LinkedWords:
         cuts = np.unique([self._side.starts[pairs], stops + 1, self._side.starts[pairs + 1]])
         return np.unique(_pairs_of(self._side, cuts[:-1][self._is_poor(cuts[:-1], cuts[1:])]))
 
-    def extra_sentences(self, pair: int) -> Iterator[Ints]:
-        """Yield the tokens of each run of poorly linked sentences that has no room opposite."""
-        first, starts = self._side.starts[pair], sentence_starts(self._side, pair)
-        is_poor = self._is_poor(first + starts[:-1], first + starts[1:])
-        edges = starts[np.flatnonzero(np.diff(is_poor, prepend=False, append=False))]
-        for start, end in edges.reshape(-1, 2).tolist():
-            if self._room(pair, start, end) <= _MOST_ROOM * (end - start):
-                yield np.arange(first + start, first + end)
+    def extra_sentences(self, pairs: list[int]) -> Iterator[slice]:
+        """Yield the tokens of each run of poorly linked sentences that has no room opposite.
+
+        Each call of NumPy hands the GIL over, so single pairs are worked on in plain Python.
+        """
+        sentences = [
+            _Sentence(pair, start, end)
+            for pair in pairs
+            for start, end in pairwise(sentence_starts(self._side, pair))
+        ]
+        owners, starts, ends = np.array(sentences, np.intp).reshape(-1, 3).T
+        firsts = self._side.starts[owners]
+        judged = zip(sentences, self._is_poor(firsts + starts, firsts + ends).tolist(), strict=True)
+        for (pair, is_poor), alike in groupby(judged, lambda both: (both[0].pair, both[1])):
+            run = [sentence for sentence, _ in alike]
+            first, start, end = self._side.starts[pair], run[0].start, run[-1].end
+            if is_poor and self._room(pair, start, end) <= _MOST_ROOM * (end - start):
+                yield slice(first + start, first + end)
 
     def _room(self, pair: int, start: int, end: int) -> float:
         """Estimate how many tokens the other side has in the place of the positions `start:end`.
@@ -119,22 +137,22 @@ class _LinkedWords:
         shifts after the stretch are lower than those before it by the whole of its length. The gap
         between the nearest partners is a second estimate, and the larger one counts.
         """
-        rows = np.arange(*self._links.starts[pair : pair + 2])
-        rows = rows[self._is_sure[rows]]
-        rows = rows[np.argsort(self._positions[rows], kind="stable")]
-        positions = self._positions[rows]
-        shifts = self._partners[rows] - positions
-        before, after = (
-            shifts[positions < start][-_NEAR_LINKS:],
-            shifts[positions >= end][:_NEAR_LINKS],
-        )
-        last_shift = self._other.lengths[pair] - self._side.lengths[pair]
-        shift_before = np.median(before) if len(before) else 0
-        shift_after = np.median(after) if len(after) else last_shift
-        last_partner = self._partners[rows][positions < start].max(initial=-1)
-        next_partner = self._partners[rows][positions >= end].min(initial=self._other.lengths[pair])
+        rows = slice(*self._links.starts[pair : pair + 2].tolist())
+        links = zip(self._positions[rows].tolist(), self._partners[rows].tolist(), strict=True)
+        sure = sorted(compress(links, self._is_sure[rows].tolist()))
+        before = [(position, partner) for position, partner in sure if position < start]
+        after = [(position, partner) for position, partner in sure if position >= end]
+        length, other_length = int(self._side.lengths[pair]), int(self._other.lengths[pair])
+        shift_before = _median_shift(before[-_NEAR_LINKS:]) if before else 0
+        shift_after = _median_shift(after[:_NEAR_LINKS]) if after else other_length - length
+        last_partner = max((partner for _, partner in before), default=-1)
+        next_partner = min((partner for _, partner in after), default=other_length)
         by_shifts = end - start + shift_after - shift_before
         return float(max(by_shifts, next_partner - last_partner - 1))
+
+
+def _median_shift(links: list[tuple[int, int]]) -> float:
+    return median(partner - position for position, partner in links)
 
 
 def _unlinked(verdict: Verdict, text: Bitext, number: int, is_extra: Flags) -> Verdict:

@@ -40,7 +40,7 @@ def as_paragraphs(sides: Sequence[Side], pair: int) -> Sequence[Paragraph] | Non
 
 
 def _paragraph(side: Side, pair: int) -> Paragraph:
-    text, starts = side.text[pair], sentence_starts(side, pair)
+    text, starts = side.text[pair], np.array(sentence_starts(side, pair))
     offsets = [*side.spans[side.starts[pair] + starts[:-1], 0].tolist(), len(text)]
     return Paragraph([text[start:end] for start, end in pairwise(offsets)], starts)
 
