@@ -46,7 +46,7 @@ processes = [subprocess.Popen(argv, stderr=subprocess.DEVNULL) for argv in json.
 ends = [os.wait4(process.pid, 0) for process in processes]
 cost = time.perf_counter() - began, sum(usage.ru_maxrss for *_, usage in ends) / 1024
 print(json.dumps(cost), file=sys.stderr)
-sys.exit(any(status for _, status, _ in ends))
+sys.exit(max(abs(os.waitstatus_to_exitcode(status)) for _, status, _ in ends))
 """
 
 
@@ -55,7 +55,9 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-def measure(*commands: tuple, times: int = 1, output: Path = Path(os.devnull)) -> Cost:
+def measure(
+    *commands: tuple, times: int = 1, output: Path = Path(os.devnull), statuses: tuple = (0,)
+) -> Cost:
     """The commands side by side, as whole processes. The median of `times` runs."""
     listed = json.dumps([list(map(str, command)) for command in commands])
     costs = []
@@ -63,7 +65,7 @@ def measure(*commands: tuple, times: int = 1, output: Path = Path(os.devnull)) -
         with output.open("wb") as file:
             pipes = {"stdout": file, "stderr": subprocess.PIPE}
             done = subprocess.run((sys.executable, "-c", _LAUNCHER, listed), check=False, **pipes)
-        if done.returncode:
+        if done.returncode not in statuses:
             sys.exit(f"Failed: {commands}")
         costs.append(json.loads(done.stderr))
     return Cost(*map(statistics.median, zip(*costs, strict=True)))

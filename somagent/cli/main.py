@@ -99,7 +99,9 @@ def somagent(
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command, and turn any error that the user can put right into a plain message."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Shards already fill the cores.
-    reuse_memory()
+    command = next(iter(sys.argv[1:] if arguments is None else arguments), None)
+    if command != "train-adapter":  # Training in torch is slower with it.
+        reuse_memory()
     gc.set_threshold(200_000, 50, 100)  # The default rescans long-lived objects far too often.
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Tidy up, as after Ctrl-C.
     for stream in (sys.stdout, sys.stderr):
@@ -116,7 +118,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Drop what is buffered.
         if not isinstance(error, BrokenPipeError):
             say(f"Error: {_describe(error)}")
-        command = next(iter(sys.argv[1:] if arguments is None else arguments), None)
         sys.exit(check.ERROR_STATUS if command == "check" else 1)
 
 

@@ -212,7 +212,8 @@ class Side(Columns):
         return range(self.starts[sentence], self.starts[sentence + 1])
 
     def sentence(self, sentence: int) -> list[str]:
-        return [self.words[token] for token in self.tokens(sentence)]
+        names, ids = self.words.names, self.words.ids
+        return [names[n] for n in ids[self.starts[sentence] : self.starts[sentence + 1]].tolist()]
 
     def phrase(self, sentence: int, positions: Sequence[int]) -> str:
         """The words at ascending positions, with an ellipsis for each gap."""

@@ -1,8 +1,10 @@
 """Which words a term may be made of: no code, no punctuation, and no function word at its ends."""
 
+import runpy
 from collections import Counter
 from collections.abc import Iterable
-from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -74,10 +76,12 @@ def non_words(side: Side) -> Flags:
 
 
 def _stop_words(language: str | None) -> set[str]:
-    try:
-        return set(map(fold, import_module(f"spacy.lang.{language}.stop_words").STOP_WORDS))
-    except ImportError:
+    """Return spaCy's list. Its file is run alone, since importing spaCy takes over a second."""
+    spacy = find_spec("spacy")
+    if not (spacy and spacy.origin and language and language.isalpha()):
         return set()
+    path = Path(spacy.origin).with_name("lang") / language / "stop_words.py"
+    return set(map(fold, runpy.run_path(str(path))["STOP_WORDS"])) if path.is_file() else set()
 
 
 def _labels_among(source_words: set[str], target_words: set[str], run: Run) -> set[str]:

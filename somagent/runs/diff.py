@@ -1,6 +1,6 @@
 """How two runs of one corpus differ in their links and senses."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -41,7 +41,7 @@ class _Pair(NamedTuple):
 
     words: list[list[str]]  # By side.
     links: set[Link]
-    senses: list[str]
+    senses: Sequence[str]
     messages: list[Message]  # Those of its shard.
     place: int
 
@@ -60,7 +60,9 @@ def diff(first: Run, second: Run) -> Iterator[LinkChange | SenseChange]:
             )
         source, target = old.words
         if changed := sorted(old.links ^ new.links):
-            before, after = (opinions(pair.messages, pair.place) for pair in (old, new))
+            before, after = (
+                opinions(pair.messages, pair.place, with_reasons=False) for pair in (old, new)
+            )
             for link in changed:
                 words, evidence = (
                     (source[link[0]], target[link[1]]),
@@ -76,9 +78,9 @@ def _pairs(run: Run) -> Iterator[_Pair]:
     for messages in map(loaded, run.board.shards):
         view = View(messages)
         text, links, senses = view.text, view[topics.LINKS].links, view.get(topics.SENSES)
-        for place in range(len(text)):
+        labels = senses.labels.tolist() if senses else [""] * text.source.size
+        for place, tags in enumerate(text.source.split(labels)):
             words = [side.sentence(place) for side in text.sides]
-            tags = [senses.labels[token] if senses else "" for token in text.source.tokens(place)]
             yield _Pair(words, set(links.links(place)), tags, messages, place)
 
 

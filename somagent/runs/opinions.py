@@ -23,7 +23,9 @@ class PairOpinion(NamedTuple):
         return self.values.get(cell, 0.0 if self.complete else None)
 
 
-def opinions(messages: Sequence[Message], pair: int) -> list[PairOpinion]:
+def opinions(
+    messages: Sequence[Message], pair: int, *, with_reasons: bool = True
+) -> list[PairOpinion]:
     """The evidence and verdicts among a shard's messages. `pair` counts from the shard's start."""
     found, text = [], View(messages).text
     for envelope, handle in messages:
@@ -37,9 +39,8 @@ def opinions(messages: Sequence[Message], pair: int) -> list[PairOpinion]:
         else:
             support = dict(zip(cells, payload.support[rows].tolist(), strict=True))
             complete = payload.complete is not None and bool(payload.complete[pair])
-            found.append(
-                PairOpinion(envelope, support, complete, None, reasons(payload, text, pair))
-            )
+            told = reasons(payload, text, pair) if with_reasons else {}
+            found.append(PairOpinion(envelope, support, complete, None, told))
     return found
 
 

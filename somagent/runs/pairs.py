@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import astuple, dataclass, field
+from itertools import count, repeat
 
 from somagent.corpus.columns import with_tuples
 from somagent.corpus.segments import Tag
@@ -29,6 +30,9 @@ class Token:
     sense_confidence: float | None = None
     # The labels that other agents gave the token, by the name of their field.
     annotations: Mapping[str, str] = field(default_factory=dict, hash=False)
+
+
+_TOKEN_FIELDS = Token.__match_args__  # These are the names of its fields, in order.
 
 
 @dataclass(frozen=True)
@@ -101,15 +105,14 @@ class AlignedPair:
 
 
 def _sentence(record: Record) -> Sentence:
-    columns = {key: v.tolist() if hasattr(v, "tolist") else v for key, v in record.items()}
-    columns["text"] = columns.pop("tokens")
-    markup = tuple(Tag(**tag) for tag in columns.pop("markup", ()))
-    projected = columns.pop("projected", False)
-    if fields := columns.pop("annotations", None):
-        columns["annotations"] = [
-            {name: label for name, label in zip(fields, labels, strict=True) if label}
-            for labels in zip(*fields.values(), strict=True)
-        ]
-    rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
-    tokens = tuple(Token(**with_tuples(row)) for row in rows)
-    return Sentence(record["text"], tokens, markup, projected)
+    columns = record | {"text": record["tokens"]}
+    if "parts" in record:
+        columns["parts"] = map(tuple, record["parts"])
+    labelled = record.get("annotations", {})
+    columns["annotations"] = (
+        {name: labels[token] for name, labels in labelled.items() if labels[token]}
+        for token in count()
+    )
+    tokens = map(Token, *(columns.get(name, repeat(None)) for name in _TOKEN_FIELDS))
+    markup = tuple(Tag(**tag) for tag in record.get("markup", ()))
+    return Sentence(record["text"], tuple(tokens), markup, record.get("projected", False))

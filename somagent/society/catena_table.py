@@ -16,7 +16,7 @@ from somagent.corpus.formats import fields, moses
 from somagent.errors import InputError
 from somagent.methods.catenae.catena_pairs import aligned_catenae
 from somagent.methods.phrases import phrase_scores
-from somagent.runs import lexicon
+from somagent.runs import lexicon, run_folder
 from somagent.runs.index.database import Part, Writer
 from somagent.runs.index.lists import ListKind, ListWriter, Place, read_list
 from somagent.runs.run import Run
@@ -153,16 +153,19 @@ def _add_list(
 PART = Part("catenae", _fill_index)
 
 
-def catena_pairs(run: Run) -> Iterator[CatenaPair]:
+def catena_pairs(run: Run | str | Path) -> Iterator[CatenaPair]:
     """Give every distinct pair of more than two tokens in all, most frequent first."""
-    return map(CatenaPair.of_row, read_list(run, PART, CATENAE))
+    return map(CatenaPair.of_row, read_list(run_folder.opened(run), PART, CATENAE))
 
 
-def non_literal_catenae(run: Run, least_count: int = _LEAST_EXPRESSION_COUNT) -> list[CatenaPair]:
+def non_literal_catenae(
+    run: Run | str | Path, least_count: int = _LEAST_EXPRESSION_COUNT
+) -> list[CatenaPair]:
     """List the expressions that word links miss, best first. `confidence` is their score.
 
     Such a pair goes together regularly, while elsewhere one of its words is translated otherwise.
     """
+    run = run_folder.opened(run)
     if least_count < _LEAST_EXPRESSION_COUNT:
         expressions = Expressions()
         for view in run.views():
@@ -173,12 +176,15 @@ def non_literal_catenae(run: Run, least_count: int = _LEAST_EXPRESSION_COUNT) ->
     return [pair for pair in listed if pair.count >= least_count]
 
 
-def export_catenae(run: Run, folder: str | Path, *, force: bool = False) -> tuple[int, int]:
+def export_catenae(
+    run: Run | str | Path, folder: str | Path, *, force: bool = False
+) -> tuple[int, int]:
     """Write Sanguinetti's two sets of catena pairs, and return their sizes.
 
     `train.src` and `train.tgt` are to be appended to the training text. The contiguous pairs of up
     to seven tokens make a Moses `phrase-table`.
     """
+    run = run_folder.opened(run)
     output.check_free(Path(folder), _EXPORT, force=force, inputs=run.inputs)
     if not (shards := [_large_pairs(view, run) for view in run.views()]):
         raise InputError("This run has no pairs, so no catenae. Align some text first.")

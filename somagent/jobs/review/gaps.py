@@ -71,7 +71,7 @@ def _departs_from_memory(segment: Segment, place: int, memory: Memory) -> bool:
     """Tell whether a term of the memory lacks its translation. The encoder would pass a synonym."""
     if memory.supports(segment)[0][place].has_usual:
         return False
-    habit = memory.habits(segment, 0)[place][0]
+    habit = memory.habit(segment, 0, place)
     return habit.segments >= _LEAST_USES and habit.usual >= _CONSISTENT * habit.segments
 
 

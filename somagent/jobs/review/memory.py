@@ -110,9 +110,10 @@ class Memory:
         self._supports = {key: self._weigh(segment) for key, segment in self._segments.items()}
         self._habits: list[Counter[tuple[str, str]]] = [Counter(), Counter()]
         self._sequences = WordSequences(_stems(segment.sides[1]) for segment in self)
-        for key, segment in self._segments.items():
+        self._outcomes_in = lru_cache(maxsize=2)(self._own_outcomes)  # Words are asked in order.
+        for key in self._segments:
             for side, habits in enumerate(self._habits):
-                habits.update(_outcomes(segment, side, self._supports[key][side]))
+                habits.update(self._own_outcomes(key, side))
 
     def __len__(self) -> int:
         return len(self._segments)
@@ -139,12 +140,21 @@ class Memory:
 
         They are those of its stem anywhere, after its left neighbour, and before its right one.
         """
-        segment, counts = self._segments[segment.key], self._habits[side]
-        here = _outcomes(segment, side, self.supports(segment)[side])
-        return [
-            [Habit(*(counts[use, f] - ((use, f) in here) for f in Habit._fields)) for use in uses]
-            for uses in _uses(segment.sides[side])
-        ]
+        words = self._segments[segment.key].sides[side]
+        here = self._outcomes_in(segment.key, side)
+        return [[self._habit(use, side, here) for use in uses] for uses in _uses(words)]
+
+    def habit(self, segment: Segment, side: int, place: int) -> Habit:
+        """Return the first of one word's `habits`, that of its stem anywhere."""
+        stem = segment.sides[side][place].stem
+        return self._habit(stem, side, self._outcomes_in(segment.key, side))
+
+    def _habit(self, use: str, side: int, here: set[tuple[str, str]]) -> Habit:
+        counts = self._habits[side]
+        return Habit._make([counts[use, field] - ((use, field) in here) for field in Habit._fields])
+
+    def _own_outcomes(self, key: tuple[str, ...], side: int) -> set[tuple[str, str]]:
+        return _outcomes(self._segments[key], side, self._supports[key][side])
 
     def joins(self, segment: Segment) -> Joins:
         """Return how well the target words of one of the memory's segments follow each other."""

@@ -4,7 +4,7 @@ import heapq
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import count
+from itertools import chain, count
 from typing import NamedTuple
 
 from somagent.corpus.graphs import INTRINSIC, LABEL, Graph, Node, Rule, RuleSet
@@ -17,13 +17,14 @@ _CONDITION_BONUS = 2.0  # A rule with conditions beats the same rule without.
 _SMOOTHING = 2.0  # This makes a rule that was seldom seen less probable.
 _COST_DIGITS = 9  # Costs are rounded, so that the order of addition does not break ties.
 
+_Name = tuple[str, str]  # a node's predicate and constant
 _Bindings = dict[str, str]  # what each of a rule's variables stands for in a graph
 
 
 class Trigger(NamedTuple):
     """What a rule reacts to. Rules with the same trigger compete for the same place."""
 
-    predicates: tuple[tuple[str, str], ...]
+    predicates: tuple[_Name, ...]
     conditions: tuple[tuple[str, str], ...]  # the values that properties must have
     context: tuple[Node, ...]
 
@@ -44,6 +45,12 @@ class Match(NamedTuple):
     cost: float
 
 
+class _Listed(NamedTuple):
+    rule: Rule
+    cost: float
+    names: frozenset[_Name]  # A graph must have nodes of all these for the rule to apply.
+
+
 class _Hypothesis(NamedTuple):
     """A partial cover. The first three fields order the search."""
 
@@ -62,23 +69,25 @@ class Translator:
         totals: Counter[Trigger] = Counter()
         for rule, seen in rules.counts.items():
             totals[trigger(rule)] += seen
-        # The rules and their costs are listed by the name of their first node.
-        self._rules: defaultdict[tuple[str, str], list[tuple[Rule, float]]] = defaultdict(list)
+        # The rules are listed by the name of their first node.
+        self._rules: defaultdict[_Name, list[_Listed]] = defaultdict(list)
         for rule, seen in rules.counts.items():
             place = trigger(rule)
             bonus = _CONDITION_BONUS if place.context or place.conditions else 0
             cost = _RULE_COST - bonus - math.log(seen / (totals[place] + _SMOOTHING))
-            self._rules[rule.input.nodes[0].name].append((rule, cost))
+            listed = _Listed(rule, cost, frozenset(place.predicates))
+            self._rules[rule.input.nodes[0].name].append(listed)
 
     def matches(self, graph: Graph) -> list[Match]:
         """Return every place where a rule applies."""
-        found = []
-        for name in dict.fromkeys(node.name for node in graph.nodes):
-            for rule, cost in self._rules.get(name, ()):
-                for nodes, bindings in _bind(rule.input.nodes + rule.context, graph, (), {}):
-                    if _bind_conditions(rule, graph, bindings):
-                        translated = frozenset(nodes[: len(rule.input.nodes)])
-                        found.append(Match(rule, translated, bindings, cost))
+        found, names = [], dict.fromkeys(node.name for node in graph.nodes)
+        present = frozenset(names)
+        listed = chain.from_iterable(self._rules.get(name, ()) for name in names)
+        for rule, cost, _ in (entry for entry in listed if entry.names <= present):
+            for nodes, bindings in _bind(rule.input.nodes + rule.context, graph, (), {}):
+                if _bind_conditions(rule, graph, bindings):
+                    translated = frozenset(nodes[: len(rule.input.nodes)])
+                    found.append(Match(rule, translated, bindings, cost))
         return found
 
     def uncovered(self, graph: Graph) -> list[Node]:
@@ -134,10 +143,11 @@ def _bind(
         return
     pattern = patterns[0]
     is_context = pattern.get(LABEL) is None
-    alternatives = pattern.predicate.split("|")
+    predicates = pattern.predicate.split("|") if is_context else [pattern.predicate]
     for number, node in enumerate(graph.nodes):
-        has_name = node.predicate in alternatives if is_context else node.name == pattern.name
-        if not has_name or number in taken:
+        if node.predicate not in predicates or number in taken:
+            continue
+        if not is_context and node.name != pattern.name:
             continue
         extended, arguments = dict(bindings), dict(node.arguments)
         fits = all(
