@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,9 @@ os.environ["SOMAGENT_SMALL_CORPUS"] = "0"
 
 ROOT = Path(__file__).parents[1]
 SAMPLE = [ROOT / "somagent" / "sample" / f"{language}.conllu" for language in ("de", "es")]
+HAS_SPADE = bool(find_spec("spade"))
+needs_spade = pytest.mark.skipif(not HAS_SPADE, reason="SPADE does not install on this system")
+collect_ignore = [] if HAS_SPADE else ["runtime/test_spade.py"]
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -9,7 +9,7 @@ import subprocess
 import sys
 
 import pytest
-from conftest import ROOT
+from conftest import ROOT, needs_spade
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
@@ -37,6 +37,7 @@ def imported_packages():
     return {name.partition(".")[0] for name in names} - {*sys.stdlib_module_names, "somagent"}
 
 
+@needs_spade  # Only an installed distribution tells which packages it provides.
 def test_every_imported_package_is_declared():
     providers = importlib.metadata.packages_distributions()
     declared = requirements("neural", "cluster")

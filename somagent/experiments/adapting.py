@@ -65,7 +65,8 @@ def train_arbiter(
     ):
         fresh |= run.settings.method != "learned"
         start = None if fresh else read_weights(run.settings.weights or SHIPPED_WEIGHTS)
-        plans = _plans(len(pairs), has_lessons=config.outline.lessons > 0, fresh=fresh)
+        linked = sum(bool(pair.sure or pair.possible) for pair in pairs)
+        plans = _plans(linked, has_lessons=config.outline.lessons > 0, fresh=fresh)
         conditions = run.settings.conditions
         trial = train(
             partial(run.examples, Labelling(without_held_out(pairs), conditions)), plans, start

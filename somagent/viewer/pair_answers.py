@@ -21,7 +21,7 @@ from somagent.runs.why import PairAccount
 from somagent.viewer.gold_comparison import GoldComparison
 from somagent.viewer.query import Answer, Query
 
-_DECIMALS = 3  # A support or confidence is sent with more decimals than the page shows.
+_DECIMALS = 6  # With fewer, the page's own rounding could disagree with the sentences beside it.
 _KEPT_SHARDS = 3  # A reader goes back and forth between a list and a few of its pairs.
 
 

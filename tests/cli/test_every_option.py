@@ -10,7 +10,7 @@ import openpyxl
 import pytest
 import typer.main
 from builders import bars
-from conftest import ROOT, SAMPLE
+from conftest import HAS_SPADE, ROOT, SAMPLE
 
 import somagent
 from somagent.cli.main import app
@@ -80,7 +80,7 @@ REFUSED_CALLS = {
     "view fast-run --corrections small-gold.tsv": "does not begin with the header",
     "senses show stored-memory --target": "no senses of target words",
     "align text.de text.es --runtime spade --cluster 127.0.0.1:1": "Choose one",
-    "agent serve lexical --society fast": "xmpp.domain",
+    "agent serve lexical --society fast": "xmpp.domain" if HAS_SPADE else "SPADE installs on",
     "pipelines xx --size sm": "no pipeline for 'xx'",
     f"translate train fast-run --tune text.de text.es --out none --noun-phrases --lm stored-tables/lm.arpa {LATIN}": "`noun_phrases` needs",
     f"translate grammar stored-system text.de --trust-code {LATIN}": "phrase-based",

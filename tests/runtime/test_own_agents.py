@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
-from conftest import SAMPLE
+from conftest import SAMPLE, needs_spade
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -97,6 +97,7 @@ def test_a_dict_is_learned_and_reloaded_and_the_run_opens_without_the_code(socie
     assert Catalogue(run).pairs.pair(Query(q=1))["spans"][0]["label"] == "2"
 
 
+@needs_spade
 def test_spade_and_a_resumed_run_give_the_same_bytes(society, tmp_path):
     def stop_in_the_last_conversation(step, done, total):
         if step == "mine: annotate" and "mine: revise" in steps:
@@ -233,6 +234,7 @@ def test_a_mistake_is_told_with_the_agent_the_line_and_the_cause(society, cause)
         somagent.align(PAIRS, society=society(code))
 
 
+@needs_spade
 def test_a_mistake_is_told_alike_from_another_process(society):
     code, line = with_mistake("KeyError: 'x'")
     told = rf"^The agent 'mine' failed in \S+mine\.py, line {line} \(say\): KeyError: 'x'$"
