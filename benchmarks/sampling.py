@@ -1,4 +1,4 @@
-"""What it costs that IBM 1 reads only a sample of a large corpus.
+"""What it costs that some passes of training read only a sample of a large corpus.
 
 No gold comes with a million pairs of text, so the limits are scaled down to the text that there is.
 The gold pairs stay outside the sample, as most pairs of a large corpus do.
@@ -6,6 +6,7 @@ The gold pairs stay outside the sample, as most pairs of a large corpus do.
 
 import random
 from pathlib import Path
+from statistics import mean
 from unittest.mock import patch
 
 import regex
@@ -17,6 +18,7 @@ from somagent.methods.lexical import training
 
 _SHARD = 2000  # pairs; the sample always takes the first shard, and never the second
 _SHARE = 0.1
+_ORDERS = 3  # The text is shuffled in so many ways.
 _TEXTS = {
     "es": ("europarl.en-es", "news", "tatoeba.en-es"),
     "it": ("europarl.en-it", "news.en-it", "tatoeba.en-it"),
@@ -24,15 +26,15 @@ _TEXTS = {
 _TOKEN = regex.compile(r"\w+|\S")
 
 
-def errors(folder: Path, language: str) -> list[float]:
-    """The AER on XL-WA test when IBM 1 reads all pairs, and when it reads a tenth."""
+def errors(folder: Path, language: str, seed: int) -> list[float]:
+    """The AER on XL-WA test when the corpus counts as small, and when it counts as large."""
     task = data.xl_wa(folder, language, "test")
     text = task.text + [
         (" ".join(_TOKEN.findall(source)), " ".join(_TOKEN.findall(target)))
         for stem in _TEXTS[language]
         for source, target in data.parallel(folder, f"text/{stem}", "en", language)
     ]
-    random.Random(0).shuffle(text)
+    random.Random(seed).shuffle(text)
     pairs = text[:_SHARD] + [pair.text for pair in task.gold] + text[_SHARD:]
 
     def error() -> float:
@@ -46,9 +48,10 @@ def errors(folder: Path, language: str) -> list[float]:
 
 def main() -> None:
     folder = data.arguments(__doc__).parse_args().data
-    data.row("AER, if IBM 1 reads", ["all pairs", "a tenth"])
+    data.row("AER, trained as", ["a small corpus", "a large one"])
     for language in _TEXTS:
-        data.row(f"en-{language}", errors(folder, language))
+        found = [errors(folder, language, seed) for seed in range(_ORDERS)]
+        data.row(f"en-{language}", map(mean, zip(*found, strict=True)), digits=2)
 
 
 if __name__ == "__main__":

@@ -160,4 +160,4 @@ def test_all_that_a_run_can_name_needs_trust(
         somagent.align(PAIRS, model=folder)
     with pytest.raises(ConfigError, match=f"{named}.*--trust-code"):
         list(somagent.SenseTagger(folder).export(["Peter spielt"]))
-    assert somagent.export_catenae(somagent.load(folder), tmp_path / "catenae")[0] > 0
+    assert somagent.export_catenae(folder, tmp_path / "catenae")[0] > 0

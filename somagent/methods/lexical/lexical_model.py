@@ -38,7 +38,6 @@ _TAG_POWER, _TAG_SMOOTHING = 0.5, 20.0  # These pull the affinity of two tags to
 # The counts.
 _LEAST_COUNT = 0.04  # Cells that weigh no more than this are not counted.
 _IBM1_POWER = 0.42  # IBM 1 is unsure, so it counts about the geometric mean of its posteriors.
-_UNSURE_POWER = 0.5  # So does an HMM that has no counts yet for many words.
 MOST_FAINT = 300_000  # Faint counts matter in a small corpus, where they are about this few.
 
 # The jumps.
@@ -107,9 +106,9 @@ def count_units(sample: Sample) -> Counts:
     return count_links(sample, sample.priors, np.zeros_like(sample.prior_counts))
 
 
-def expect(model: LexicalModel, ibm1: bool, sample: Sample, *, unsure: bool = False) -> Counts:
+def expect(model: LexicalModel, ibm1: bool, sample: Sample) -> Counts:
     """The E-step: count each cell of a shard by the product of its two posteriors."""
-    power = _IBM1_POWER if ibm1 else _UNSURE_POWER if unsure else 1
+    power = _IBM1_POWER if ibm1 else 1
     found = posteriors(model, sample, ibm1=ibm1, least_product=_LEAST_COUNT ** (1 / power))
     counts = _count_all(sample, found.cells, (found.forward * found.backward) ** power)
     return counts._replace(jumps=found.jump_counts)

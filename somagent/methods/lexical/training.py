@@ -16,8 +16,7 @@ from somagent.methods.lexical.lexical_model import Counts, LexicalModel, Sample,
 _FIRST_DISCOUNT, _IBM1_DISCOUNT, _HMM_DISCOUNT = 0.06, 0.3, 0.6
 _SMALL_CORPUS = 40_000  # Above this many tokens, the first discount grows with the corpus.
 _FIRST_SAMPLE = 4000  # The first pass counts nearly every cell, so it reads only this many pairs.
-# IBM 1 only gives the HMM its start, and is the dearest pass. So in a corpus of more tokens than
-# this, both sides together, it reads only a sample of pairs.
+# A corpus of more tokens than this, both sides together, is read fewer times; see `_plan`.
 LARGE_CORPUS, IBM1_SAMPLE = 5_000_000, 100_000
 _JUMP_TOKENS = 2000  # A saved model's jumps weigh as much as those of so many new tokens, at most.
 
@@ -41,7 +40,7 @@ class _Pass:
     discount: float
     most_pairs: int | None
     keep_faint: bool
-    unsure: bool = False  # The HMM counts as vaguely as IBM 1 does.
+    jumps_only: bool = False  # The model keeps all else that it had.
 
 
 @dataclass(frozen=True)
@@ -87,33 +86,37 @@ def train(
 ) -> LexicalModel:
     """Run EM, first as IBM 1 and then as an HMM, and add to an `earlier` model if there is one.
 
-    Each pass is handed to `step`, which may run it or return its result from a checkpoint. If
-    the corpus has many `tokens`, IBM 1 reads a sample, and so the HMM's first pass, which meets
-    many words for the first time, keeps their likely translations open for the next.
+    Each pass is handed to `step`, which may run it or return its result from a checkpoint.
+    `tokens` is the size of the corpus.
     """
     old = _OldText(earlier, last_counts(earlier, hmm_passes)) if earlier else None
     model = lexical_model.blank_model()
     old_counts = [old.counts_for(model, ibm1=True)] if old else []
     estimate = partial(re_estimate, model, discount=0)
     model = joined(samples(lexical_model.count_units, estimate, _FIRST_SAMPLE, old_counts))
-    passes, ibm1_pairs, ibm1_tokens = ibm1_passes + hmm_passes, Tally().table(), 0.0
-    takes_a_sample = tokens > LARGE_CORPUS and hmm_passes > 1
-    for number in range(1, passes + 1):
-        ibm1, is_last_of_its_kind = number <= ibm1_passes, number in (ibm1_passes, passes)
-        plan = _Pass(ibm1, _IBM1_DISCOUNT if ibm1 else _HMM_DISCOUNT, None, is_last_of_its_kind)
-        if ibm1 and takes_a_sample:
-            plan = replace(plan, most_pairs=IBM1_SAMPLE)
-        plan = replace(plan, unsure=takes_a_sample and number == ibm1_passes + 1)
-        if number == 1:  # Single co-occurrences help a small corpus, and only slow a large one.
-            discount = min(_FIRST_DISCOUNT * max(1, model.tokens / _SMALL_CORPUS), plan.discount)
-            plan = replace(plan, discount=discount, most_pairs=_FIRST_SAMPLE)
+    ibm1_pairs = Tally().table()
+    for plan in _plan(ibm1_passes, hmm_passes, model.tokens, is_large=tokens > LARGE_CORPUS):
         model = step(partial(_run_pass, samples, old, replace(model, faint=None), plan))
-        if number == ibm1_passes:
+        if plan.ibm1 and plan.keep_faint:
             ibm1_pairs = lexical_model.undiscounted_pairs(model, plan.discount)
-            ibm1_tokens = model.tokens
-    if model.tokens > ibm1_tokens > 0:  # The counts of a sample must stand for the whole corpus.
-        ibm1_pairs = Table(ibm1_pairs.keys, ibm1_pairs.values * (model.tokens / ibm1_tokens))
     return replace(model, ibm1_pairs=_no_larger_than_needed(ibm1_pairs, model))
+
+
+def _plan(ibm1_passes: int, hmm_passes: int, first_tokens: float, *, is_large: bool) -> list[_Pass]:
+    """List the passes. `first_tokens` is the size of a side of the sample that the first reads.
+
+    In a large corpus, IBM 1 reads a larger sample before it reads all, since a better model counts
+    far fewer cells. And the HMM's first pass only finds the jumps, for which a sample is enough.
+    """
+    ibm1 = [_Pass(True, _IBM1_DISCOUNT, None, n == ibm1_passes - 1) for n in range(ibm1_passes)]
+    hmm = [_Pass(False, _HMM_DISCOUNT, None, n == hmm_passes - 1) for n in range(hmm_passes)]
+    # Single co-occurrences help a small corpus, and only slow a large one.
+    discount = min(_FIRST_DISCOUNT * max(1, first_tokens / _SMALL_CORPUS), _IBM1_DISCOUNT)
+    ibm1[0] = replace(ibm1[0], discount=discount, most_pairs=_FIRST_SAMPLE)
+    if is_large and ibm1_passes > 1 and hmm_passes > 1:
+        ibm1.insert(1, _Pass(True, _IBM1_DISCOUNT, IBM1_SAMPLE, False))
+        hmm[0] = replace(hmm[0], most_pairs=_FIRST_SAMPLE, jumps_only=True)
+    return ibm1 + hmm
 
 
 def last_counts(model: LexicalModel, hmm_passes: int) -> Counts:
@@ -128,11 +131,12 @@ def last_counts(model: LexicalModel, hmm_passes: int) -> Counts:
 def _run_pass(
     samples: Samples, old: _OldText | None, model: LexicalModel, plan: _Pass
 ) -> LexicalModel:
-    expect = partial(lexical_model.expect, model, plan.ibm1, unsure=plan.unsure)
+    expect = partial(lexical_model.expect, model, plan.ibm1)
     estimate = partial(re_estimate, model, discount=plan.discount, keep_faint=plan.keep_faint)
     old_counts = [old.counts_for(model, ibm1=plan.ibm1)] if old else []
-    model = joined(samples(expect, estimate, plan.most_pairs, old_counts))
-    return old.blended(model) if old else model
+    learned = joined(samples(expect, estimate, plan.most_pairs, old_counts))
+    learned = old.blended(learned) if old else learned
+    return replace(model, jumps=learned.jumps) if plan.jumps_only else learned
 
 
 def _no_larger_than_needed(ibm1_pairs: Table, model: LexicalModel) -> Table:

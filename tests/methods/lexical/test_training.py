@@ -12,13 +12,14 @@ def aligned():
     return links, run.learned["lexical"].first
 
 
-def test_ibm1_on_a_sample_of_a_large_corpus_gives_nearly_the_same_links(monkeypatch):
+def test_the_shorter_way_through_a_large_corpus_gives_nearly_the_same_links(monkeypatch):
     links, model = aligned()
     monkeypatch.setattr(training, "LARGE_CORPUS", 0)
     monkeypatch.setattr(training, "IBM1_SAMPLE", 90)
+    monkeypatch.setattr(training, "_FIRST_SAMPLE", 60)
     sampled_links, sampled = aligned()
+    assert links != sampled_links
     assert len(links & sampled_links) > 0.9 * len(links | sampled_links)
+    # Both kinds of counts are those of the whole corpus.
     assert sampled.tokens == model.tokens
-    # IBM 1 has met fewer word pairs, but their counts stand for the whole corpus.
-    assert len(sampled.ibm1_pairs.keys) < len(model.ibm1_pairs.keys)
     assert sampled.ibm1_pairs.values.sum() == pytest.approx(model.ibm1_pairs.values.sum(), rel=0.2)
