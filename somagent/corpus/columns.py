@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cache
 from pathlib import Path
+from tokenize import TokenError
 from typing import IO, TYPE_CHECKING, Any, ClassVar, TypeAlias, cast
 from zipfile import BadZipFile
 
@@ -28,7 +29,7 @@ Array: TypeAlias = NDArray[Any]
 
 # NumPy and zipfile raise one of these, depending on where a file is cut or changed.
 _SIGNS_OF_DAMAGE = (
-    *(ValueError, KeyError, TypeError, AttributeError),
+    *(ValueError, KeyError, TypeError, AttributeError, SyntaxError, TokenError),
     *(EOFError, BadZipFile, zlib.error, zstandard.ZstdError, NotImplementedError),
 )
 STRING_BYTES = 100  # A rough size for each string of a tuple, with the overhead of its object.

@@ -251,7 +251,9 @@ def test_the_keyboard_reaches_any_cell_which_is_explained_and_survives_a_reload(
     tab.press("ArrowRight")
     tab.reload()
     assert tab.text("#summary") == account.summary((1, 1))
-    assert "lexical+0." in tab.text("#evidence tr") and "Threshold" in tab.each("#evidence dfn")
+    lexical = next(effect for effect in account.effects((1, 1)) if effect.agent == "lexical")
+    assert f"lexical{lexical.change:+.2f}{lexical.without:.2f}" in tab.text("#evidence tr")
+    assert "Threshold" in tab.each("#evidence dfn")
 
 
 def test_a_link_is_followed_through_the_conversation(tab, viewer, run):
