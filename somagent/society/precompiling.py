@@ -8,7 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from somagent.methods.contextual import similarity
+from somagent.corpus.text import Bitext
+from somagent.corpus.tokenise import tokenise
+from somagent.methods.contextual import matrices, similarity
 from somagent.methods.kernels import products
 from somagent.society.aligning import align_files
 
@@ -27,6 +29,9 @@ def precompile() -> None:
     vectors = np.ones((_LAYERS, _SUBWORDS, _DIMENSIONS), np.float32) / _DIMENSIONS
     encoded, no_cells = similarity.Encoded(vectors, np.arange(_SUBWORDS + 1)), np.zeros(0, np.intp)
     similarity.compare(encoded, encoded, (no_cells, no_cells))
+    words = tokenise(["a b c"])
+    table = matrices.pooled(vectors[0], encoded.starts)
+    similarity.embedding_priors(Bitext(words, words), table, table)
     products.product(products.largest_pieces(vectors), products.largest_pieces(vectors))
 
 

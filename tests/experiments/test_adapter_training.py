@@ -34,8 +34,9 @@ def scrambled_gold(pairs):
     return "".join(lines)
 
 
-def test_an_adapter_learns_a_users_gold_and_its_file_serves_a_society(write, tmp_path):
-    encoder = f"encoder: '{save_encoder(tmp_path / 'encoder')}', layers: [1, 2], device: cpu"
+@pytest.mark.parametrize("device", ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"])
+def test_an_adapter_learns_a_users_gold_and_its_file_serves_a_society(write, tmp_path, device):
+    encoder = f"encoder: '{save_encoder(tmp_path / 'encoder')}', layers: [1, 2], device: {device}"
     agents = "  lexical: false\n  cognate: false\n  arbiter: {method: vote}\n"
     society = write("society.yaml", f"extends: fast\nagents:\n{agents}  contextual: {{{encoder}}}")
     pairs, out = write("gold.tsv", scrambled_gold(80)), tmp_path / "adapter.npz"

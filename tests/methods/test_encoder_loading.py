@@ -123,7 +123,9 @@ def test_a_missing_device_is_named(tmp_path, device):
 
 def test_only_gpus_and_other_architectures_need_torch(tmp_path, monkeypatch):
     other = save_encoder(tmp_path / "other", hidden_act="relu")
-    assert "arithmetic:cpu float32" in align(other, precision="int8").summary.signature
+    assert (
+        "arithmetic:cpu float32" in align(other, precision="int8", device="cpu").summary.signature
+    )
     for module in ("torch", "transformers", "somagent.methods.contextual.torch_backend"):
         monkeypatch.setitem(sys.modules, module, None)
     bert = save_encoder(tmp_path / "bert")

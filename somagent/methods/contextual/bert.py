@@ -1,6 +1,7 @@
 """Reading an encoder of BERT's architecture from its files, without torch or transformers."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, cast
 
@@ -23,6 +24,7 @@ _STANDARD_CONFIG = {
 }
 _UNKNOWN_TOKENS = ("[UNK]", "<unk>")  # WordPiece has the first, and SentencePiece the second.
 _WORD_EMBEDDINGS = "embeddings.word_embeddings.weight"
+_REMEMBERED_ROWS = 20_000  # Reading a row of that table from the file holds the GIL.
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,9 @@ class BertWeights:
         prefix = _PREFIX_BY_MODEL_TYPE[files.config["model_type"]]
         stored_names = self._file.keys()
         self._stored_name = {_modern(name.removeprefix(prefix)): name for name in stored_names}
-        self._word_embeddings = self._slice(_WORD_EMBEDDINGS)
+        self._word_embedding = lru_cache(_REMEMBERED_ROWS)(
+            self._slice(_WORD_EMBEDDINGS).__getitem__
+        )
 
     def _slice(self, name: str) -> Any:
         if name not in self._stored_name:
@@ -97,7 +101,7 @@ class BertWeights:
     def word_embeddings(self, ids: Ints) -> Floats:
         """Return the vectors of some subwords. Their table is most of the file, and stays there."""
         distinct, places = np.unique(ids, return_inverse=True)
-        rows = np.array([self._word_embeddings[row] for row in distinct.tolist()], np.float32)
+        rows = np.array(list(map(self._word_embedding, distinct.tolist())), np.float32)
         return rows[places.reshape(ids.shape)]
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from somagent.corpus.columns import Floats, Ints
 from somagent.corpus.text import Labels
 from somagent.methods.contextual.backends import EncoderChoice, load_backend, load_tokeniser
+from somagent.methods.contextual.matrices import pooled
 from somagent.methods.kernels.vectors import unit_length
 
 _WINDOW = 256  # So many subwords are read at once, as encoders are trained on short texts.
@@ -49,7 +50,7 @@ class Encoder:
             return np.zeros((0, self.dimensions), np.float32)
         ids, starts = self.tokeniser.split_vocabulary(words)
         subwords = unit_length(self._backend.word_embeddings(ids))
-        return unit_length(np.add.reduceat(subwords, starts[:-1]))
+        return pooled(subwords, starts)
 
     def encode(self, sentences: Sequence[Ints]) -> list[Floats]:
         """Return an array (layers, subwords, dimensions) for each sentence, however long it is."""

@@ -7,8 +7,8 @@ import numpy as np
 
 from somagent.corpus.columns import Floats, Ints, gather_runs, lengths_of, starts_of
 from somagent.methods.beads.paragraphs import Block, Paragraph, matched_blocks
+from somagent.methods.contextual.cell_features import FEATURES
 from somagent.methods.contextual.similarity import (
-    FEATURES,
     Comparison,
     Encoded,
     compare,

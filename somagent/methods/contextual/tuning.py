@@ -17,7 +17,7 @@ from somagent.corpus.tokenise import tokenise
 from somagent.errors import InputError
 from somagent.methods.contextual.adapter import Adapter
 from somagent.methods.contextual.backends import EncoderChoice, load_tokeniser
-from somagent.methods.contextual.similarity import INVERSE_TEMPERATURE
+from somagent.methods.contextual.matrices import INVERSE_TEMPERATURE
 from somagent.methods.contextual.subwords import Subwords, Tokeniser
 from somagent.methods.contextual.torch_backend import load_pretrained
 

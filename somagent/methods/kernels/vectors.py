@@ -4,14 +4,14 @@ import numpy as np
 
 from somagent.corpus.columns import Floats
 
-_SHORTEST = 1e-9  # Dividing by at least this leaves a zero vector zero.
+SHORTEST = 1e-9  # Dividing by at least this leaves a zero vector zero.
 _ADDED_VARIANCE = 1e-4  # This keeps directions with almost no variance from being magnified.
 
 
 def unit_length(vectors: Floats) -> Floats:
     """Scale the vectors along the last axis to length one."""
     lengths = np.sqrt(np.einsum("...d,...d->...", vectors, vectors))[..., None]
-    scaled: Floats = vectors / np.maximum(lengths, _SHORTEST)
+    scaled: Floats = vectors / np.maximum(lengths, SHORTEST)
     return scaled
 
 
