@@ -7,7 +7,6 @@ import os
 import subprocess
 import sys
 import tempfile
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,9 +38,15 @@ class Shares(NamedTuple):
         return sum(self) / worst, sum(self) / (serial + max(self.under_gil, tasks / cores))
 
 
-def shares(align: tuple, corpus: Path, ten: Path) -> Shares:
-    start = measure((*SOMAGENT, *align, ten), times=3).seconds
-    runs = [list(map(str, (*align, path, "--workers", 1))) for path in (ten, corpus)]
+def align(corpus: Path, saves: bool, run: str = "run") -> tuple:
+    """The arguments of `somagent`. A run that is saved lies beside the corpus."""
+    saving = ("--out", corpus.with_name(run), "--force") if saves else ()
+    return "align", corpus, "--society", "fast", *saving
+
+
+def shares(corpus: Path, ten: Path, saves: bool) -> Shares:
+    start = measure((*SOMAGENT, *align(ten, saves)), times=3).seconds
+    runs = [list(map(str, (*align(path, saves), "--workers", 1))) for path in (ten, corpus)]
     probe = (sys.executable, "-m", "benchmarks.gil_probe", json.dumps(runs))
     done = subprocess.run(probe, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
     return Shares(start, *json.loads(done.stderr.splitlines()[-1]))
@@ -56,16 +61,13 @@ def predict(label: str, found: Shares) -> None:
         data.row(f"{label}, predicted for {cores} cores", [f"{worst:.2f} to {best:.2f}×", ""])
 
 
-def time_workers(label: str, command, counts: list[int], times: int, scratch: Path) -> None:
-    """Time one worker and so many, each run on as many cores, and check that the links agree.
-
-    `command` gives the command line for the name of a run folder.
-    """
+def time_workers(label: str, corpus: Path, saves: bool, counts: list[int], times: int) -> None:
+    """Time one worker and so many, each run on as many cores, and check that the links agree."""
     cores = sorted(os.sched_getaffinity(0))
-    links, costs, outputs = scratch / "links", {}, set()
+    links, costs, outputs = corpus.with_name("links"), {}, set()
     for count in sorted({1, *(min(count, len(cores)) for count in counts)}):
         os.sched_setaffinity(0, _apart(cores)[:count])
-        counted = (*command("run"), "--workers", count)
+        counted = (*SOMAGENT, *align(corpus, saves), "--workers", count)
         costs[count] = cost = measure(counted, times=times, output=links)
         os.sched_setaffinity(0, cores)
         outputs.add(hash(links.read_bytes()))
@@ -73,12 +75,14 @@ def time_workers(label: str, command, counts: list[int], times: int, scratch: Pa
         report(f"{label}, {count} workers", cost.seconds, unit, _TARGET if count == 2 else "")
     if len(outputs) > 1:
         sys.exit("The links depend on the number of workers.")
-    for count in list(costs)[1:]:
-        # Cores share caches and memory, so even runs that share nothing else slow each other down.
-        pinned = [("taskset", "-c", core, *command(f"run{core}")) for core in _apart(cores)[:count]]
-        seconds = measure(*pinned, times=times).seconds
-        unit = f" s, {count * costs[1].seconds / seconds:.2f}× the work of one"
-        report(f"{label}, {count} separate runs at once", seconds, unit)
+    # Cores share caches and memory, so even runs that share nothing else slow each other down.
+    pinned = [
+        ("taskset", "-c", core, *SOMAGENT, *align(corpus, saves, f"run{core}"))
+        for core in _apart(cores)[:2]
+    ]
+    seconds = measure(*pinned, times=times).seconds
+    unit = f" s, {len(pinned) * costs[1].seconds / seconds:.2f}× the work of one"
+    report(f"{label}, {len(pinned)} separate runs at once", seconds, unit)
 
 
 def _apart(cores: list[int]) -> list[int]:
@@ -90,15 +94,6 @@ def _apart(cores: list[int]) -> list[int]:
         return int(listed.split(",")[0]) != core
 
     return sorted(cores, key=is_second_thread)
-
-
-def _align(way: str, scratch: Path, run: str) -> tuple:
-    saving = ("--out", scratch / run, "--force") if way == "out" else ()
-    return "align", "--society", "fast", *saving
-
-
-def _command(way: str, scratch: Path, corpus: Path, run: str) -> tuple:
-    return *SOMAGENT, *_align(way, scratch, run), corpus
 
 
 def main() -> None:
@@ -121,14 +116,12 @@ def main() -> None:
         write_corpus(real, corpus := scratch / "corpus", options.pairs)
         write_corpus(real, ten := scratch / "ten", _TEN_PAIRS)
         for way in options.ways:
-            label = "`fast --out`" if way == "out" else "`fast`"
-            align = _align(way, scratch, "run")
-            measure((*SOMAGENT, *align, ten))  # compiles the kernels
+            label, saves = ("`fast --out`", True) if way == "out" else ("`fast`", False)
+            measure((*SOMAGENT, *align(ten, saves)))  # compiles the kernels
             if "predict" in options.steps:
-                predict(label, shares(align, corpus, ten))
+                predict(label, shares(corpus, ten, saves))
             if "time" in options.steps:
-                command = partial(_command, way, scratch, corpus)
-                time_workers(label, command, options.workers, options.times, scratch)
+                time_workers(label, corpus, saves, options.workers, options.times)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ import numpy as np
 
 import somagent
 from benchmarks import review_data, spoiling
-from somagent.corpus import columns
+from somagent.corpus import column_files
 from somagent.jobs.review import classifiers, gaps, relatedness
 from somagent.jobs.review.classifiers import Features, ReviewNetworks
 from somagent.jobs.review.gap_features import doubtful_words
@@ -162,7 +162,7 @@ def main() -> None:
     parser.add_argument("--jobs", nargs="+", choices=jobs, default=list(jobs))
     options = parser.parse_args()
     for job in options.jobs:
-        columns.save(jobs[job](), classifiers.FOLDER / f"{job}.npz")
+        column_files.save(jobs[job](), classifiers.FOLDER / f"{job}.npz")
 
 
 if __name__ == "__main__":

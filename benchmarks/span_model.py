@@ -12,7 +12,7 @@ from scipy.optimize import linear_sum_assignment
 
 import somagent
 from benchmarks import data, span_data
-from somagent.corpus import columns
+from somagent.corpus import column_files
 from somagent.jobs.projection.candidates import Range, find_candidates
 from somagent.jobs.projection.linked_pairs import USAGE, LinkedPair, Sentence, linked_pairs
 from somagent.jobs.projection.placing import SPAN_MODEL, without_brackets
@@ -271,7 +271,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=SPAN_MODEL)
     options = parser.parse_args()
     by_society = {society: aligned_samples(options.data, society) for society in SHOWINGS}
-    columns.save(trained(by_society), options.out)
+    column_files.save(trained(by_society), options.out)
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ from benchmarks import circumstances, data, open_gold
 from benchmarks.circumstances import BUILD, CONVENTIONS, Circumstance, adapter_file, silver_file
 from somagent.agents.arbiter import SHIPPED_WEIGHTS
 from somagent.agents.contextual import SHIPPED_ADAPTERS
-from somagent.corpus import columns
+from somagent.corpus import column_files
 from somagent.corpus.formats import gold, pharaoh
 from somagent.corpus.formats.gold import GoldPair
 from somagent.experiments.training import ClassifierPlan, Labelling, Taught, TrainingRun, train
@@ -127,11 +127,11 @@ def write_adapter(folder: Path, society: str, stage: str) -> None:
     encoder, layers = ENCODERS[society]
     revision = exact_revision(encoder, None)
     arithmetic = choose_arithmetic(encoder, revision, "auto", int8=False)
-    start = None if is_trial else columns.load(adapter_file(society, "trial"))
+    start = None if is_trial else column_files.load(adapter_file(society, "trial"))
     adapter = tune(
         EncoderChoice(encoder, revision, layers, arithmetic, start), pairs, Tuning(**_TUNING)
     )
-    columns.save(adapter, adapter_file(society, stage))
+    column_files.save(adapter, adapter_file(society, stage))
 
 
 def write_silver(folder: Path, name: str, teacher: ArbiterWeights) -> None:
@@ -178,7 +178,7 @@ def main() -> None:
     weights = pool.train()
     say("Tuning both encoders on the rest of the gold.")
     adapt(folder, pool, ENCODERS, "final")
-    columns.save(weights, SHIPPED_WEIGHTS)
+    column_files.save(weights, SHIPPED_WEIGHTS)
     SHIPPED_ADAPTERS.mkdir(exist_ok=True)
     for society in ENCODERS:
         shutil.copy(adapter_file(society, "final"), SHIPPED_ADAPTERS / f"{society}.npz")

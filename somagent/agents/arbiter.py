@@ -15,7 +15,7 @@ from somagent.agents.debate import Debate
 from somagent.blackboard import topics
 from somagent.blackboard.board import View
 from somagent.blackboard.message import Post
-from somagent.corpus import columns
+from somagent.corpus import column_files
 from somagent.corpus.columns import Columns, Floats, stored_as
 from somagent.corpus.evidence import Verdict
 from somagent.corpus.findings import Selection
@@ -241,7 +241,7 @@ def _escalated_examples(view: View) -> list[Examples]:
 
 
 def read_weights(path: Path) -> ArbiterWeights:
-    weights = columns.load(path)
+    weights = column_files.load(path)
     if not isinstance(weights, ArbiterWeights):
         raise ConfigError(f"{path} holds no weights. Name a file that `train-arbiter` wrote.")
     return weights

@@ -12,7 +12,7 @@ from somagent.agents.base import Agent, Behaviour, Settings, Situation
 from somagent.blackboard import topics
 from somagent.blackboard.board import View
 from somagent.blackboard.message import Post
-from somagent.corpus import columns
+from somagent.corpus import column_files
 from somagent.corpus.columns import Flags
 from somagent.corpus.findings import Vectors
 from somagent.corpus.links import Cells
@@ -223,11 +223,11 @@ def _shipped_adapters() -> list[Adapter]:
 
 
 def _read_adapter(path: Path) -> Adapter:
-    record = columns.load(path)
+    record = column_files.load(path)
     if not isinstance(record, Adapter):
         raise ConfigError(f"{path} is not an adapter. Make one with `somagent train-adapter`.")
     return record
 
 
 def _digest(adapter: Adapter | None) -> str | None:
-    return columns.digest(adapter)[:_DIGEST_BYTES].hex() if adapter else None
+    return column_files.digest(adapter)[:_DIGEST_BYTES].hex() if adapter else None

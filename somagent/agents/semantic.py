@@ -15,7 +15,7 @@ from somagent.agents.base import Agent, Behaviour, Corpus, Settings, Situation
 from somagent.blackboard import topics
 from somagent.blackboard.board import View
 from somagent.blackboard.message import Post
-from somagent.corpus import columns
+from somagent.corpus import column_files
 from somagent.corpus.columns import Columns, Ints
 from somagent.corpus.evidence import DECISIVE, Evidence
 from somagent.corpus.findings import Senses
@@ -103,7 +103,7 @@ class Semantic(Agent[SemanticSettings, SemanticMemory]):
         if settings.inventory and not situation.from_model:
             self._user_inventory = read_inventory(settings.inventory)
         if settings.memory and not situation.from_model:
-            stored = columns.load(settings.memory / "memory" / "semantic.npz")
+            stored = column_files.load(settings.memory / "memory" / "semantic.npz")
             if isinstance(stored, SemanticMemory):
                 self.memory = SemanticMemory(given=stored.parts[0])
 

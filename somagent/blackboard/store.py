@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from somagent.blackboard.spill import Spilled
-from somagent.corpus import columns
+from somagent.corpus import column_files
 from somagent.corpus.columns import Columns
 from somagent.errors import RunError
 
@@ -54,7 +54,7 @@ class Handle:
     def get(self) -> Columns:
         if isinstance(self.held, Spilled | Deferred | Remote):
             return self.held.get()
-        return columns.load(self.held) if isinstance(self.held, Path) else self.held
+        return column_files.load(self.held) if isinstance(self.held, Path) else self.held
 
 
 class Store:

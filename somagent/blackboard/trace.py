@@ -15,7 +15,7 @@ from somagent.blackboard.abridging import ROUNDED, DraftChanges, abridged
 from somagent.blackboard.board import Board, View
 from somagent.blackboard.message import Envelope, Message
 from somagent.blackboard.store import Handle
-from somagent.corpus import columns
+from somagent.corpus import column_files, columns
 from somagent.corpus.columns import Columns
 from somagent.corpus.evidence import Verdict
 
@@ -45,7 +45,7 @@ def write_payloads(folder: Path, view: View) -> None:
     for message in view.history:
         topic = message.envelope.topic
         stored = abridged(topic, view.payload(message), final)
-        columns.save_packed(stored, payload_path(folder, message.envelope), ROUNDED.get(topic))
+        column_files.save_packed(stored, payload_path(folder, message.envelope), ROUNDED.get(topic))
 
 
 def stored_messages(folder: Path, envelopes: Sequence[Envelope]) -> list[Message]:
@@ -54,7 +54,7 @@ def stored_messages(folder: Path, envelopes: Sequence[Envelope]) -> list[Message
 
     @lru_cache(maxsize=1)  # Every draft of a shard needs it.
     def final_of(shard: int) -> Verdict:
-        return cast(Verdict, columns.load(finals[shard]))
+        return cast(Verdict, column_files.load(finals[shard]))
 
     def handle(envelope: Envelope) -> Handle:
         path, is_final = payload_path(folder, envelope), envelope.topic == topics.LINKS.name

@@ -1,25 +1,14 @@
-"""Immutable records of arrays, and their pickle-free file format."""
+"""Immutable records of arrays, and the runs that their arrays are cut into."""
 
-import hashlib
-import io
-import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cache
-from pathlib import Path
-from tokenize import TokenError
-from typing import IO, TYPE_CHECKING, Any, ClassVar, TypeAlias, cast
-from zipfile import BadZipFile
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias, cast
 
 import numpy as np
-import orjson
-import zstandard
-from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from somagent.corpus import packing, plain_json
 from somagent.corpus.caching import UNREAD
-from somagent.errors import RunError, UnknownKindError
 
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Floats: TypeAlias = NDArray[np.floating[Any]]
@@ -27,16 +16,8 @@ Flags: TypeAlias = NDArray[np.bool_]
 Keys: TypeAlias = NDArray[np.uint64]
 Array: TypeAlias = NDArray[Any]
 
-# NumPy and zipfile raise one of these, depending on where a file is cut or changed.
-_SIGNS_OF_DAMAGE = (
-    *(ValueError, KeyError, TypeError, AttributeError, SyntaxError, TokenError),
-    *(EOFError, BadZipFile, zlib.error, zstandard.ZstdError, NotImplementedError),
-)
 STRING_BYTES = 100  # A rough size for each string of a tuple, with the overhead of its object.
 USER_MODULES = "somagent_user_"  # A user's file is imported under this prefix and its own name.
-_PACKED_LAYOUT = "layout.zst"
-RAW_SUFFIX = ".raw"  # This is that of the files that `save_raw` writes.
-_SCALARS = (str, int, float, type(None))
 
 
 def is_shipped(kind: type) -> bool:
@@ -111,12 +92,8 @@ def stored_as(name: str) -> dict[str, str]:
     return {"stored_as": name}
 
 
-def _stored_names(kind: type[Columns]) -> dict[str, str]:
-    """The name in the code of each field, by its name in files."""
-    return {field.metadata.get("stored_as", field.name): field.name for field in fields(kind)}
-
-
-def _is_nested(value: object) -> bool:
+def is_nested(value: object) -> bool:
+    """Whether a field holds a tuple of records or arrays."""
     return isinstance(value, tuple) and bool(value) and isinstance(value[0], Columns | np.ndarray)
 
 
@@ -125,7 +102,7 @@ def _same(left: Any, right: Any) -> bool:
         return left.same_as(right)
     if isinstance(left, np.ndarray):
         return np.array_equal(left, right)
-    if _is_nested(left):
+    if is_nested(left):
         return len(left) == len(right) and all(map(_same, left, right))
     return bool(left == right)
 
@@ -133,156 +110,14 @@ def _same(left: Any, right: Any) -> bool:
 def _size(value: Any) -> int:
     if isinstance(value, Columns | np.ndarray):
         return value.nbytes
-    if _is_nested(value):
+    if is_nested(value):
         return sum(map(_size, value))
     return STRING_BYTES * len(value) if isinstance(value, tuple) else 0
-
-
-def save(record: Columns, file: Path | IO[bytes]) -> None:
-    """Write an `.npz`: the arrays, and a JSON `layout` that says where each belongs."""
-    arrays: dict[str, Any] = {}
-    layout = np.frombuffer(orjson.dumps(_layout(record, "record", arrays)), np.uint8)
-    np.savez(file, layout=layout, **arrays)
-
-
-def save_packed(record: Columns, file: Path, steps: Mapping[str, int] | None = None) -> None:
-    """Write a compressed `.npz`, which `load` reads like any other.
-
-    `steps` names the record's own fields that are probabilities to round, as `packing.pack` does.
-    """
-    arrays: dict[str, Any] = {}
-    layout = _layout(record, "record", arrays)
-    packed = {
-        name: packing.pack(array, (steps or {}).get(name.removeprefix("record.")))
-        for name, array in arrays.items()
-    }
-    packings = {name: tuple(how) for name, (how, _) in packed.items()}
-    members: dict[str, Any] = {
-        _PACKED_LAYOUT: np.frombuffer(
-            zstandard.compress(orjson.dumps([layout, packings])), np.uint8
-        ),
-        "frames": np.frombuffer(b"".join(frames for _, frames in packed.values()), np.uint8),
-    }
-    np.savez(file, **members)
-
-
-def save_raw(record: Columns, path: Path) -> None:
-    """Write the layout with checksums, and then the arrays, as `.npy` files one after another.
-
-    Unlike the members of an `.npz`, these are written and read without the GIL.
-    """
-    arrays: dict[str, Any] = {}
-    layout = _layout(record, "record", arrays)
-    checksums = {name: zlib.crc32(bytes_of(array)) for name, array in arrays.items()}
-    with path.open("wb") as file:
-        for array in np.frombuffer(orjson.dumps([layout, checksums]), np.uint8), *arrays.values():
-            # `np.save` would not tell why a write failed.
-            npy.write_array_header_2_0(file, npy.header_data_from_array_1_0(array))
-            file.write(bytes_of(array))
-
-
-def _read_raw(path: Path) -> tuple[Any, Mapping[str, Array]]:
-    with path.open("rb") as file:
-        layout, checksums = orjson.loads(np.load(file).data)
-        arrays = {name: np.load(file) for name in checksums}
-    if any(zlib.crc32(bytes_of(arrays[name])) != checksums[name] for name in checksums):
-        raise ValueError("an array has changed")
-    return layout, arrays
 
 
 def bytes_of(array: Array) -> memoryview:
     """An array's bytes, which are copied only if they do not lie in a row."""
     return array.ravel().view(np.uint8).data
-
-
-def _layout_and_arrays(archive: Mapping[str, Array]) -> tuple[Any, Mapping[str, Array]]:
-    """Read what `save` or `save_packed` has written."""
-    if _PACKED_LAYOUT not in archive:
-        return orjson.loads(archive["layout"].tobytes()), archive
-    layout, packings = orjson.loads(zstandard.decompress(archive[_PACKED_LAYOUT].data))
-    arrays, frames = {}, archive["frames"].data
-    for name, described in packings.items():
-        how = packing.Packing(*described)
-        arrays[name], frames = packing.unpack(how, frames), frames[sum(how.frame_sizes) :]
-    return layout, arrays
-
-
-# Neither this nor `_build` is a closure: one that calls itself is a cycle, and keeps the arrays.
-def _layout(value: Any, name: str, arrays: dict[str, Any]) -> Any:
-    if isinstance(value, Columns):
-        inner = {
-            key: _layout(getattr(value, attribute), f"{name}.{key}", arrays)
-            for key, attribute in _stored_names(type(value)).items()
-        }
-        return {"kind": value.stored_name, "fields": inner}
-    if isinstance(value, np.ndarray) and not value.dtype.hasobject:
-        arrays[name] = np.asarray(value, order="C")  # The digest must not depend on the order.
-        return {"array": name}
-    if _is_nested(value):
-        return [_layout(item, f"{name}.{n}", arrays) for n, item in enumerate(value)]
-    return value if _is_flat(value) else {"plain": plain_json.dumps(value)}
-
-
-def _is_flat(value: object) -> bool:
-    """Whether JSON gives a value back as it is: a scalar, or a tuple of scalars."""
-    kinds = set(map(type, value)) if isinstance(value, tuple) else {type(value)}
-    return all(issubclass(kind, _SCALARS) and not issubclass(kind, np.number) for kind in kinds)
-
-
-def to_bytes(record: Columns) -> bytes:
-    save(record, buffer := io.BytesIO())
-    return buffer.getvalue()
-
-
-def digest(record: Columns) -> bytes:
-    """A hash of all that a record holds."""
-    arrays: dict[str, Any] = {}
-    hashed = hashlib.sha256(orjson.dumps(_layout(record, "record", arrays)))
-    for array in arrays.values():
-        hashed.update(f"{array.dtype.str}{array.shape}".encode())
-        hashed.update(bytes_of(array))
-    return hashed.digest()
-
-
-def load(file: Path | IO[bytes]) -> Columns:
-    try:
-        if isinstance(file, Path) and file.suffix == RAW_SUFFIX:
-            return cast(Columns, _build(*_read_raw(file)))
-        with np.load(file, allow_pickle=False) as archive:
-            return cast(Columns, _build(*_layout_and_arrays(archive)))
-    except UnknownKindError as kind:
-        raise UnknownKindError(
-            f"Cannot read {file}: it holds a record of the kind '{kind}', which this version of "
-            "SOMAgent does not define. It may belong to another command, to your own agent, or to "
-            "a later version."
-        ) from None
-    except (OSError, *_SIGNS_OF_DAMAGE) as error:
-        cause = getattr(error, "strerror", None) or "it is damaged, or SOMAgent did not write it"
-        raise RunError(f"Cannot read {file}: {cause}.") from None
-
-
-def _build(node: Any, arrays: Any) -> Any:
-    if isinstance(node, list):
-        nested = node and isinstance(node[0], dict)
-        return tuple(_build(item, arrays) for item in node) if nested else tuple(node)
-    if not isinstance(node, dict):
-        return node
-    if "array" in node:
-        return arrays[node["array"]]
-    if "plain" in node:
-        return plain_json.loads(node["plain"])
-    kind = Columns.kinds.get(node["kind"]) or _users_kind(node["kind"], node["fields"])
-    attributes = _stored_names(kind)
-    return kind(**{attributes[key]: _build(value, arrays) for key, value in node["fields"].items()})
-
-
-def _users_kind(stored_name: str, field_names: Iterable[str]) -> type[Columns]:
-    """Find a user's class whose file has been renamed, or that format 1 stored without a module."""
-    ending = f":{stored_name.rpartition(':')[2]}"
-    for name, kind in reversed(Columns.kinds.items()):
-        if name.endswith(ending) and _stored_names(kind).keys() == set(field_names):
-            return kind
-    raise UnknownKindError(stored_name)
 
 
 def with_tuples(record: dict[str, Any]) -> dict[str, Any]:

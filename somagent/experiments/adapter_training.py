@@ -10,7 +10,7 @@ from typing import Any
 from somagent import output
 from somagent.agents.base import Situation
 from somagent.agents.contextual import Contextual, ContextualSettings
-from somagent.corpus import columns
+from somagent.corpus import column_files
 from somagent.corpus.formats.gold import GoldPair
 from somagent.corpus.lines import UTF_8
 from somagent.errors import ConfigError
@@ -85,11 +85,11 @@ def train_adapter(
     before = error_rate({})
     with tempfile.TemporaryDirectory() as folder:
         trial = Path(folder, "trial.npz")
-        columns.save(tuned("tuning a trial", without_held_out(pairs)), trial)
+        column_files.save(tuned("tuning a trial", without_held_out(pairs)), trial)
         after = error_rate({"agents": {agent: {"adapter": trial}}})
     adapter = tuned("tuning", pairs)
     with output.whole(Path(out), ARRAYS, force=force) as path, path.open("wb") as file:
-        columns.save(adapter, file)
+        column_files.save(adapter, file)
     return Report(config.outline.name, len(pairs[::HELD_OUT]), before, after)
 
 

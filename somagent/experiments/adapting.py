@@ -7,7 +7,7 @@ from pathlib import Path
 
 from somagent import output
 from somagent.agents.arbiter import SHIPPED_WEIGHTS, read_weights
-from somagent.corpus import columns
+from somagent.corpus import column_files
 from somagent.corpus.languages import language_pair
 from somagent.corpus.lines import UTF_8
 from somagent.corpus.reading import Reader
@@ -77,7 +77,7 @@ def train_arbiter(
         )
         weights = train(partial(run.examples, Labelling(pairs, conditions)), plans, start)
     with output.whole(Path(out), ARRAYS, force=force) as path, path.open("wb") as file:
-        columns.save(weights, file)
+        column_files.save(weights, file)
     return Report(config.outline.name, len(pairs[::HELD_OUT]), before, after)
 
 

@@ -18,7 +18,7 @@ from somagent.blackboard import trace
 from somagent.blackboard.board import Board, View
 from somagent.blackboard.message import Envelope
 from somagent.blackboard.store import Handle
-from somagent.corpus import columns
+from somagent.corpus import column_files
 from somagent.corpus.columns import with_tuples
 from somagent.corpus.formats import fields
 from somagent.corpus.text import Side
@@ -113,7 +113,7 @@ def _write_memories_and_shards(run: Run, folder: Path, workers: Workers | None) 
 
 def _write_memory(run: Run, folder: Path, agent: str) -> list[Buffer]:
     """Write an agent's memory, which adds nothing to the files that have a line a pair."""
-    columns.save_packed(run.learned[agent], folder / _memory_file(agent))
+    column_files.save_packed(run.learned[agent], folder / _memory_file(agent))
     return []
 
 

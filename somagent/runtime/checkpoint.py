@@ -18,8 +18,9 @@ import orjson
 
 from somagent import output
 from somagent.blackboard.message import Post
-from somagent.corpus import columns
-from somagent.corpus.columns import RAW_SUFFIX, Columns
+from somagent.corpus import column_files
+from somagent.corpus.column_files import RAW_SUFFIX
+from somagent.corpus.columns import Columns
 from somagent.errors import RunError
 from somagent.runtime.workers import cores
 
@@ -45,9 +46,9 @@ class StepStore:
         """Return the stored result of a step of learning, or else call `learn` and store that."""
         path = self.folder / f"{step}{RAW_SUFFIX}"
         if path.exists():
-            return cast(Learned, cast(Lesson, columns.load(path)).learned)
+            return cast(Learned, cast(Lesson, column_files.load(path)).learned)
         learned, unfinished = learn(), path.with_suffix(".part")
-        columns.save_raw(Lesson(learned), unfinished)
+        column_files.save_raw(Lesson(learned), unfinished)
         unfinished.replace(path)
         return learned
 
@@ -64,7 +65,7 @@ class StepStore:
         """Store the posts of a turn, and return the files of their payloads."""
         paths = [self._payload_path(step, n) for n in range(len(posts))]
         for post, path in zip(posts, paths, strict=True):
-            columns.save_raw(post.payload, path)
+            column_files.save_raw(post.payload, path)
         unfinished = self.folder / f"{step}.part"
         unfinished.write_bytes(orjson.dumps([post.topic.name for post in posts]))
         unfinished.replace(self.folder / f"{step}.json")

@@ -9,7 +9,7 @@ from somagent.agents.base import AnyAgent, Behaviour
 from somagent.blackboard.board import View
 from somagent.blackboard.message import Post
 from somagent.blackboard.topics import Topic
-from somagent.corpus import columns
+from somagent.corpus import column_files, columns
 from somagent.corpus.columns import Columns
 from somagent.corpus.evidence import Evidence
 from somagent.corpus.findings import Tags
@@ -82,7 +82,7 @@ def _checked(
     if fault := _fault(payload, text):
         raise ContractError(f"it posted on '{topic.name}' with {fault}.")
     if not columns.is_shipped(type(payload)):
-        _storing(columns.to_bytes, payload)
+        _storing(column_files.to_bytes, payload)
     if isinstance(payload, Evidence):
         payload = replace(payload, kind=agent_class.evidence_kind, vote=agent_class.vote)
     return Post(topic, payload)
@@ -112,7 +112,7 @@ def storable_memory(agent: AnyAgent, learned: object) -> Columns | None:
         return as_record(learned)
     record: Columns | None = _storing(as_record, agent.memory if learned is None else learned)
     if record is not None and not columns.is_shipped(type(record)):
-        _storing(columns.to_bytes, record)
+        _storing(column_files.to_bytes, record)
     return record
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from somagent.blackboard import topics
 from somagent.blackboard.store import Handle, Store
 from somagent.blackboard.topics import Topic
-from somagent.corpus import columns
+from somagent.corpus import column_files
 from somagent.corpus.columns import Columns
 from somagent.corpus.shards import PendingShards, Shard, ShardMaker, ShardNotes
 from somagent.runtime.workers import Workers
@@ -90,6 +90,6 @@ def _make(hashed: bool, job: _Job) -> tuple[list[Columns], _Facts]:
         notes,
         tokens=text.source.size + text.target.size,
         given_trees=(trees.source is not None, trees.target is not None) if trees else None,
-        digest=b"".join(map(columns.digest, payloads)) if hashed else b"",
+        digest=b"".join(map(column_files.digest, payloads)) if hashed else b"",
     )
     return payloads, facts

@@ -13,7 +13,7 @@ from somagent.blackboard.board import Board, View
 from somagent.blackboard.message import Post
 from somagent.blackboard.store import Deferred, Handle, Store
 from somagent.blackboard.topics import Topic
-from somagent.corpus import columns
+from somagent.corpus import column_files
 from somagent.corpus.columns import Columns
 from somagent.corpus.plain import as_memory, as_record
 from somagent.methods.kernels.split_tally import Counted, Summing
@@ -213,7 +213,7 @@ class Member:
     def _act_or_share(self, act: _Act, turn: Turn) -> list[Post]:
         if self._shared is None or not turn.behaviour.shareable:
             return act(turn.view())
-        seen = tuple(columns.digest(message.handle.get()) for message in turn.messages)
+        seen = tuple(column_files.digest(message.handle.get()) for message in turn.messages)
         key = type(self.agent), turn.behaviour.name, self.agent.settings.model_dump_json(), seen
         if key not in self._shared:
             self._shared[key] = act(turn.view())

@@ -11,7 +11,7 @@ from somagent.blackboard import topics
 from somagent.blackboard.board import Board
 from somagent.blackboard.message import Envelope, Message
 from somagent.blackboard.store import Store
-from somagent.corpus import columns
+from somagent.corpus import column_files
 from somagent.corpus.columns import Columns
 from somagent.corpus.languages import Languages
 from somagent.corpus.shards import PendingShards, Shard
@@ -133,7 +133,7 @@ class Society:
         facts = __version__, self._signed, situation, resources, corpus_digest, self._links_only
         key = hashlib.sha256(repr(facts).encode())
         for memory in filter(None, setup.memories.values()):
-            key.update(columns.digest(memory))
+            key.update(column_files.digest(memory))
         return key.hexdigest()
 
     @property

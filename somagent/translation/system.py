@@ -13,7 +13,7 @@ import orjson
 import regex
 
 from somagent import output
-from somagent.corpus import columns
+from somagent.corpus import column_files
 from somagent.corpus.aligned import Sentences
 from somagent.corpus.columns import Floats, with_tuples
 from somagent.corpus.identification import SideSample, is_other_language
@@ -224,7 +224,7 @@ class System:
             "run": asdict(self.run),
         }
         with output.whole(Path(path), KIND, force=force, inputs=self.sources) as folder:
-            columns.save(self.model, folder / _MODEL)
+            column_files.save(self.model, folder / _MODEL)
             (folder / SOCIETY_FILE).write_text(self.society_yaml, encoding="utf-8")
             manifest[damage.EXTENTS] = damage.extents(folder, (_MODEL, SOCIETY_FILE))
             (folder / _MANIFEST).write_bytes(orjson.dumps(manifest, option=orjson.OPT_INDENT_2))
@@ -246,7 +246,7 @@ def load_system(path: str | Path, *, trust_code: bool = False) -> System:
     with damage.manifest_of(path, "translation system", _MANIFEST, [_MODEL], command) as saved:
         damage.check_format(path, saved["format"], FORMAT)
         damage.check_files(folder, (_MODEL, SOCIETY_FILE), saved.get(damage.EXTENTS, {}))
-        model = columns.load(folder / _MODEL)
+        model = column_files.load(folder / _MODEL)
         if not isinstance(model, TranslationModel):
             raise ValueError(f"{_MODEL} holds no model")
         return System(

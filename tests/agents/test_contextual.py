@@ -10,7 +10,7 @@ from tiny_encoders import save_encoder
 import somagent
 from somagent.blackboard import topics
 from somagent.blackboard.store import Handle
-from somagent.corpus import columns
+from somagent.corpus import column_files
 from somagent.errors import ConfigError
 from somagent.methods.contextual import threads
 from somagent.methods.contextual.encoder import Encoder
@@ -114,4 +114,4 @@ def test_workers_encode_each_pair_once_and_change_no_byte(tmp_path, monkeypatch,
         together = live_run.finish()
     assert len(encoded) == 2 * escalated(together).sum()
     said = [next(run.views()).all(topics.EVIDENCE)["contextual"] for run in (alone, together)]
-    assert columns.digest(said[0]) == columns.digest(said[1])
+    assert column_files.digest(said[0]) == column_files.digest(said[1])

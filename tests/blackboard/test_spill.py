@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from somagent.blackboard.store import Store
-from somagent.corpus import columns
+from somagent.corpus import column_files
 from somagent.corpus.evidence import Evidence
 from somagent.corpus.reading import Reader
 from somagent.errors import RunError
@@ -19,7 +19,7 @@ def test_a_spilled_payload_comes_back_the_same(payload, tmp_path):
     handle = Store(-1, tmp_path).put(payload)
     assert handle.is_on_disk
     assert handle.get().same_as(payload)
-    assert columns.digest(replace(handle.get())) == columns.digest(payload)
+    assert column_files.digest(replace(handle.get())) == column_files.digest(payload)
 
 
 def test_fields_are_read_when_used_and_the_file_lasts_until_then(tmp_path):
@@ -54,10 +54,10 @@ def test_words_spill_without_being_made_into_strings(tmp_path):
 
 @pytest.mark.parametrize("payload", [TEXT, EVIDENCE, Evidence.of([{}])])
 def test_a_raw_file_gives_its_record_back_unless_a_byte_has_changed(payload, tmp_path):
-    columns.save_raw(payload, path := tmp_path / f"step{columns.RAW_SUFFIX}")
-    assert columns.digest(columns.load(path)) == columns.digest(payload)
+    column_files.save_raw(payload, path := tmp_path / f"step{column_files.RAW_SUFFIX}")
+    assert column_files.digest(column_files.load(path)) == column_files.digest(payload)
     whole = path.read_bytes()
     for damaged in (b"", whole[:-1], whole[:-1] + bytes([whole[-1] ^ 1])):
         path.write_bytes(damaged)
         with pytest.raises(RunError, match="damaged"):
-            columns.load(path)
+            column_files.load(path)

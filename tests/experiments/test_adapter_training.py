@@ -6,7 +6,7 @@ import torch
 from tiny_encoders import random_adapter, save_encoder
 
 import somagent
-from somagent.corpus import columns
+from somagent.corpus import column_files
 from somagent.corpus.formats import gold
 from somagent.methods.contextual.backends import Arithmetic, EncoderChoice
 from somagent.methods.contextual.tuning import Tuning, tune
@@ -55,8 +55,8 @@ def test_tuning_goes_on_from_the_adapter_that_the_encoder_has(write, tmp_path):
     choice = EncoderChoice(start.encoder, start.revision, (1, 2), Arithmetic("cpu", False), start)
     pairs = gold.read(write("gold.tsv", scrambled_gold(8)))
 
-    columns.save(tune(choice, pairs, Tuning(epochs=1, rate=1e-5)), tmp_path / "tuned.npz")
+    column_files.save(tune(choice, pairs, Tuning(epochs=1, rate=1e-5)), tmp_path / "tuned.npz")
 
-    tuned, weight = columns.load(tmp_path / "tuned.npz"), np.zeros((32, 32), np.float32)
+    tuned, weight = column_files.load(tmp_path / "tuned.npz"), np.zeros((32, 32), np.float32)
     for name in start.names:
         assert np.allclose(tuned.merged(name, weight), start.merged(name, weight), atol=0.01)

@@ -12,7 +12,7 @@ from tiny_encoders import random_adapter, save_encoder
 import somagent
 from somagent.agents import contextual
 from somagent.blackboard import topics
-from somagent.corpus import columns
+from somagent.corpus import column_files
 from somagent.corpus.links import Cells
 from somagent.errors import ConfigError, RunError
 from somagent.methods.contextual.loading import PINNED_REVISIONS, exact_revision
@@ -142,11 +142,11 @@ def cosines(run):
 
 def test_a_run_keeps_its_adapter_when_the_file_is_gone(tmp_path):
     encoder, file = save_encoder(tmp_path / "encoder"), tmp_path / "adapter.npz"
-    columns.save(random_adapter(encoder), file)
+    column_files.save(random_adapter(encoder), file)
     run = align(encoder, adapter=file, layers=None, out=tmp_path / "run")
     assert cosines(run) == cosines(align(encoder, adapter=file, layers=[1, 2]))
     assert cosines(run) != cosines(align(encoder, layers=[1, 2]))
-    columns.save(random_adapter(encoder, seed=1), file)
+    column_files.save(random_adapter(encoder, seed=1), file)
     other = align(encoder, adapter=file, layers=None)
     assert cosines(other) != cosines(run)
     assert other.summary.resources["adapter"] not in run.summary.signature
@@ -169,17 +169,17 @@ def test_a_file_that_is_no_adapter_for_the_encoder_is_refused(tmp_path):
     encoder, file = save_encoder(tmp_path / "encoder"), tmp_path / "adapter.npz"
     with pytest.raises(RunError, match="adapter.npz: No such file"):
         align(encoder, adapter=file)
-    columns.save(Cells.none(1), file)
+    column_files.save(Cells.none(1), file)
     with pytest.raises(ConfigError, match="is not an adapter"):
         align(encoder, adapter=file)
-    columns.save(random_adapter(save_encoder(tmp_path / "other", seed=1)), file)
+    column_files.save(random_adapter(save_encoder(tmp_path / "other", seed=1)), file)
     with pytest.raises(ConfigError, match="is for .*other at sha256-.* but the encoder is"):
         align(encoder, adapter=file)
 
 
 def test_senses_are_tagged_with_the_adapter_that_they_were_learned_with(tmp_path, write):
     encoder, file = save_encoder(tmp_path / "encoder"), tmp_path / "adapter.npz"
-    columns.save(random_adapter(encoder), file)
+    column_files.save(random_adapter(encoder), file)
     agents = {"semantic": None, "contextual": {"encoder": str(encoder), "adapter": str(file)}}
     society = write("society.yaml", json.dumps({"extends": "fast", "agents": agents}))
     rows = [("cab", "a cab d", "first"), ("cab", "e f g cab", "second")] * 3

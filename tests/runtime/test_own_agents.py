@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 import somagent
 from somagent.blackboard import topics
 from somagent.blackboard.pairs import pairs as pairs_of
-from somagent.corpus import columns, plain_json
+from somagent.corpus import column_files, plain_json
 from somagent.corpus.columns import Columns
 from somagent.errors import AgentError, ConfigError
 from somagent.methods.arbiter import effects
@@ -284,8 +284,8 @@ def test_a_users_record_holds_plain_values_and_displaces_no_shipped_one():
         content: object
 
     content = {"seen": Counter("aab"), "when": datetime.datetime(2020, 5, 3), "row": np.eye(2)}
-    again = columns.load(io.BytesIO(columns.to_bytes(Table(content)))).content
+    again = column_files.load(io.BytesIO(column_files.to_bytes(Table(content)))).content
     assert again["seen"].most_common(1) == [("a", 2)] and again["when"] == content["when"]
     assert np.array_equal(again["row"], content["row"])
-    shipped = columns.to_bytes(tables.Tally().table())
-    assert type(columns.load(io.BytesIO(shipped))) is tables.Table
+    shipped = column_files.to_bytes(tables.Tally().table())
+    assert type(column_files.load(io.BytesIO(shipped))) is tables.Table

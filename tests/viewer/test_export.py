@@ -8,7 +8,7 @@ import pytest
 from viewing import MARKUP
 
 import somagent
-from somagent.corpus import columns
+from somagent.corpus import column_files
 from somagent.errors import RunError
 from somagent.viewer.catalogue import Catalogue
 from somagent.viewer.export import export
@@ -87,8 +87,8 @@ def test_an_export_replaces_only_an_export_and_keeps_its_mode(fast_folder, pairs
 
 
 def test_an_export_reads_a_shard_once(fast_folder, tmp_path, monkeypatch):
-    load, reads = columns.load, []
-    monkeypatch.setattr(columns, "load", lambda path: reads.append(path) or load(path))
+    load, reads = column_files.load, []
+    monkeypatch.setattr(column_files, "load", lambda path: reads.append(path) or load(path))
     catalogue = Catalogue(somagent.load(fast_folder))
     export(catalogue, [1], tmp_path / "first.html")
     of_one_pair = len(reads)

@@ -9,7 +9,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from somagent.corpus import columns
+from somagent.corpus import column_files
 from somagent.corpus.columns import Flags, Floats
 from somagent.jobs.projection.brackets import PARENTHESES
 from somagent.jobs.projection.candidates import Range, find_candidates
@@ -91,7 +91,7 @@ def without_brackets(sentence: Sentence, span: Range) -> Range:
 @cache
 def span_model() -> Network:
     """Load the network that gives the probability that a candidate is a span's translation."""
-    return cast(Network, columns.load(SPAN_MODEL))
+    return cast(Network, column_files.load(SPAN_MODEL))
 
 
 def _choices(pair: LinkedPair, span: Range, within: Range, *, as_tags: bool) -> list[_Choice]:

@@ -8,7 +8,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from somagent.corpus import columns
+from somagent.corpus import column_files
 from somagent.corpus.columns import Array, Columns, Floats
 from somagent.methods.kernels.network import Network
 
@@ -57,4 +57,4 @@ class ReviewNetworks(Columns):
 @cache
 def shipped(job: str) -> ReviewNetworks:
     """Load the networks of `filter` or `check`."""
-    return cast(ReviewNetworks, columns.load(FOLDER / f"{job}.npz"))
+    return cast(ReviewNetworks, column_files.load(FOLDER / f"{job}.npz"))

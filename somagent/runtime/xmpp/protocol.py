@@ -28,7 +28,7 @@ from somagent.blackboard.board import View
 from somagent.blackboard.message import Post
 from somagent.blackboard.store import Handle
 from somagent.blackboard.topics import Topic
-from somagent.corpus import columns
+from somagent.corpus import column_files
 from somagent.corpus.columns import Columns
 from somagent.errors import ConfigError
 from somagent.runtime.config import Xmpp
@@ -110,14 +110,14 @@ class Carrier:
     def pack(self, key: str, handle: Handle) -> bytes:
         """Return the body of the packet for a payload, which is empty if there is a folder."""
         if not self.folder:
-            return columns.to_bytes(handle.get())
+            return column_files.to_bytes(handle.get())
         if not (path := self._path(key)).exists():
-            columns.save(handle.get(), path)
+            column_files.save(handle.get(), path)
         return b""
 
     def unpack(self, key: str, body: bytes) -> Columns:
         """Return the payload that `pack` was given."""
-        return columns.load(self._path(key) if self.folder else io.BytesIO(body))
+        return column_files.load(self._path(key) if self.folder else io.BytesIO(body))
 
     def pack_memory(self, key: str, memory: Columns | None) -> tuple[str | None, bytes]:
         """Return the key and the body to send. An agent that has no memory gets no key."""
