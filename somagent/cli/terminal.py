@@ -6,10 +6,11 @@
 import codecs
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
-from decimal import Decimal
+from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 _LOG_EVERY = 10.0  # seconds, where standard error is not a terminal
 _COMPILING = "Compiling for this machine. It may take half a minute, and is not needed again."
 _LISTED_LINES = 10  # of those that were skipped
+_ROWS_AT_ONCE = 1000
+_REMEMBERED_CELLS = 100_000  # A long list has the same words over and over.
 
 
 def say(text: str) -> None:
@@ -30,13 +33,17 @@ def say(text: str) -> None:
     print(escaped(text), file=sys.stderr, flush=True)
 
 
-def print_rows(rows: Iterable[Iterable[object]]) -> None:
+def print_rows(rows: Iterable[Iterable[Hashable]]) -> None:
     """Print tab-separated lines, in which a spreadsheet takes no cell for a formula."""
-    from somagent.corpus.formats.table import line_of
+    from somagent.corpus.formats.table import tabbed_cell
 
-    for row in rows:
-        cells = (Decimal(f"{cell:.3f}") if isinstance(cell, float) else cell for cell in row)
-        sys.stdout.write(line_of(cells))
+    as_text = lru_cache(_REMEMBERED_CELLS, typed=True)(tabbed_cell)
+    lines = (
+        "\t".join([f"{cell:.3f}" if isinstance(cell, float) else as_text(cell) for cell in row])
+        for row in rows
+    )
+    while batch := list(islice(lines, _ROWS_AT_ONCE)):
+        sys.stdout.write("\n".join(batch) + "\n")
 
 
 def write_bytes(chunks: Iterable[bytes]) -> None:

@@ -45,8 +45,13 @@ def plain(cell: str) -> str:
 
 def line_of(cells: Iterable[object]) -> str:
     """A row of TSV that a spreadsheet opens as it stands."""
-    texts = (" ".join(str(inert(cell)).split()) for cell in cells)
-    return "\t".join(quoted(text) if text.startswith('"') else text for text in texts) + "\n"
+    return "\t".join(map(tabbed_cell, cells)) + "\n"
+
+
+def tabbed_cell(cell: object) -> str:
+    """A cell as `line_of` writes it."""
+    text = " ".join(str(inert(cell)).split())
+    return quoted(text) if text.startswith('"') else text
 
 
 def quoted(text: str) -> str:
