@@ -41,7 +41,6 @@ class Handle:
     """A payload, wherever it is."""
 
     held: Columns | Path | Spilled | Deferred | Remote
-    copy: Path | None = None  # on disk, of a payload that is held in memory
 
     def __reduce__(self) -> tuple[type["Handle"], tuple[Columns]]:
         """Another machine cannot read this one's files."""
@@ -70,7 +69,7 @@ class Store:
         size = payload.nbytes
         if size <= self._room:
             self._room -= size
-            handle = Handle(payload, copy)
+            handle = Handle(payload)
             weakref.finalize(handle, self._release, size)
             return handle
         if copy:

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from somagent.blackboard.topics import Topic
 from somagent.corpus import column_files
 from somagent.corpus.columns import Columns
 from somagent.corpus.shards import PendingShards, Shard, ShardMaker, ShardNotes
+from somagent.corpus.text import Bitext, Labels
 from somagent.runtime.workers import Workers
 
 
@@ -90,6 +92,14 @@ def _make(hashed: bool, job: _Job) -> tuple[list[Columns], _Facts]:
         notes,
         tokens=text.source.size + text.target.size,
         given_trees=(trees.source is not None, trees.target is not None) if trees else None,
-        digest=b"".join(map(column_files.digest, payloads)) if hashed else b"",
+        digest=_digest(text, payloads[1:]) if hashed else b"",
     )
     return payloads, facts
+
+
+def _digest(text: Bitext, analyses: Sequence[Columns]) -> bytes:
+    """Hash a shard. Its words count as code points, since making strings of them holds the GIL."""
+    source, target = (replace(side, words=Labels((), side.words.ids)) for side in text.sides)
+    records = replace(text, source=source, target=target), *analyses
+    spellings = (hashlib.sha256(side.words.points.data).digest() for side in text.sides)
+    return b"".join((*map(column_files.digest, records), *spellings))

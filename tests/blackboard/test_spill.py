@@ -57,7 +57,8 @@ def test_a_raw_file_gives_its_record_back_unless_a_byte_has_changed(payload, tmp
     column_files.save_raw(payload, path := tmp_path / f"step{column_files.RAW_SUFFIX}")
     assert column_files.digest(column_files.load(path)) == column_files.digest(payload)
     whole = path.read_bytes()
-    for damaged in (b"", whole[:-1], whole[:-1] + bytes([whole[-1] ^ 1])):
+    flipped = (whole[:n] + bytes([byte ^ 1]) + whole[n + 1 :] for n, byte in enumerate(whole))
+    for damaged in (b"", whole[:-1], whole + b"\0", *flipped):
         path.write_bytes(damaged)
         with pytest.raises(RunError, match="damaged"):
             column_files.load(path)
