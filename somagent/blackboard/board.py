@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import TypeVar, cast
 
 from somagent.blackboard.message import Message
+from somagent.blackboard.store import Handle
 from somagent.blackboard.topics import TEXT, Topic
 from somagent.corpus.caching import cached_property
 from somagent.corpus.columns import Columns
@@ -25,7 +26,9 @@ class View:
         topics: Collection[Topic[Columns]] | None = None,
         *,
         last_round: bool = False,
+        at_hand: dict[Handle, Columns] | None = None,
     ) -> None:
+        """Views that share `at_hand` read each payload only once between them."""
         self._allowed = None if topics is None else {topic.name for topic in topics}
         self.history = [
             message
@@ -34,13 +37,13 @@ class View:
         ]
         self.messages = latest(self.history)
         self.last_round = last_round  # If so, nobody will answer what is posted now.
-        self._payloads: dict[int, Columns] = {}
+        self._payloads = {} if at_hand is None else at_hand
 
     def payload(self, message: Message) -> Columns:
         """A message's payload. One that has spilled to disk is read only once for each view."""
-        if message.envelope.id not in self._payloads:
-            self._payloads[message.envelope.id] = message.handle.get()
-        return self._payloads[message.envelope.id]
+        if message.handle not in self._payloads:
+            self._payloads[message.handle] = message.handle.get()
+        return self._payloads[message.handle]
 
     def _on(self, topic: Topic[P]) -> list[Message]:
         if self._allowed is not None and topic.name not in self._allowed:

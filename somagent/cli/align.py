@@ -12,6 +12,8 @@ from somagent.corpus.lines import STDIN, UTF_8
 if TYPE_CHECKING:
     from somagent.runs.run import Run, Summary
 
+_LINKS_IN_MEMORY = 16 << 20  # bytes; more of them wait in a temporary file
+
 
 def align(
     corpus: Annotated[
@@ -78,25 +80,21 @@ def align(
     needs_whole_corpus = out or learn or text or cluster or runtime == "spade"
     if model and corpus == [Path(STDIN)] and not needs_whole_corpus:
         summaries = [_print(run, workers) for run in somagent.stream(None, **chosen)]
-    elif cluster:
-        summaries = [_print_from_cluster(corpus, chosen | {"out": out, "force": force})]
     else:
-        with terminal.progress() as progress:
-            run = somagent.align_files(corpus, out=out, force=force, progress=progress, **chosen)
-        summaries = [_print(run, workers)]
+        summaries = [_align_and_print(corpus, chosen | {"out": out, "force": force})]
     if summaries:
         terminal.summarise(summaries, time.perf_counter() - began)
 
 
-def _print_from_cluster(corpus: list[Path], chosen: dict[str, Any]) -> "Summary":
-    """The links wait in a file, so that a cluster which fails while sending them prints none."""
+def _align_and_print(corpus: list[Path], chosen: dict[str, Any]) -> "Summary":
+    """The links wait until all are there, so that a run or a cluster which fails prints none."""
     from shutil import copyfileobj
-    from tempfile import TemporaryFile
+    from tempfile import SpooledTemporaryFile
 
     from somagent.society.aligning import convene_files
     from somagent.society.options import Options
 
-    with TemporaryFile() as links:
+    with SpooledTemporaryFile(_LINKS_IN_MEMORY) as links:
         with (
             terminal.progress() as progress,
             convene_files(corpus, Options(progress=progress, **chosen)) as live_run,
@@ -104,6 +102,7 @@ def _print_from_cluster(corpus: list[Path], chosen: dict[str, Any]) -> "Summary"
             summary = live_run.write_links(links)
         links.seek(0)
         copyfileobj(links, sys.stdout.buffer)
+    sys.stdout.flush()
     return summary
 
 

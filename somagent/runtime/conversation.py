@@ -1,7 +1,8 @@
 """Whose turn it is. Every runtime follows these rules, so all give the same messages."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import repeat
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from copy import copy
+from itertools import count, repeat
 from typing import NamedTuple
 
 from somagent.agents.base import Behaviour, Topics
@@ -24,9 +25,11 @@ class Turn(NamedTuple):
     shard: int
     messages: Sequence[Message]  # What it reads of the board, as the round began.
     last_round: bool
+    at_hand: dict[Handle, Columns] | None = None  # Payloads that its shard's other turns have read.
 
     def view(self) -> View:
-        return View(self.messages, inputs(self.behaviour), last_round=self.last_round)
+        allowed = inputs(self.behaviour)
+        return View(self.messages, allowed, last_round=self.last_round, at_hand=self.at_hand)
 
 
 class RoundState(NamedTuple):
@@ -75,6 +78,11 @@ class _Listener:
         self.triggers = _names(behaviour.answers) or self.reads
         self.seen: dict[int, int] = {}  # By shard, the newest message that it has reacted to.
 
+    def copy_for(self, shard: int) -> "_Listener":
+        twin = copy(self)
+        twin.seen = {shard: self.seen[shard]} if shard in self.seen else {}
+        return twin
+
     def newest_trigger(self, newest: Mapping[str, int]) -> int:
         return max(map(newest.get, self.triggers, repeat(-1)))
 
@@ -121,24 +129,47 @@ class Conversation:
     def state(self) -> RoundState:
         return RoundState(self.number, self.round, self.board)
 
+    @property
+    def students(self) -> set[str]:
+        """The agents that study the corpus before one of their behaviours acts."""
+        return {listener.agent for listener in self._listeners if listener.behaviour.studies}
+
     def next_round(self) -> list[Turn]:
         """The turns of the next round. There are none once the conversation is over."""
-        if self.round == 2 * self._round_limit:
-            self.was_cut_short = True
-            return []
-        turns = [turn for shard in range(len(self.board.shards)) for turn in self._due(shard)]
+        turns = [
+            turn
+            for shard, messages in enumerate(self.board.shards)
+            for turn in self._due(shard, messages, self._listeners, self.round)
+        ]
         if turns:
             self.round += 1
         return turns
 
-    def _due(self, shard: int) -> Iterator[Turn]:
-        messages = self.board.shards[shard]
-        newest = {message.envelope.topic: message.envelope.id for message in messages}
-        woken = [listener for listener in self._listeners if listener.is_woken(shard, newest)]
-        is_decided = topics.LINKS.name in newest
-        if not is_decided and self.round >= self._round_limit:
+    def foresee(
+        self, shard: int, turns: Sequence[Turn], take: Callable[[Turn, RoundState], FinishedTurn]
+    ) -> None:
+        """Have a shard's `turns` of this round taken, and all its later ones, off the record."""
+        messages, state, ids = list(self.board.shards[shard]), self.state, count(len(self._trace))
+        listeners = [listener.copy_for(shard) for listener in self._listeners]
+        while turns:
+            for turn in turns:
+                messages += self._messages(take(turn, state), state.round, ids)
+            turns = list(self._due(shard, messages, listeners, state.round))
+            state = state._replace(round=state.round + 1)
+
+    def _due(
+        self, shard: int, messages: Sequence[Message], listeners: Sequence[_Listener], played: int
+    ) -> Iterator[Turn]:
+        """A shard's turns in the round after so many have been `played`."""
+        if played == 2 * self._round_limit:
+            self.was_cut_short = True
             return
-        last_round = not is_decided and self.round + 1 == self._round_limit
+        newest = {message.envelope.topic: message.envelope.id for message in messages}
+        woken = [listener for listener in listeners if listener.is_woken(shard, newest)]
+        is_decided = topics.LINKS.name in newest
+        if not is_decided and played >= self._round_limit:
+            return
+        last_round = not is_decided and played + 1 == self._round_limit
         if last_round:
             self.was_cut_short = True
             self._refuse_a_hasty_decision(woken)
@@ -170,24 +201,30 @@ class Conversation:
 
     def deliver(self, finished: Iterable[FinishedTurn]) -> None:
         """Put what was said in a round on the board, and into the trace."""
-        for turn, posts in finished:
-            behaviour = turn.behaviour
-            sender = f"{turn.agent}.{behaviour.name}" if behaviour.subagent else turn.agent
-            for topic, handle in posts:
-                envelope = Envelope(
-                    id=len(self._trace),
-                    conversation=self.number,
-                    round=self.round,
-                    sender=sender,
-                    behaviour=behaviour.name,
-                    receivers=self._readers(topic),
-                    performative=topic.performative,
-                    topic=topic.name,
-                    in_reply_to=_prompt(turn).id,
-                    shard=turn.shard,
-                )
-                self._trace.append(envelope)
-                self.board.post(Message(envelope, handle))
+        ids = count(len(self._trace))
+        for turn in finished:
+            for message in self._messages(turn, self.round, ids):
+                self._trace.append(message.envelope)
+                self.board.post(message)
+
+    def _messages(
+        self, finished: FinishedTurn, in_round: int, ids: Iterator[int]
+    ) -> Iterator[Message]:
+        turn, behaviour = finished.turn, finished.turn.behaviour
+        for topic, handle in finished.posts:
+            envelope = Envelope(
+                id=next(ids),
+                conversation=self.number,
+                round=in_round,
+                sender=f"{turn.agent}.{behaviour.name}" if behaviour.subagent else turn.agent,
+                behaviour=behaviour.name,
+                receivers=self._readers(topic),
+                performative=topic.performative,
+                topic=topic.name,
+                in_reply_to=_prompt(turn).id,
+                shard=turn.shard,
+            )
+            yield Message(envelope, handle)
 
 
 def _prompt(turn: Turn) -> Envelope:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from somagent.agents.base import Behaviour, Situation
+from somagent.agents.base import Behaviour, Situation, Topics
 from somagent.blackboard.store import Handle, Store
 from somagent.corpus.columns import Columns
 from somagent.runtime.checkpoint import StepStore
@@ -41,6 +41,10 @@ class Runtime(Protocol):
 
     def play_round(self, conversation: Conversation) -> bool:
         """Have the agents take the next round's turns. Return False if there were none."""
+
+    def play_out(self, conversation: Conversation, kept: Topics | None) -> None:
+        """Play all the rounds that are left. If only some topics are `kept`, the payloads of the
+        others need not last."""
 
     def revise(self, conversation: Conversation) -> None: ...
 

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from somagent.agents.base import AnyAgent, Behaviour, Corpus, Result
@@ -27,6 +28,12 @@ _TurnInputs = tuple[str, bool, tuple[Handle, ...]]  # a behaviour, and all that 
 Shared = dict[object, list[Post]]  # the work that several runs on one corpus have in common
 _Act = Callable[[View], list[Post]]
 _Posted = Sequence[tuple[Topic[Columns], Handle]]
+Keeping = Callable[[Post, Path | None], Handle]  # It stores a post, which a file may hold already.
+
+
+class _TakenAhead(NamedTuple):
+    posted: _Posted
+    seconds: float
 
 
 class Timing(NamedTuple):
@@ -119,27 +126,47 @@ class Member:
         self.timings: list[Timing] = []
         self._workers, self._store, self._steps, self._shared = workers, store, steps, shared
         self._defers = may_defer and not steps and workers.is_local
-        self._studied, self._conversation = agent.situation.frozen, 0
+        self.has_studied, self._conversation = agent.situation.frozen, 0
         # What lasting behaviours posted in this conversation and the one before, to be reused.
         self._posted: dict[_TurnInputs, _Posted] = {}
         self._posted_before: dict[_TurnInputs, _Posted] = {}
+        self._taken_ahead: dict[str, dict[int, _TakenAhead]] = {}  # by step and shard
 
-    def take_turns(self, turns: Sequence[Turn], state: RoundState) -> Iterator[FinishedTurn]:
-        """Take those of a round's turns that are this agent's."""
+    def get_ready(self, turns: Sequence[Turn], state: RoundState) -> None:
+        """Do what must come before its first turn of a round."""
         if state.conversation != self._conversation:
             self._conversation = state.conversation
             self._posted_before, self._posted = self._posted, {}
+        if first := next((turn for turn in turns if turn.agent == self.name), None):
+            self._study_for(first.behaviour, state)
+
+    def take_turns(self, turns: Sequence[Turn], state: RoundState) -> Iterator[FinishedTurn]:
+        """Take those of a round's turns that are this agent's."""
+        self.get_ready((), state)
         for behaviour in self.behaviours:
             if not (due := [turn for turn in turns if turn.behaviour is behaviour]):
                 continue
-            if behaviour.studies and not self._studied:
-                self._learn(state, "study", self.agent.study)
-                self._studied = True
-            act = partial(contract.posts_of, self.name, type(self.agent), behaviour)
+            self._study_for(behaviour, state)
             if behaviour.deferred and self._defers:
-                yield from (self._deferred(act, turn) for turn in due)
+                yield from map(self._deferred, due)
             else:
-                yield from self._act_on_shards(behaviour, act, due, state)
+                yield from self._act_on_shards(behaviour, due, state)
+
+    def take_turn_ahead(self, turn: Turn, state: RoundState, keep: Keeping) -> FinishedTurn:
+        """Take one turn, on any thread, and remember its posts until its round is played."""
+        if turn.behaviour.deferred and self._defers:
+            return self._deferred(turn)
+        if (posted := self._posted_before.get(_inputs_of(turn))) is None:
+            began, step_id = time.perf_counter(), self._step_id(state, turn.behaviour.name)
+            posted = self._act_or_resume(step_id, keep, turn)
+            taken = _TakenAhead(posted, time.perf_counter() - began)
+            self._taken_ahead.setdefault(step_id, {})[turn.shard] = taken
+        return FinishedTurn(turn, posted)
+
+    def _study_for(self, behaviour: Behaviour, state: RoundState) -> None:
+        if behaviour.studies and not self.has_studied:
+            self._learn(state, "study", self.agent.study)
+            self.has_studied = True
 
     def revise(self, state: RoundState) -> None:
         self._learn(state, "revise", self.agent.revise)
@@ -171,27 +198,37 @@ class Member:
         self._note_time(state, step, began)
 
     def _act_on_shards(
-        self, behaviour: Behaviour, act: _Act, due: Sequence[Turn], state: RoundState
+        self, behaviour: Behaviour, due: Sequence[Turn], state: RoundState
     ) -> Iterator[FinishedTurn]:
         began, step = time.perf_counter(), behaviour.name
-        new = [turn for turn in due if _inputs_of(turn) not in self._posted_before]
         workers, step_id = self._workers, self._step_id(state, step)
+        known = {turn.shard: self._posted_before.get(_inputs_of(turn)) for turn in due}
+        if ahead := self._taken_ahead.pop(step_id, None):
+            known |= {shard: taken.posted for shard, taken in ahead.items()}
+            began -= sum(taken.seconds for taken in ahead.values()) / min(workers.count, len(ahead))
+        new = [turn for turn in due if known[turn.shard] is None]
         if workers.is_local:
-            taken = workers.quietly(partial(self._act_or_resume, act, step_id), new)
+            taken = workers.quietly(partial(self._act_or_resume, step_id, self._keep), new)
         else:
+            act = self._act_of(behaviour)
             taken = remote_turns.take(act, new, workers, self._store, self._steps, step_id)
         newly_posted = workers.reporting(f"{self.name}: {step}", taken, len(new))
         for turn in due:
-            inputs = _inputs_of(turn)
-            if (posted := self._posted_before.get(inputs)) is None:
+            if (posted := known[turn.shard]) is None:
                 posted = next(newly_posted)
             if behaviour.lasting:
-                self._posted[inputs] = posted
+                self._posted[_inputs_of(turn)] = posted
             yield FinishedTurn(turn, posted)
         self._note_time(state, step, began)
 
-    def _deferred(self, act: _Act, turn: Turn) -> FinishedTurn:
-        store, [topic] = self._store, turn.behaviour.posts
+    def _act_of(self, behaviour: Behaviour) -> _Act:
+        return partial(contract.posts_of, self.name, type(self.agent), behaviour)
+
+    def _keep(self, post: Post, copy: Path | None) -> Handle:
+        return self._store.put(post.payload, copy)
+
+    def _deferred(self, turn: Turn) -> FinishedTurn:
+        act, store, [topic] = self._act_of(turn.behaviour), self._store, turn.behaviour.posts
 
         def act_now() -> Handle:
             [post] = act(turn.view())
@@ -199,21 +236,20 @@ class Member:
 
         return FinishedTurn(turn, [(topic, Handle(Deferred(act_now)))])
 
-    def _act_or_resume(self, act: _Act, step_id: str, turn: Turn) -> _Posted:
+    def _act_or_resume(self, step_id: str, keep: Keeping, turn: Turn) -> _Posted:
+        act = self._act_of(turn.behaviour)
         if not self._steps:
-            posts = self._act_or_share(act, turn)
-            return [(topic, self._store.put(payload)) for topic, payload in posts]
+            return [(post.topic, keep(post, None)) for post in self._act_or_share(act, turn)]
         if (recalled := self._steps.recall(turn_id := f"{step_id}.{turn.shard}")) is not None:
             topics = {topic.name: topic for topic in turn.behaviour.posts}
             return [(topics[name], Handle(path)) for name, path in recalled]
         paths = self._steps.record(turn_id, posts := act(turn.view()))
-        saved = zip(posts, paths, strict=True)
-        return [(topic, self._store.put(payload, path)) for (topic, payload), path in saved]
+        return [(post.topic, keep(post, path)) for post, path in zip(posts, paths, strict=True)]
 
     def _act_or_share(self, act: _Act, turn: Turn) -> list[Post]:
         if self._shared is None or not turn.behaviour.shareable:
             return act(turn.view())
-        seen = tuple(column_files.digest(message.handle.get()) for message in turn.messages)
+        seen = tuple(column_files.digest(turn.view().payload(message)) for message in turn.messages)
         key = type(self.agent), turn.behaviour.name, self.agent.settings.model_dump_json(), seen
         if key not in self._shared:
             self._shared[key] = act(turn.view())

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
+from somagent.agents.base import Topics
 from somagent.runtime import mesa_core
 from somagent.runtime.conversation import Conversation, FinishedTurn, RoundState, Turn
 from somagent.runtime.interface import RuntimeSetup
 from somagent.runtime.member import Member, Report, Shared
+from somagent.runtime.running_ahead import run_ahead
 
 
 class MemberAgent(mesa_core.Agent):  # type: ignore[misc]
@@ -32,6 +34,7 @@ class MesaRuntime:
         shared: Shared | None = None,
         model: mesa_core.Model | None = None,
     ) -> None:
+        self._setup = setup
         self.members = {
             name: Member(
                 name,
@@ -55,16 +58,34 @@ class MesaRuntime:
 
     def play_round(self, conversation: Conversation) -> bool:
         """The agents that have a turn act on the board as it stood; then their posts go up."""
+        self._play(turns := self._next_round(conversation), conversation)
+        return bool(turns)
+
+    def play_out(self, conversation: Conversation, kept: Topics | None) -> None:
+        """Play the rounds that are left. The shards run ahead of them as soon as they can."""
+        workers, members = self._setup.workers, self.members
+        may_run_ahead = workers.is_local and len(conversation.board.shards) > 1
+        while turns := self._next_round(conversation):
+            if may_run_ahead:
+                for member in members.values():
+                    member.get_ready(turns, conversation.state)
+                if all(members[name].has_studied for name in conversation.students):
+                    run_ahead(conversation, turns, members, workers, self._setup.store, kept)
+                    may_run_ahead = False
+            self._play(turns, conversation)
+
+    def _next_round(self, conversation: Conversation) -> list[Turn]:
         if self._may_work_ahead and len(conversation.board.shards) == 1:
             for member in self.members.values():
                 member.agent.work_ahead(conversation.board.view(0).text, self._idle_cores)
         self._may_work_ahead = False
-        turns, finished = conversation.next_round(), list[FinishedTurn]()
-        due = {turn.agent for turn in turns}
+        return conversation.next_round()
+
+    def _play(self, turns: Sequence[Turn], conversation: Conversation) -> None:
+        due, finished = {turn.agent for turn in turns}, list[FinishedTurn]()
         active = self._agent_set.select(lambda agent: agent.name in due)
         active.do("step", turns, conversation.state, finished)
         conversation.deliver(finished)
-        return bool(turns)
 
     def revise(self, conversation: Conversation) -> None:
         self._agent_set.do("revise", conversation.state)

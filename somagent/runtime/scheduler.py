@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
-from somagent.agents.base import Situation
+from somagent.agents.base import Situation, Topics
 from somagent.blackboard import topics
 from somagent.blackboard.board import Board
 from somagent.blackboard.message import Envelope, Message
@@ -159,10 +159,16 @@ class Society:
         self.conversation = self._open(self.conversation.number + 1)
         return True
 
-    def run(self) -> None:
-        """Step the society until all is done."""
-        while self.step():
-            pass
+    def run(self, kept: Topics | None = None) -> None:
+        """Step the society until all is done.
+
+        If only some topics are `kept`, the board may lack the payloads of the others afterwards.
+        """
+        while True:
+            is_last = self.conversation.number > self._lessons
+            self.runtime.play_out(self.conversation, kept if is_last else None)
+            if not self.step():
+                return
 
     def converse_again(self, shards: int) -> None:
         """Hold the last conversation anew, about the first shards only, before closing."""

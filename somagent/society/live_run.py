@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import IO, Self
 
 from somagent import output
+from somagent.agents.base import Topics
+from somagent.blackboard import topics
 from somagent.blackboard.board import Board, View
 from somagent.blackboard.message import Envelope, Message
 from somagent.blackboard.store import Store
@@ -161,8 +163,11 @@ class LiveRun:
         return replace(run, board=self._fetched(run.board))
 
     def write_links(self, file: IO[bytes]) -> Summary:
-        """Finish the run, and write its Pharaoh lines. A cluster sends back no messages for it."""
-        run = self._concluded()
+        """Finish the run, and write its Pharaoh lines.
+
+        Unless the run is saved, it keeps no other messages, and a cluster sends none back.
+        """
+        run = self._concluded(None if self._options.out else (topics.LINKS,))
         if run.folder:
             with (run.folder / run_folder.LINKS).open("rb") as links:
                 shutil.copyfileobj(links, file)
@@ -181,9 +186,9 @@ class LiveRun:
             for message, payload in zip(messages, payloads, strict=True)
         )
 
-    def _concluded(self) -> Run:
+    def _concluded(self, kept: Topics | None = None) -> Run:
         with self._saying_what_is_kept():
-            self.society.run()
+            self.society.run(kept)
         limit = self._config.outline.rounds
         if self.society.conversation.was_cut_short:
             self._notices.append(

@@ -11,6 +11,7 @@ from contextlib import ExitStack
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
+from somagent.agents.base import Topics
 from somagent.blackboard.store import Handle
 from somagent.errors import AgentError, ConfigError, suggest
 from somagent.runtime.config import Xmpp
@@ -231,6 +232,11 @@ class SpadeRuntime:
                 posts = [(topics[topic_name], self._handles[key]) for topic_name, key in posted]
                 conversation.deliver([FinishedTurn(turn, posts)])
         return bool(turns)
+
+    def play_out(self, conversation: Conversation, kept: Topics | None) -> None:
+        """Play all the rounds that are left. Every payload lasts."""
+        while self.play_round(conversation):
+            pass
 
     def revise(self, conversation: Conversation) -> None:
         """Have the agents learn from a conversation, and free the payloads of earlier ones."""
