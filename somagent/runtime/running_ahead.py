@@ -5,8 +5,10 @@ all of one shard's turns while its messages are at hand, so that none is read ba
 no thread waits for the end of a round. The rounds are played afterwards, from these results.
 """
 
-from collections import defaultdict
+import threading
+from collections import defaultdict, deque
 from collections.abc import Mapping, Sequence
+from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,7 +38,7 @@ def run_ahead(
 
     If only some topics are `kept`, the others' payloads are dropped when their shard is done.
     """
-    first_turns = defaultdict(list)
+    first_turns, is_over = defaultdict(list), threading.Event()
     for turn in turns:
         first_turns[turn.shard].append(turn)
 
@@ -50,9 +52,13 @@ def run_ahead(
             return handle
 
         def take(turn: Turn, state: RoundState) -> FinishedTurn:
+            if is_over.is_set():
+                raise CancelledError
             return members[turn.agent].take_turn_ahead(turn._replace(at_hand=at_hand), state, keep)
 
         conversation.foresee(shard, first_turns[shard], take)
 
-    for _ in workers.map("aligning", finish, list(first_turns)):
-        pass
+    try:
+        deque(workers.map("aligning", finish, list(first_turns)), maxlen=0)
+    finally:
+        is_over.set()  # After an error or Ctrl-C, the threads begin no more turns.

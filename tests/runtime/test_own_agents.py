@@ -100,7 +100,7 @@ def test_a_dict_is_learned_and_reloaded_and_the_run_opens_without_the_code(socie
 @needs_spade
 def test_spade_and_a_resumed_run_give_the_same_bytes(society, tmp_path):
     def stop_in_the_last_conversation(step, done, total):
-        if step == "mine: annotate" and "mine: revise" in steps:
+        if (step, done) == ("aligning", 1) and "mine: revise" in steps:
             raise KeyboardInterrupt
         steps.add(step)
 

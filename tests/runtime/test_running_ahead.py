@@ -1,5 +1,7 @@
 """Shards that run ahead of the rounds say just what they would have said in them."""
 
+import threading
+
 import pytest
 
 import somagent
@@ -57,3 +59,25 @@ def test_a_run_that_only_prints_links_keeps_no_drafts(pairs, tmp_path):
     assert set(map(type, drafts)) == {Forgotten}
     with convene(pairs) as live_run:
         assert (tmp_path / "links").read_bytes() == b"".join(live_run.finish().pharaoh())
+
+
+def test_after_an_error_no_thread_begins_another_turn(pairs, monkeypatch):
+    decide, heard = Arbiter.decide, []
+    has_begun, has_failed = threading.Event(), threading.Event()
+
+    def failing(self, view):
+        if view.shard == 0:
+            has_begun.wait(10)
+            raise ValueError("on purpose")
+        heard.append((view.shard, threading.current_thread()))
+        has_begun.set()
+        has_failed.wait(10)
+        return decide(self, view)
+
+    monkeypatch.setattr(Arbiter, "decide", failing)
+    with pytest.raises(Exception, match="on purpose"), convene(pairs, workers=2) as live_run:
+        live_run.finish()
+    has_failed.set()
+    for _, thread in list(heard):
+        thread.join()
+    assert len(heard) == len(dict(heard)) > 0

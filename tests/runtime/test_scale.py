@@ -9,6 +9,7 @@ import pytest
 from conftest import ROOT
 
 import somagent
+from somagent.blackboard import topics
 from somagent.cli.align import align
 from somagent.errors import AgentError, InputError, RunError
 from somagent.methods.kernels.split_tally import SplitTally
@@ -60,7 +61,7 @@ def test_finished_steps_are_not_done_again_and_serve_no_other_corpus(pairs, tmp_
     options = {"out": tmp_path / "run", "settings": SMALL, "force": True, "notify": print}
     for corpus, trains in ((pairs[::-1], True), (pairs, False)):
         with pytest.raises(KeyboardInterrupt):
-            somagent.align(pairs, progress=stop_at("arbiter: decide", 3), **options)
+            somagent.align(pairs, progress=stop_at("aligning", 3), **options)
         expected, steps = somagent.align(corpus, settings=SMALL).links(), set()
         run = somagent.align(corpus, progress=lambda step, *_: steps.add(step), **options)  # noqa: B023
         assert run.links() == expected
@@ -189,6 +190,16 @@ def test_a_cluster_adds_to_a_model_and_refuses_what_one_machine_does(cluster, pa
     assert there.learned["lexical"].same_as(here.learned["lexical"])
     with pytest.raises(InputError, match="target of pair 2: 5,000 tokens"):
         somagent.align([("a", "b"), ("a", "b " * 5000)], cluster=cluster[0])
+
+
+def test_a_cluster_aligns_a_run_again(cluster, pairs, tmp_path):
+    options = {"src_lang": "de", "tgt_lang": "es", "settings": SMALL}
+    somagent.align(pairs[:120], society="default", out=tmp_path / "first", **options)
+    for name, address in (("here", None), ("there", cluster[0])):
+        again = {"society": "default", "seed": 1, "cluster": address, "out": tmp_path / name}
+        run = somagent.align_files(tmp_path / "first", **again, **options)
+    assert all(view.get(topics.EARLIER_PARSE) for view in run.views())
+    assert contents(tmp_path / "there") == contents(tmp_path / "here")
 
 
 def test_a_cluster_resumes_with_the_turns_that_were_worth_saving(
