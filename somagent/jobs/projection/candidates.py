@@ -51,7 +51,9 @@ def find_candidates(pair: LinkedPair, span: Range, within: Range) -> Candidates 
         **_form_features(pair, span, copies, starts, ends),
         **_bracket_features(pair, span, links["outside"], starts, ends),
     }
-    whole_rows = np.stack(np.broadcast_arrays(*features.values()), axis=1, dtype=np.float32)
+    whole_rows = np.empty((len(starts), len(features)), np.float32)
+    for column, values in enumerate(features.values()):  # Some are one number for all runs.
+        whole_rows[:, column] = values
     target_tokens = np.hstack([pair.target.traits, np.stack(list(links.values()), axis=1)])
     target_edges = _at_edges(target_tokens, starts, ends)
     source_edges = _at_edges(pair.source.traits, *np.array([span]).T).repeat(len(starts), axis=0)
@@ -224,7 +226,9 @@ def _edge_names(side: str, columns: tuple[str, ...]) -> tuple[str, ...]:
 
 def _running_total(values: Array) -> Floats:
     """Return the sum of the values before each position, and then that of them all."""
-    return np.append(0, np.cumsum(values, dtype=np.float32))
+    totals: Array = np.zeros(len(values) + 1)
+    totals[1:] = values.cumsum(dtype=np.float32)
+    return totals
 
 
 def _totals(values: Floats, starts: Ints, ends: Ints) -> Floats:
