@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 install = { $(SUDO) apt-get update -qq && $(SUDO) env DEBIAN_FRONTEND=noninteractive \
@@ -33,14 +33,17 @@ programs:
 	@command -v prosody >/dev/null || { \
 	  { [ ! -d /run/systemd/system ] || $(SUDO) systemctl mask prosody; } && $(call install,prosody); }
 
-.venv/base: setup.cfg
+# SPADE's XMPP client has no build for Linux on ARM. setup.cfg says why SPADE needs its option.
+.venv/base: setup.cfg .python-version
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable .
+ifneq ($(shell uname -m),aarch64)
+	$(BIN)/python -m pip install --quiet --ignore-requires-python --editable ".[spade]"
+endif
 	$(BIN)/python -m compileall -q somagent
 	touch $@
 
 .venv/dev: .venv/base
-	$(BIN)/python -m pip install --quiet torch==2.13.0
 	$(BIN)/python -m pip install --quiet --editable ".[dev,neural]"
 	$(BIN)/somagent pipelines de en es
 	touch $@

@@ -19,7 +19,7 @@ from setuptools.command.build_py import build_py
 # These are the requirements that `somagent.society.precompiling` imports. To install the others
 # into the build's own environment too would take longer than the compiling.
 NEEDED_TO_PRECOMPILE = {
-    *("anyascii", "filelock", "icu4py", "lazy-loader", "llvmlite", "mesa", "minisom", "networkx"),
+    *("anyascii", "filelock", "icu4py", "lazy-loader", "llvmlite", "mesa", "minisom"),
     *("numba", "numpy", "orjson", "py3langid", "pydantic", "pyyaml", "rapidfuzz", "regex"),
     *("pandas", "scipy", "zstandard"),
 }

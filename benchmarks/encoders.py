@@ -96,7 +96,7 @@ def small(folder: Path) -> None:
     with encoding_once():
         for society in ("fast", "contextual"):
             runs = (align(part, society, _UNPARSED) for part in tasks)
-            data.row(f"`{society}`", map(aer, tasks, (run.links() for run in runs)))
+            data.row(f"`{society}`", map(aer, tasks, (run.links() for run in runs), strict=True))
 
 
 def main() -> None:

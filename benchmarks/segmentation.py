@@ -30,7 +30,7 @@ def overlapped(tokens: Tokens, gold_tokens: Tokens) -> list[list[int]]:
 
 
 def over_gold_tokens(links: list[Link], tokens: Sequence[Tokens], pair: GoldPair) -> set[Link]:
-    source, target = map(overlapped, tokens, map(str.split, pair.text))
+    source, target = map(overlapped, tokens, map(str.split, pair.text), strict=True)
     return {link for i, j in links for link in product(source[i], target[j])}
 
 
@@ -55,7 +55,7 @@ def aer(sources: Sequence[Tokens], pairs: Sequence[GoldPair], society: str) -> f
     tokens = [(source, pair.text[1].split()) for source, pair in zip(sources, pairs, strict=True)]
     corpus = [(" ".join(source), " ".join(target)) for source, target in tokens]
     run = somagent.align(corpus, society=society, tokenized=True, notify=lambda notice: None)
-    return score(pairs, map(over_gold_tokens, run.links(), tokens, pairs)).aer.value
+    return score(pairs, map(over_gold_tokens, run.links(), tokens, pairs, strict=True)).aer.value
 
 
 def main() -> None:

@@ -223,7 +223,7 @@ def _as_sentence(sample: Sample, other: Sample, chance: random.Random) -> Sample
         Sentence(a.words + b.words, a.joined + b.joined, np.vstack([a.usage, b.usage]))
         for a, b in zip(first[:2], second[:2], strict=True)
     ]
-    pair = LinkedPair(*sides, *map(block_diag, first[2:], second[2:]))
+    pair = LinkedPair(*sides, *map(block_diag, first[2:], second[2:], strict=True))
     source_break, target_break = first.confidence.shape
     source, target = (0, source_break), (0, target_break)
     if chance.getrandbits(1):

@@ -44,7 +44,7 @@ def aer(task: data.Task, cut: list[tuple[Pieces, Pieces]], spelling: str, societ
     pairs = [[list(map(SPELLINGS[spelling], side)) for side in pair] for pair in cut]
     corpus = [[[piece for word in side for piece in word] for side in pair] for pair in pairs]
     run = somagent.align(corpus, society=society, links_only=True)
-    links = list(map(over_words, run.links(), pairs))
+    links = list(map(over_words, run.links(), pairs, strict=True))
     return score(task.gold, links[: len(task.gold)]).aer.value
 
 

@@ -19,7 +19,7 @@ os.environ["SOMAGENT_SMALL_CORPUS"] = "0"
 ROOT = Path(__file__).parents[1]
 SAMPLE = [ROOT / "somagent" / "sample" / f"{language}.conllu" for language in ("de", "es")]
 HAS_SPADE = bool(find_spec("spade"))
-needs_spade = pytest.mark.skipif(not HAS_SPADE, reason="SPADE does not install on this system")
+needs_spade = pytest.mark.skipif(not HAS_SPADE, reason="needs the spade extra")
 collect_ignore = [] if HAS_SPADE else ["runtime/test_spade.py"]
 
 

@@ -11,6 +11,7 @@ import sys
 import pytest
 from conftest import ROOT, needs_spade
 from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 
@@ -40,7 +41,7 @@ def imported_packages():
 @needs_spade  # Only an installed distribution tells which packages it provides.
 def test_every_imported_package_is_declared():
     providers = importlib.metadata.packages_distributions()
-    declared = requirements("neural", "cluster")
+    declared = requirements("neural", "cluster", "spade")
     undeclared = {
         name
         for name in imported_packages()
@@ -49,37 +50,19 @@ def test_every_imported_package_is_declared():
     assert not undeclared
 
 
-@pytest.mark.parametrize(
-    ("system", "machine", "python", "loop"),
-    [
-        ("linux", "x86_64", "3.11.9", "uvloop"),
-        ("linux", "x86_64", "3.14.0", "uvloop"),
-        ("darwin", "arm64", "3.13.1", "uvloop"),
-        ("win32", "AMD64", "3.12.0", "winloop"),
-        ("linux", "x86_64", "3.14.2", None),
-        ("linux", "aarch64", "3.12.0", None),
-        ("win32", "ARM64", "3.12.0", None),
-    ],
-)
-def test_spade_is_required_only_where_it_installs(system, machine, python, loop):
-    target = {"sys_platform": system, "platform_machine": machine, "python_full_version": python}
-    required = {
-        name
-        for name, requirement in requirements().items()
-        if not requirement.marker or requirement.marker.evaluate(target)
-    }
-    xmpp = required & {"spade", "pyjabber", "uvloop", "winloop"}
-    assert xmpp == ({"spade", "pyjabber", loop} if loop else set())
+def test_the_python_that_make_uses_is_one_that_the_package_takes():
+    required = SpecifierSet(importlib.metadata.metadata("somagent")["Requires-Python"])
+    assert (ROOT / ".python-version").read_text().strip() in required
 
 
 def test_without_spade_all_else_works_and_its_runtime_says_why_not(command, write, tmp_path):
-    absent = [name for name, requirement in requirements().items() if requirement.marker]
+    absent = sorted(requirements("spade").keys() - requirements().keys())
     write("sitecustomize.py", f"import sys; sys.modules.update(dict.fromkeys({absent}))")
     variables = {"PYTHONPATH": os.pathsep.join([str(tmp_path), str(ROOT)])}
     options = {"input": "Anna ||| Anna", "env": variables}
     assert command("align", "-", "--society", "fast", **options).stdout == "0-0\n"
     refused = command("align", "-", "--society", "fast", "--runtime", "spade", status=1, **options)
-    assert "SPADE installs on Python up to 3.14.0" in refused.stderr
+    assert 'pip install --ignore-requires-python ".[spade]"' in refused.stderr
 
 
 def run(*arguments, **options):

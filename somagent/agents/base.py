@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, Protocol, TypeVar
+from typing import Any, ClassVar, Protocol
 
 from pydantic import BaseModel, ConfigDict
 
@@ -13,7 +13,7 @@ from somagent.blackboard.topics import Topic
 from somagent.corpus.columns import Columns
 from somagent.corpus.languages import Languages
 from somagent.corpus.text import Bitext
-from somagent.methods.kernels.split_tally import Counted, Summing
+from somagent.methods.kernels.split_tally import Divisible, Summing
 
 
 class Settings(BaseModel):
@@ -22,9 +22,6 @@ class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
 
-SettingsType = TypeVar("SettingsType", bound=Settings)
-Memory = TypeVar("Memory")  # A `Columns` record, or a plain Python value such as a dict.
-Result = TypeVar("Result")
 Topics = tuple[Topic[Columns], ...]
 TOPIC_FIELDS = ("posts", "needs", "reads", "after", "answers")  # These are fields of `Behaviour`.
 
@@ -52,10 +49,12 @@ class Situation:
 class Corpus(Protocol):
     """All the shards, as an agent sees them when it learns."""
 
-    def map(self, work: Callable[[View], Result], most: int | None = None) -> Iterator[Result]:
+    def map[Result](
+        self, work: Callable[[View], Result], most: int | None = None
+    ) -> Iterator[Result]:
         """Do `work` on all shards, or on enough for `most` pairs. Results keep their order."""
 
-    def reduce(
+    def reduce[Counted: Divisible, Result](
         self,
         count: Callable[[View], Counted],
         add_up: Summing[Counted, Result],
@@ -68,7 +67,7 @@ class Corpus(Protocol):
         is a result for each share.
         """
 
-    def step(self, learn: Callable[[], Result]) -> Result:
+    def step[Result](self, learn: Callable[[], Result]) -> Result:
         """The result of one long step of a lesson, which a resumed run need not repeat."""
 
 
@@ -121,8 +120,11 @@ class Behaviour:
         return self.act.__name__
 
 
-class Agent(ABC, Generic[SettingsType, Memory]):
-    """A member of a society. All that it learns is in `memory`, which is saved with the run."""
+class Agent[SettingsType: Settings, Memory](ABC):
+    """A member of a society. All that it learns is in `memory`, which is saved with the run.
+
+    A memory is a `Columns` record, or a plain Python value such as a dict.
+    """
 
     settings_type: ClassVar[type[Settings]] = Settings
     # The Arbiter's weights know its evidence by this name, and commands find the agent by it.

@@ -7,7 +7,7 @@ Whether two translations are one sense is decided in `methods/senses/distinctnes
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 from pydantic import Field
 
@@ -30,7 +30,6 @@ from somagent.methods.senses.linked import Linked
 from somagent.methods.senses.sense_memory import Recipe, SenseMemory
 from somagent.methods.senses.tagging import Clues, can_tag, tag_senses
 
-Result = TypeVar("Result")
 _ANALYSES = (topics.PARSE, topics.WORD_VECTORS, topics.TARGET_WORD_VECTORS, topics.TOKEN_VECTORS)
 _ON_EXPRESSIONS = (topics.WHICH_EXPRESSION, topics.EXPRESSIONS)
 _ON_RULES = (topics.WHICH_RULE, topics.SELECTED_RULES)
@@ -236,7 +235,7 @@ class Semantic(Agent[SemanticSettings, SemanticMemory]):
         return memory
 
     def _discovery(self, corpus: Corpus, side: Callable[[View], Linked]) -> Discovery:
-        def shards(work: Callable[[Linked], Result]) -> Iterator[Result]:
+        def shards[Result](work: Callable[[Linked], Result]) -> Iterator[Result]:
             return corpus.map(lambda view: work(side(view)))
 
         settings = self.settings

@@ -77,7 +77,7 @@ class SyntacticMemory(Columns):
     lent: LentPipeline | None = None  # This is for the side that has no pipeline of its own.
 
     @classmethod
-    def of(cls, stored: "SyntacticMemory | WordCounts | None") -> "SyntacticMemory":
+    def of(cls, stored: SyntacticMemory | WordCounts | None) -> SyntacticMemory:
         """Runs of format 1 have the word counts as their whole memory."""
         return stored if isinstance(stored, SyntacticMemory) else cls(stored)
 

@@ -38,7 +38,7 @@ class DraftChanges(Columns):
     thresholds: Floats | None
 
     @classmethod
-    def of(cls, draft: Verdict, final: Verdict) -> "DraftChanges":
+    def of(cls, draft: Verdict, final: Verdict) -> DraftChanges:
         final_rows = final.cells.find(draft.cells)
         rows = np.flatnonzero(final_rows >= 0)
         is_same = draft.confidence[rows] == final.confidence[final_rows[rows]]

@@ -1,7 +1,7 @@
 """The blackboard: every message of a conversation, and an agent's view of one shard."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import TypeVar, cast
+from typing import cast
 
 from somagent.blackboard.message import Message
 from somagent.blackboard.store import Handle
@@ -10,8 +10,6 @@ from somagent.corpus.caching import cached_property
 from somagent.corpus.columns import Columns
 from somagent.corpus.text import Bitext
 from somagent.errors import ConfigError
-
-P = TypeVar("P", bound=Columns)
 
 
 class View:
@@ -45,7 +43,7 @@ class View:
             self._payloads[message.handle] = message.handle.get()
         return self._payloads[message.handle]
 
-    def _on(self, topic: Topic[P]) -> list[Message]:
+    def _on[P: Columns](self, topic: Topic[P]) -> list[Message]:
         if self._allowed is not None and topic.name not in self._allowed:
             raise ConfigError(
                 f"An agent read the topic '{topic.name}' without declaring it. "
@@ -53,7 +51,7 @@ class View:
             )
         return [message for message in self.messages if message.envelope.topic == topic.name]
 
-    def all(self, topic: Topic[P]) -> dict[str, P]:
+    def all[P: Columns](self, topic: Topic[P]) -> dict[str, P]:
         """The payloads on a topic by sender, oldest first. If a sender has posted on it with
         several behaviours, the later ones stand under `sender.behaviour`."""
         payloads: dict[str, P] = {}
@@ -64,12 +62,12 @@ class View:
             payloads[name] = cast(P, self.payload(message))
         return payloads
 
-    def get(self, topic: Topic[P]) -> P | None:
+    def get[P: Columns](self, topic: Topic[P]) -> P | None:
         """The newest payload on a topic, if there is one."""
         messages = self._on(topic)
         return cast(P, self.payload(messages[-1])) if messages else None
 
-    def __getitem__(self, topic: Topic[P]) -> P:
+    def __getitem__[P: Columns](self, topic: Topic[P]) -> P:
         if (payload := self.get(topic)) is None:
             raise ConfigError(
                 f"Nothing has been posted on the topic '{topic.name}' yet. Add it to the "

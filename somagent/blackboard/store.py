@@ -18,7 +18,7 @@ from somagent.errors import RunError
 class Deferred:
     """A payload that is computed when it is first read, by whichever thread comes first."""
 
-    def __init__(self, compute: Callable[[], "Handle"]) -> None:
+    def __init__(self, compute: Callable[[], Handle]) -> None:
         self._result: Callable[[], Handle] | Handle = compute
         self._lock = threading.Lock()
 
@@ -42,7 +42,7 @@ class Handle:
 
     held: Columns | Path | Spilled | Deferred | Remote
 
-    def __reduce__(self) -> tuple[type["Handle"], tuple[Columns]]:
+    def __reduce__(self) -> tuple[type[Handle], tuple[Columns]]:
         """Another machine cannot read this one's files."""
         return Handle, (self.get(),)
 

@@ -1,7 +1,6 @@
 """What agents talk about. A topic fixes the type of its payloads."""
 
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 from somagent.corpus.annotations import Annotations
 from somagent.corpus.columns import Columns
@@ -14,11 +13,9 @@ from somagent.corpus.text import Bitext
 from somagent.corpus.trees import Parse
 from somagent.corpus.word_questions import AskedWords, Candidates, Expressions, SelectedRules
 
-Payload = TypeVar("Payload", bound=Columns, covariant=True)
-
 
 @dataclass(frozen=True)
-class Topic(Generic[Payload]):
+class Topic[Payload: Columns]:
     """A subject of messages. Its performative is FIPA's word for what such a message does.
 
     Without a `payload` type, a message holds one plain Python value for each pair of its shard.

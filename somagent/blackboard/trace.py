@@ -74,7 +74,7 @@ def read(folder: Path, shards: int) -> tuple[list[Envelope], Board]:
     try:
         records = map(orjson.loads, (folder / ENVELOPES).read_bytes().splitlines())
         envelopes = [Envelope(**columns.with_tuples(record)) for record in records]
-    except (ValueError, TypeError, AttributeError):
+    except ValueError, TypeError, AttributeError:
         raise ValueError(f"{folder.name}/{ENVELOPES} is cut short or garbled") from None
     kept = [
         envelope

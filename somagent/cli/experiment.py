@@ -30,6 +30,6 @@ def experiment(
     widths = [max(map(len, column)) for column in columns]
     rows = list(zip(*columns, strict=True))
     for row in (rows[0], ["-" * width for width in widths], *rows[1:]):
-        print(f"| {' | '.join(map(str.ljust, row, widths))} |")
+        print(f"| {' | '.join(map(str.ljust, row, widths, strict=True))} |")
     for outcome in outcomes:
         terminal.say(f"{outcome.pair} {outcome.variant}: {outcome.signature}")

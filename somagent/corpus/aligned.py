@@ -33,7 +33,7 @@ class Sentences(Columns):
     words: Labels
 
     @classmethod
-    def join(cls, parts: Sequence["Sentences | Side"]) -> "Sentences":
+    def join(cls, parts: Sequence[Sentences | Side]) -> Sentences:
         starts = join_starts([part.starts for part in parts])
         return cls(starts, Labels.join([part.words for part in parts]))
 
@@ -58,14 +58,14 @@ class Aligned(Columns):
     links: Cells
 
     @classmethod
-    def of(cls, source: Sentences, target: Sentences, i: Ints, j: Ints) -> "Aligned":
+    def of(cls, source: Sentences, target: Sentences, i: Ints, j: Ints) -> Aligned:
         """Builds it from links whose tokens `i` and `j` are counted through the corpus."""
         pair = source.sentence_of[i]
         links = Cells.collect(len(source), pair, i - source.starts[pair], j - target.starts[pair])
         return cls(source, target, links[0])
 
     @classmethod
-    def join(cls, parts: Sequence["Aligned"]) -> "Aligned":
+    def join(cls, parts: Sequence[Aligned]) -> Aligned:
         return cls(
             Sentences.join([part.source for part in parts]),
             Sentences.join([part.target for part in parts]),
@@ -90,7 +90,7 @@ class Aligned(Columns):
             [pairs, source[:-1], source[1:], target[:-1], target[1:]], 1, dtype=np.int32
         )
 
-    def excerpts(self, source: Runs, target: Runs) -> "Aligned":
+    def excerpts(self, source: Runs, target: Runs) -> Aligned:
         """A corpus of groups of tokens, each in ascending order, with the links inside them."""
         (source_starts, source_tokens), (target_starts, target_tokens) = source, target
         link_starts = self.link_starts
@@ -125,7 +125,7 @@ class Pairs:
     tokens: tuple[int, ...]
 
     @classmethod
-    def of(cls, text: Bitext, groups: Groups, least_confidence: float = 0.0) -> "Pairs":
+    def of(cls, text: Bitext, groups: Groups, least_confidence: float = 0.0) -> Pairs:
         """The groups of one shard that have at least this confidence."""
         chosen = groups.confidence >= least_confidence
         pair = owners_of(groups.starts)[chosen]
@@ -139,7 +139,7 @@ class Pairs:
         return cls(source, target, groups.confidence[chosen], (text.source.size, text.target.size))
 
     @classmethod
-    def join(cls, parts: Sequence["Pairs"]) -> "Pairs":
+    def join(cls, parts: Sequence[Pairs]) -> Pairs:
         joined, totals = [], []
         for side, runs in enumerate(
             ([part.source for part in parts], [part.target for part in parts])

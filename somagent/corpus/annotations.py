@@ -42,7 +42,7 @@ class Annotations(Columns):
         *,
         fields: Mapping[str, Tags | SpansByPair] | None = None,
         spans: Mapping[str, Groups | SpansByPair] | None = None,
-    ) -> "Annotations":
+    ) -> Annotations:
         """Annotations from arrays, or from one list of `Span`s a pair.
 
         In a field, each token of a `Span` gets its label.

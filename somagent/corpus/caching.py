@@ -1,15 +1,13 @@
-"""A cached property for objects that many threads work on, each thread on its own object."""
+"""A cached property whose value can spill to disk with its record."""
 
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import Any
 
-Value = TypeVar("Value")
 UNREAD = "_unread"  # Under this name, a spilled record holds a function to read each of its arrays.
 
 
-class cached_property(Generic[Value]):
-    """Like `functools.cached_property`, which on Python 3.11 has one lock for all objects of a
-    class, and so would make the threads take turns."""
+class cached_property[Value]:
+    """Like `functools.cached_property`, but a value that has spilled is read, and not computed."""
 
     def __init__(self, compute: Callable[[Any], Value]) -> None:
         self._compute, self.__doc__ = compute, compute.__doc__

@@ -71,7 +71,7 @@ class Code(NamedTuple):
     kind: CodeKind
     text: str
     key: str  # A twin has the same key: `%1$s` for a first `%s`, and `<a>` for `<a href="…">`.
-    inner: tuple["Code", ...] = ()  # the placeholders and addresses in a tag's attributes
+    inner: tuple[Code, ...] = ()  # the placeholders and addresses in a tag's attributes
 
 
 def find_code(text: str) -> list[Code]:

@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cache
-from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from somagent.corpus.caching import UNREAD
 
-Ints: TypeAlias = NDArray[np.integer[Any]]
-Floats: TypeAlias = NDArray[np.floating[Any]]
-Flags: TypeAlias = NDArray[np.bool_]
-Keys: TypeAlias = NDArray[np.uint64]
-Array: TypeAlias = NDArray[Any]
+type Ints = NDArray[np.integer[Any]]
+type Floats = NDArray[np.floating[Any]]
+type Flags = NDArray[np.bool_]
+type Keys = NDArray[np.uint64]
+type Array = NDArray[Any]
 
 STRING_BYTES = 100  # A rough size for each string of a tuple, with the overhead of its object.
 USER_MODULES = "somagent_user_"  # A user's file is imported under this prefix and its own name.
@@ -35,7 +35,7 @@ class Columns:
     includes its module, so that it cannot displace another.
     """
 
-    kinds: ClassVar[dict[str, type["Columns"]]] = {}  # Every subclass, by its stored name.
+    kinds: ClassVar[dict[str, type[Columns]]] = {}  # Every subclass, by its stored name.
     stored_name: ClassVar[str]
 
     def __init_subclass__(cls, stored_as: str | None = None) -> None:
@@ -69,8 +69,10 @@ class Columns:
         """A record travels between processes without its cached properties."""
         return type(self), tuple(self._values())
 
-    def same_as(self, other: "Columns") -> bool:
-        return type(self) is type(other) and all(map(_same, self._values(), other._values()))
+    def same_as(self, other: Columns) -> bool:
+        return type(self) is type(other) and all(
+            map(_same, self._values(), other._values(), strict=True)
+        )
 
     @property
     def nbytes(self) -> int:
@@ -103,7 +105,7 @@ def _same(left: Any, right: Any) -> bool:
     if isinstance(left, np.ndarray):
         return np.array_equal(left, right)
     if is_nested(left):
-        return len(left) == len(right) and all(map(_same, left, right))
+        return len(left) == len(right) and all(map(_same, left, right, strict=True))
     return bool(left == right)
 
 

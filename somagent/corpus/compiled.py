@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core import event
@@ -14,18 +14,16 @@ from numba.extending import register_jitable
 
 from somagent.corpus.kernel_cache import InPlaceKernelCache, KernelCache
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 _WRITABLE_BY_OTHERS = stat.S_IWGRP | stat.S_IWOTH
 _ROOT_USER = 0
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a small helper of kernels. Inlining spares the reference counting of its arrays."""
     return cast(Function, numba.njit(inline="always")(function))
 
 
-def inner_step(function: Function) -> Function:
+def inner_step[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a step of a kernel that only borrows its arrays, so that calling it costs nothing.
 
     The step counts no references, which are atomic operations, and LLVM inlines it. So it must not
@@ -36,12 +34,12 @@ def inner_step(function: Function) -> Function:
     return cast(Function, register(function))
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile once and cache on disk. The GIL is released, so shards run on all cores."""
     return _cached(function, KernelCache)
 
 
-def in_place_kernel(function: Function) -> Function:
+def in_place_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a kernel that makes no array, and writes to those that it is given.
 
     Like an `inner_step` it counts no references, so it runs faster and compiles sooner.
@@ -49,7 +47,9 @@ def in_place_kernel(function: Function) -> Function:
     return _cached(function, InPlaceKernelCache, _nrt=False)
 
 
-def _cached(function: Function, cache: type[KernelCache], **options: bool) -> Function:
+def _cached[Function: Callable[..., Any]](
+    function: Function, cache: type[KernelCache], **options: bool
+) -> Function:
     """Compile a function so that its machine code is kept.
 
     Numba caches in NUMBA_CACHE_DIR, beside the source, or in the user's home, and raises

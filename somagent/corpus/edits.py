@@ -20,11 +20,11 @@ class EditedText(NamedTuple):
     ends: list[int]
 
     @classmethod
-    def of(cls, original: str) -> "EditedText":
+    def of(cls, original: str) -> EditedText:
         offsets = list(range(len(original) + 1))
         return cls(str(original), offsets[:-1], offsets[1:])
 
-    def edited(self, edits: Iterable[Edit]) -> "EditedText":
+    def edited(self, edits: Iterable[Edit]) -> EditedText:
         """Apply edits that do not overlap. Each new character stands for all that it replaces."""
         pieces: list[str] = []
         starts: list[int] = []

@@ -24,7 +24,7 @@ class Traits(Columns):
     target: Floats
 
     @classmethod
-    def of(cls, source: Mapping[str, Array], target: Mapping[str, Array]) -> "Traits":
+    def of(cls, source: Mapping[str, Array], target: Mapping[str, Array]) -> Traits:
         sides = [np.array(list(side.values()), np.float32) for side in (source, target)]
         return cls(tuple(source), *sides)
 
@@ -41,7 +41,7 @@ class Reasons(Columns):
     others: Ints | None = None  # (2, cells): the positions of those two words in their sentences.
 
     @classmethod
-    def of(cls, texts: Iterable[str]) -> "Reasons":
+    def of(cls, texts: Iterable[str]) -> Reasons:
         """One finished reason a cell, taken literally."""
         labels = Labels.of(texts)
         return cls(Labels(tuple(map(literal, labels.names)), labels.ids))
@@ -49,7 +49,7 @@ class Reasons(Columns):
     @classmethod
     def first_that_holds(
         cls, cases: Mapping[str, Flags], otherwise: str, others: Ints | None = None
-    ) -> "Reasons":
+    ) -> Reasons:
         """For each cell, the first wording whose flag is set there."""
         flags = list(cases.values())
         ids, none_holds = np.zeros(len(flags[0]), np.uint8), np.ones(len(flags[0]), np.bool_)
@@ -58,7 +58,7 @@ class Reasons(Columns):
             ids += none_holds
         return cls(Labels((*cases, otherwise), ids), others)
 
-    def at(self, rows: Ints) -> "Reasons":
+    def at(self, rows: Ints) -> Reasons:
         return Reasons(self.wording.at(rows), None if self.others is None else self.others[:, rows])
 
     def spell_out(self, row: int, cell: Link, source: Sequence[str], target: Sequence[str]) -> str:
@@ -104,13 +104,13 @@ class Evidence(Columns):
         *,
         advocates: bool = False,
         reasons: Reasons | None = None,
-    ) -> "Evidence":
+    ) -> Evidence:
         """Evidence from named rows, each with one value a cell. The support comes first."""
         rows = np.array(list(values.values()), np.float32)
         return cls(cells, tuple(values), rows, traits, complete, advocates, reasons)
 
     @classmethod
-    def of(cls, pairs: Sequence[Mapping[Link, float | tuple[float, str]]]) -> "Evidence":
+    def of(cls, pairs: Sequence[Mapping[Link, float | tuple[float, str]]]) -> Evidence:
         """Evidence from one `{(i, j): support}` or `{(i, j): (support, reason)}` a pair."""
         said = [pair[link] for pair in pairs for link in sorted(pair)]
         proposals = [entry if isinstance(entry, tuple) else (entry, "") for entry in said]
@@ -118,7 +118,7 @@ class Evidence(Columns):
         reasons = Reasons.of(reason for _, reason in proposals)
         return cls.on(Cells.of(pairs), {"support": support}, reasons=reasons)
 
-    def select(self, keep: Flags) -> "Evidence":
+    def select(self, keep: Flags) -> Evidence:
         """The evidence on some of its cells. It abstains on all others."""
         rows = np.flatnonzero(keep)
         return replace(
@@ -129,7 +129,7 @@ class Evidence(Columns):
             reasons=self.reasons and self.reasons.at(rows),
         )
 
-    def about(self, cells: Cells) -> "Evidence":
+    def about(self, cells: Cells) -> Evidence:
         """The part of the evidence that is about these cells."""
         return self.select(cells.find(self.cells) >= 0)
 
@@ -187,7 +187,7 @@ class Verdict(Columns):
         """The confidence at other cells, zero where they were not considered."""
         return self.cells.values_at(self.confidence, cells)
 
-    def around(self, cells: Cells) -> "Verdict":
+    def around(self, cells: Cells) -> Verdict:
         """The verdict on only those pairs that have one of these cells."""
         keep = self.cells.in_pairs_of(cells)
         return Verdict(
@@ -202,7 +202,7 @@ class Disputes(Cells):
     objector: Labels  # The agent that contradicts the draft, or empty where the draft is in doubt.
     heard: Cells  # The cells of earlier disputes, which no objection opens again.
 
-    def among(self, cells: Cells) -> "Disputes":
+    def among(self, cells: Cells) -> Disputes:
         """Those of the disputes that are about these cells."""
         keep = cells.find(self) >= 0
         return Disputes(*self.select(keep).arrays, self.objector.at(keep.nonzero()[0]), self.heard)

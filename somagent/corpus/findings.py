@@ -37,11 +37,11 @@ class Senses(Columns):
     unit: Ints  # (tokens, 2): where the context landed on the map
     near: Labels  # typical context words of that unit
     grounds: Labels | None = None  # what counted besides the map, in words
-    target: "Senses | None" = None
+    target: Senses | None = None
     labels_before_links: Labels | None = None
 
     @property
-    def sides(self) -> tuple["Senses", "Senses | None"]:
+    def sides(self) -> tuple[Senses, Senses | None]:
         return self, self.target
 
     @property

@@ -103,7 +103,7 @@ class RuleSet:
     notes: Mapping[Rule, str] = field(default_factory=dict, compare=False)
 
     @classmethod
-    def ordered(cls, counts: Mapping[Rule, int], top_style: str) -> "RuleSet":
+    def ordered(cls, counts: Mapping[Rule, int], top_style: str) -> RuleSet:
         """Put larger inputs first, and then more frequent ones."""
 
         def rank(rule: Rule) -> tuple[int, int]:

@@ -124,9 +124,9 @@ def is_swapped(identified: Languages, expected: Languages) -> bool:
         return False
     crossed = target, source
     return (
-        any(map(_fits, crossed, expected))
-        and not any(map(is_other_language, crossed, expected))
-        and not any(map(_fits, identified, expected))
+        any(map(_fits, crossed, expected, strict=True))
+        and not any(map(is_other_language, crossed, expected, strict=True))
+        and not any(map(_fits, identified, expected, strict=True))
     )
 
 

@@ -70,9 +70,7 @@ def decoded(file: io.BufferedReader, encoding: str) -> io.TextIOWrapper:
         raise unknown_encoding(encoding) from None
 
 
-def read_lines(
-    path: Path, encoding: str = UTF_8, *, skip_bad: bool = False
-) -> Generator[str, None, None]:
+def read_lines(path: Path, encoding: str = UTF_8, *, skip_bad: bool = False) -> Generator[str]:
     """Opens a file, and gives its lines as `lines_of` does."""
     with opened(path) as file:
         yield from lines_of(file, name_of(path), encoding, skip_bad=skip_bad)

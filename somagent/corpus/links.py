@@ -33,34 +33,34 @@ class Cells(Columns):
     j: Ints
 
     @classmethod
-    def of(cls, pairs: Sequence[Iterable[Link]]) -> "Cells":
+    def of(cls, pairs: Sequence[Iterable[Link]]) -> Cells:
         rows = [(pair, i, j) for pair, links in enumerate(pairs) for i, j in links]
         return cls.collect(len(pairs), *np.array(rows, np.int64).reshape(-1, 3).T)[0]
 
     @classmethod
-    def none(cls, pairs: int) -> "Cells":
+    def none(cls, pairs: int) -> Cells:
         return cls(np.zeros(pairs + 1, np.int32), np.zeros(0, np.int16), np.zeros(0, np.int16))
 
     @classmethod
-    def collect(cls, pairs: int, pair: Ints, i: Ints, j: Ints) -> tuple["Cells", Ints]:
+    def collect(cls, pairs: int, pair: Ints, i: Ints, j: Ints) -> tuple[Cells, Ints]:
         """Sort and merge loose cells. Also returns the row that each of them became."""
         keys, rows = np.unique(_keys_of(pair, i, j), return_inverse=True)
         return cls._of_keys(pairs, keys), rows
 
     @classmethod
-    def _of_keys(cls, pairs: int, keys: Ints) -> "Cells":
+    def _of_keys(cls, pairs: int, keys: Ints) -> Cells:
         starts = keys.searchsorted(np.arange(pairs + 1, dtype=np.int64) << 32).astype(np.int32)
         return cls(starts, (keys >> 16).astype(np.int16), keys.astype(np.int16))
 
     @classmethod
-    def between(cls, text: Bitext, source: Ints, target: Ints) -> tuple["Cells", Ints]:
+    def between(cls, text: Bitext, source: Ints, target: Ints) -> tuple[Cells, Ints]:
         """Like `collect`, but from source and target tokens that are counted through the shard."""
         pair = text.source.sentence_of[source]
         i, j = text.source.position[source], text.target.position[target]
         return cls.collect(len(text), pair, i, j)
 
     @classmethod
-    def join(cls, parts: Sequence["Cells"]) -> "Cells":
+    def join(cls, parts: Sequence[Cells]) -> Cells:
         starts, i, j = zip(*(part.arrays for part in parts), strict=True)
         return cls(join_starts(starts), np.concatenate(i), np.concatenate(j))
 
@@ -78,7 +78,7 @@ class Cells(Columns):
         return owners_of(self.starts)
 
     @property
-    def arrays(self) -> "CellArrays":
+    def arrays(self) -> CellArrays:
         return self.starts, self.i, self.j
 
     def rows(self, pair: int) -> range:
@@ -100,7 +100,7 @@ class Cells(Columns):
         _offset(self.starts, self.j, _read_only(tgt_starts, np.int32), target)
         return source, target
 
-    def select(self, keep: Flags) -> "Cells":
+    def select(self, keep: Flags) -> Cells:
         if len(keep) != len(self):
             raise ValueError(f"There are {len(keep)} flags for {len(self)} cells.")
         rows = keep.nonzero()[0]
@@ -108,18 +108,18 @@ class Cells(Columns):
         _select(self.arrays, rows, selected)
         return Cells(*selected)
 
-    def in_pairs_of(self, other: "Cells") -> Flags:
+    def in_pairs_of(self, other: Cells) -> Flags:
         """Which of these cells are in a pair that has a cell of `other`."""
         return (lengths_of(other.starts) > 0).repeat(lengths_of(self.starts))
 
-    def __or__(self, other: "Cells") -> "Cells":
+    def __or__(self, other: Cells) -> Cells:
         if not len(self) or not len(other):
             return Cells(*(self if len(self) else other).arrays)
         starts, i, j = _room_for(self.pairs, len(self) + len(other))
         _union(self.arrays, other.arrays, (starts, i, j))
         return Cells(starts, i[: starts[-1]], j[: starts[-1]])
 
-    def find(self, other: "Cells") -> Ints:
+    def find(self, other: Cells) -> Ints:
         """The row here of each cell of `other`, or -1."""
         if not len(self) or not len(other):
             return np.full(len(other), -1, np.intp)
@@ -129,7 +129,7 @@ class Cells(Columns):
         _find(self.arrays, other.arrays, width, matrix, found)
         return found
 
-    def values_at(self, values: Floats, other: "Cells") -> Floats:
+    def values_at(self, values: Floats, other: Cells) -> Floats:
         """The `values` (..., cells) of these cells, at the cells of `other`; zero where absent."""
         if values.shape[-1] != len(self):
             raise ValueError(f"There are {values.shape[-1]} values for {len(self)} cells.")
@@ -139,7 +139,7 @@ class Cells(Columns):
             _gather(channels, self.find(other), out.reshape(-1, len(other)))
         return out
 
-    def in_user_tokens(self, text: Bitext) -> "Cells":
+    def in_user_tokens(self, text: Bitext) -> Cells:
         """The same links over the user's own tokens."""
         rows, i, j = self.user_indices(text)
         if np.array_equal(i, self.i) and np.array_equal(j, self.j):

@@ -21,7 +21,7 @@ class PerPair(Columns):
     encoded: tuple[str, ...]
 
     @classmethod
-    def of(cls, values: Iterable[object]) -> "PerPair":
+    def of(cls, values: Iterable[object]) -> PerPair:
         return cls(tuple(map(plain_json.dumps, values)))
 
     def __len__(self) -> int:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING, SupportsIndex, TypeVar
+from typing import TYPE_CHECKING, SupportsIndex
 
 import numpy as np
 
@@ -21,7 +21,6 @@ from somagent.corpus.columns import (
 )
 from somagent.corpus.segments import Tag
 
-Value = TypeVar("Value")
 MAX_TOKENS = 4096  # a side; a pair costs memory in proportion to the product of its lengths
 
 
@@ -50,11 +49,11 @@ class Labels(Columns):
     ids: Ints
 
     @classmethod
-    def of(cls, strings: Iterable[str]) -> "Labels":
+    def of(cls, strings: Iterable[str]) -> Labels:
         return cls(*intern(strings))
 
     @classmethod
-    def of_points(cls, points: Ints, ids: Ints) -> "Labels":
+    def of_points(cls, points: Ints, ids: Ints) -> Labels:
         """Labels with these `points`, whose `names` are made only if they are asked for.
 
         Making strings holds the GIL, and most work on words needs none.
@@ -72,7 +71,7 @@ class Labels(Columns):
             return super().__getattr__(name)
 
     @classmethod
-    def join(cls, parts: Sequence["Labels"]) -> "Labels":
+    def join(cls, parts: Sequence[Labels]) -> Labels:
         """Concatenate labels. The names keep the order in which they first come."""
         names, ids = intern(name for part in parts for name in part.names)
         firsts = starts_of([len(part.names) for part in parts])
@@ -81,7 +80,7 @@ class Labels(Columns):
             np.concatenate([ids[n + part.ids] for n, part in zip(firsts, parts, strict=False)]),
         )
 
-    def at(self, tokens: Ints | slice) -> "Labels":
+    def at(self, tokens: Ints | slice) -> Labels:
         return Labels(self.names, self.ids[tokens])
 
     def __getitem__(self, token: SupportsIndex) -> str:
@@ -98,7 +97,7 @@ class Labels(Columns):
         return (np.array(folded, object) == fold(word))[self.ids]  # type: ignore[no-any-return]
 
     @cached_property
-    def folded(self) -> "Labels":
+    def folded(self) -> Labels:
         """The labels in the form in which words are compared. Those that become equal are one."""
         return Labels.of(map(fold, self.names)).at(self.ids)
 
@@ -106,7 +105,7 @@ class Labels(Columns):
         """The labels of these tokens, in the form in which words are compared."""
         return Labels(tuple(map(fold, self.names)), self.ids[tokens]).tolist()
 
-    def unspaced(self) -> "Labels":
+    def unspaced(self) -> Labels:
         """The labels with `_` for white space, so that a CoNLL-U word stays one token."""
         if (joined := "".join(self.names)).split() == [joined] and all(self.names):
             return self
@@ -163,7 +162,7 @@ class Markup(Columns):
     kind: Labels
 
     @classmethod
-    def of(cls, segments: Sequence[Sequence[Tag]]) -> "Markup":
+    def of(cls, segments: Sequence[Sequence[Tag]]) -> Markup:
         tags = [tag for segment in segments for tag in segment]
         return cls(
             starts_of([len(segment) for segment in segments]),
@@ -229,7 +228,7 @@ class Side(Columns):
         spaced = np.where(np.diff(self.user_index, prepend=0) > 0, " ", "").astype(object)
         return ["".join(tokens) for tokens in self.split((spaced + words[self.words.ids]).tolist())]
 
-    def split(self, values: Sequence[Value]) -> list[Sequence[Value]]:
+    def split[Value](self, values: Sequence[Value]) -> list[Sequence[Value]]:
         """Cut one value a token into sentences."""
         return [values[begin:end] for begin, end in pairwise(self.starts.tolist())]
 

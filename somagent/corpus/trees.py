@@ -54,7 +54,7 @@ class Trees(Columns):
     projected: bool = False  # If so, the trees were lent by the other side, through the links.
 
     @classmethod
-    def of(cls, sentences: Sequence[Sequence[Word]]) -> "Trees":
+    def of(cls, sentences: Sequence[Sequence[Word]]) -> Trees:
         words = [word for sentence in sentences for word in sentence]
         lengths = [len(sentence) for sentence in sentences]
         heads = np.array([word.head for word in words], np.int32)
@@ -69,7 +69,7 @@ class Trees(Columns):
         )
 
     @classmethod
-    def join(cls, parts: Sequence["Trees"]) -> "Trees":
+    def join(cls, parts: Sequence[Trees]) -> Trees:
         firsts = starts_of([len(part.head) for part in parts])
         heads = [
             np.where(part.head == ROOT, ROOT, part.head + first)
@@ -141,6 +141,6 @@ class Parse(Columns):
         return (self.source, self.target) if self.source and self.target else None
 
     @property
-    def unprojected(self) -> "Parse":
+    def unprojected(self) -> Parse:
         """The parse without projected trees, which exist only once the links are decided."""
         return Parse(*(None if trees and trees.projected else trees for trees in self.sides))

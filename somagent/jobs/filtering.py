@@ -92,7 +92,7 @@ class Filtered:
             text = view.text
             sources, targets = map(_texts, text.sides)
             if text.ids:
-                sources = list(map(Marked, sources, text.ids))
+                sources = list(map(Marked, sources, text.ids, strict=True))
             for pair, sides in enumerate(zip(sources, targets, strict=True)):
                 yield text, pair, first + pair, sides
 

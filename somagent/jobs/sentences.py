@@ -166,7 +166,7 @@ class _Text(NamedTuple):
     file: str | None = None
 
     @classmethod
-    def of(cls, document: Document, presplit: bool, encoding: str) -> "_Text":
+    def of(cls, document: Document, presplit: bool, encoding: str) -> _Text:
         if isinstance(document, Path):
             return cls(read_document(document, encoding), presplit, name_of(document))
         if isinstance(document, str):

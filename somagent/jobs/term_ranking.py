@@ -52,7 +52,7 @@ class _TermPairs(NamedTuple):
     is_mostly_whole: Flags
 
     @classmethod
-    def of(cls, seen: Occurrences) -> "_TermPairs":
+    def of(cls, seen: Occurrences) -> _TermPairs:
         _, term_of = np.unique(seen.term, return_inverse=True)
         keys, first, pair_of = np.unique(seen.pair_keys, return_index=True, return_inverse=True)
         counts = np.bincount(pair_of)

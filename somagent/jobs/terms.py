@@ -60,7 +60,7 @@ class _Words(NamedTuple):
     content: Flags  # A term may begin or end with these.
 
     @classmethod
-    def of(cls, side: Side, trees: Trees | None, function_words: Keys) -> "_Words":
+    def of(cls, side: Side, trees: Trees | None, function_words: Keys) -> _Words:
         marks = non_words(side)
         return cls(side, trees, marks, ~is_function_word(side, function_words) & ~marks)
 
@@ -116,7 +116,7 @@ class _Words(NamedTuple):
             if self.trees
             else token_keys(self.side.words, _STEM_LETTERS)
         )
-        sums = np.append(np.uint64(0), np.cumsum(stems * self.content))
+        sums = np.append(np.uint64(0), np.cumsum(stems * self.content, dtype=np.uint64))
         keys: Keys = sums[ends] - sums[begins]
         return keys
 

@@ -44,7 +44,7 @@ def manifest_of(
         cause = f"{os.path.relpath(error.filename, folder)} is missing"
     except OSError as error:
         raise RunError(f"Cannot read {error.filename or path}: {error.strerror}.") from None
-    except (orjson.JSONDecodeError, KeyError, TypeError, AttributeError):
+    except orjson.JSONDecodeError, KeyError, TypeError, AttributeError:
         cause = f"{manifest} is cut short or garbled"
     except ValueError as error:
         cause = str(error)

@@ -61,7 +61,9 @@ def _by_pair(view: View) -> tuple[Ints, Floats, Ints]:
 def _telling_scores(view: View) -> Floats:
     """Each pair's score, with NaN for a pair that has an empty side or is left untranslated."""
     source, target = view.text.sides
-    differs = np.fromiter(map(operator.ne, source.text, target.text), np.bool_, len(view.text))
+    differs = np.fromiter(
+        map(operator.ne, source.text, target.text, strict=True), np.bool_, len(view.text)
+    )
     telling = differs & (source.lengths > 0) & (target.lengths > 0)
     return np.where(telling, view[topics.LINKS].scores, np.nan)
 

@@ -86,7 +86,7 @@ class AlignedPair:
     file: str | None = None  # where the corpus has several
 
     @classmethod
-    def from_record(cls, record: Record) -> "AlignedPair":
+    def from_record(cls, record: Record) -> AlignedPair:
         fields: Record = record | {side: _sentence(record[side]) for side in ("source", "target")}
         for key, kind in (("links", Link), ("catenae", Group), ("rules", Group), ("spans", Span)):
             fields[key] = tuple(kind(**with_tuples(item)) for item in record.get(key, ()))
@@ -113,6 +113,6 @@ def _sentence(record: Record) -> Sentence:
         {name: labels[token] for name, labels in labelled.items() if labels[token]}
         for token in count()
     )
-    tokens = map(Token, *(columns.get(name, repeat(None)) for name in _TOKEN_FIELDS))
+    tokens = map(Token, *(columns.get(name, repeat(None)) for name in _TOKEN_FIELDS), strict=False)
     markup = tuple(Tag(**tag) for tag in record.get("markup", ()))
     return Sentence(record["text"], tuple(tokens), markup, record.get("projected", False))

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self, TypeVar, cast
+from typing import Self, cast
 
 import orjson
 
@@ -24,7 +24,6 @@ from somagent.corpus.columns import Columns
 from somagent.errors import RunError
 from somagent.runtime.workers import cores
 
-Learned = TypeVar("Learned", bound=Columns | None)
 _KEY_FILE, _LOCK_FILE = "somagent-checkpoint", "somagent-lock"
 _PRIVATE = 0o700  # The steps hold the corpus, so only their owner may read them.
 
@@ -42,7 +41,7 @@ class StepStore:
 
     folder: Path
 
-    def learned(self, step: str, learn: Callable[[], Learned]) -> Learned:
+    def learned[Learned: Columns | None](self, step: str, learn: Callable[[], Learned]) -> Learned:
         """Return the stored result of a step of learning, or else call `learn` and store that."""
         path = self.folder / f"{step}{RAW_SUFFIX}"
         if path.exists():
@@ -57,7 +56,7 @@ class StepStore:
         path = self.folder / f"{step}.json"
         try:
             topics = orjson.loads(path.read_bytes())
-        except (FileNotFoundError, orjson.JSONDecodeError):  # A power cut can leave it empty.
+        except FileNotFoundError, orjson.JSONDecodeError:  # A power cut can leave it empty.
             return None
         return [(topic, self._payload_path(step, n)) for n, topic in enumerate(topics)]
 

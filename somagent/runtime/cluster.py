@@ -18,8 +18,8 @@ from typing import Any
 from somagent.blackboard.store import Handle, Store
 from somagent.corpus.columns import Columns
 from somagent.errors import AgentError, ConfigError
-from somagent.methods.kernels.split_tally import PARTS, Counted, Summing
-from somagent.runtime.workers import Progress, Result, ShardItem, Workers
+from somagent.methods.kernels.split_tally import PARTS, Divisible, Summing
+from somagent.runtime.workers import OfShard, Progress, Workers
 
 try:
     import distributed
@@ -76,13 +76,13 @@ class Cluster(Workers):
         self._shards_at = Counter[str]()  # by worker
         super().__init__(None, progress)
 
-    def on_shards(
+    def on_shards[ShardItem: OfShard, Result](
         self, work: Callable[[ShardItem], Result], items: Iterable[ShardItem]
     ) -> Iterator[Result]:
         for future in self._ahead(self._submit_groups(tasks.results, self._send(work), items)):
             yield from self._fetch(future)
 
-    def keep(
+    def keep[ShardItem: OfShard, Result](
         self,
         work: Callable[[ShardItem], tuple[Sequence[Columns], Result]],
         items: Iterable[ShardItem],
@@ -95,7 +95,7 @@ class Cluster(Workers):
                 places = (tasks.OnWorker(kept, item, n, self._payload) for n in range(payloads))
                 yield list(map(Handle, places)), note
 
-    def reduce(
+    def reduce[ShardItem: OfShard, Counted: Divisible, Result](
         self,
         step: str,
         count: Callable[[ShardItem], Counted],
@@ -137,7 +137,7 @@ class Cluster(Workers):
         return self._submit(None, bytes, tasks.packed_step(work))
 
     def _submit_groups(
-        self, task: Callable[..., object], work: Future, items: Iterable[ShardItem]
+        self, task: Callable[..., object], work: Future, items: Iterable[OfShard]
     ) -> Iterator[Future]:
         """Submit a task for the items of each group, as the futures are asked for."""
         for group, of_group in groupby(items, lambda item: self._group(item.shard)):
@@ -160,7 +160,7 @@ class Cluster(Workers):
         placement = {"workers": [home], "allow_other_workers": True} if home else {}
         return self._client.submit(task, *arguments, pure=False, **placement)
 
-    def _ahead(self, submitted: Iterator[Result]) -> Iterator[Result]:
+    def _ahead[Result](self, submitted: Iterator[Result]) -> Iterator[Result]:
         """Give the tasks in order, with enough later ones submitted to keep all workers busy."""
         waiting = deque[Result]()
         while True:

@@ -78,7 +78,7 @@ class _Listener:
         self.triggers = _names(behaviour.answers) or self.reads
         self.seen: dict[int, int] = {}  # By shard, the newest message that it has reacted to.
 
-    def copy_for(self, shard: int) -> "_Listener":
+    def copy_for(self, shard: int) -> _Listener:
         twin = copy(self)
         twin.seen = {shard: self.seen[shard]} if shard in self.seen else {}
         return twin
@@ -93,7 +93,7 @@ class _Listener:
         has_news = self.newest_trigger(newest) > self.seen.get(shard, -1)
         return has_news and self.needs <= newest.keys()
 
-    def waits_for(self, other: "_Listener") -> bool:
+    def waits_for(self, other: _Listener) -> bool:
         if other is self:
             return False
         if self.behaviour.patient and not other.behaviour.patient:

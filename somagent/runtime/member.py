@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from somagent.agents.base import AnyAgent, Behaviour, Corpus, Result
+from somagent.agents.base import AnyAgent, Behaviour, Corpus
 from somagent.blackboard.board import Board, View
 from somagent.blackboard.message import Post
 from somagent.blackboard.store import Deferred, Handle, Store
@@ -17,7 +17,7 @@ from somagent.blackboard.topics import Topic
 from somagent.corpus import column_files
 from somagent.corpus.columns import Columns
 from somagent.corpus.plain import as_memory, as_record
-from somagent.methods.kernels.split_tally import Counted, Summing
+from somagent.methods.kernels.split_tally import Divisible, Summing
 from somagent.runtime import contract, remote_turns
 from somagent.runtime.checkpoint import StepStore
 from somagent.runtime.conversation import FinishedTurn, RoundState, Turn
@@ -58,12 +58,14 @@ class Shards:
     step_id: str  # names the lesson among all the steps of a run
     _numbers: Iterator[int] = field(default_factory=itertools.count)
 
-    def map(self, work: Callable[[View], Result], most: int | None = None) -> Iterator[Result]:
+    def map[Result](
+        self, work: Callable[[View], Result], most: int | None = None
+    ) -> Iterator[Result]:
         chosen = self._chosen(most)
         results = self.workers.on_shards(work, map(self.board.view, chosen))
         return self.workers.reporting(self.label, results, len(chosen))
 
-    def reduce(
+    def reduce[Counted: Divisible, Result](
         self,
         count: Callable[[View], Counted],
         add_up: Summing[Counted, Result],
@@ -79,7 +81,7 @@ class Shards:
         taken = min(count, math.ceil(most / self.shard_size)) if most else count
         return [n * count // taken for n in range(taken)]
 
-    def step(self, learn: Callable[[], Result]) -> Result:
+    def step[Result](self, learn: Callable[[], Result]) -> Result:
         def learn_record() -> Columns | None:
             return as_record(learn())
 

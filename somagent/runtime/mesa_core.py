@@ -1,8 +1,8 @@
 """Mesa's `Agent` and `Model`, without the wait for the rest of Mesa.
 
-Importing the package `mesa` imports pandas, SciPy and NetworkX for its spaces and data collectors,
-which takes as long as aligning ten thousand pairs. So the package's own `__init__` is run only when
-some code first asks it for a name.
+Importing the package `mesa` imports pandas and SciPy for its spaces and data collectors, which
+takes as long as aligning ten thousand pairs. So the package's own `__init__` is run only when some
+code first asks it for a name.
 """
 
 import importlib.util

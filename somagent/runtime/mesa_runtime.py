@@ -95,7 +95,5 @@ class MesaRuntime:
 
     def close(self) -> None:
         self._agent_set.do("remove")
-        # Mesa 3.3 keeps every model in a table of ids, which a stream of pairs would fill.
-        getattr(mesa_core.Agent, "_ids", {}).pop(self._model, None)
         for member in self.members.values():
             member.close()

@@ -36,7 +36,7 @@ def blaming(name: str, agent_class: type[AnyAgent], function: object) -> Iterato
     """
     try:
         yield
-    except (MemoryError, RunError, AgentError):  # These are about the machine.
+    except MemoryError, RunError, AgentError:  # These are about the machine.
         raise
     except Exception as error:  # The user's code may raise anything.
         files = _users_files(agent_class)

@@ -5,12 +5,12 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Protocol, Self, TypeVar
+from typing import TYPE_CHECKING, Protocol, Self
 
 if TYPE_CHECKING:
     from somagent.blackboard.store import Handle, Store
     from somagent.corpus.columns import Columns
-    from somagent.methods.kernels.split_tally import Counted, Summing
+    from somagent.methods.kernels.split_tally import Divisible, Summing
 
 
 class OfShard(Protocol):
@@ -20,9 +20,6 @@ class OfShard(Protocol):
     def shard(self) -> int: ...
 
 
-ShardItem = TypeVar("ShardItem", bound=OfShard)
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 Progress = Callable[[str, int, int], None]  # the step, shards done, shards in all
 _TASKS_PER_THREAD = 2  # More would only leave more results waiting in memory.
 
@@ -47,20 +44,24 @@ class Workers:
         self.progress = progress or (lambda step, done, total: None)
         self._pool = ThreadPoolExecutor(self.count)
 
-    def map(
+    def map[Item, Result](
         self, step: str, work: Callable[[Item], Result], items: Sequence[Item]
     ) -> Iterator[Result]:
         """Yield the result for each item in order, and report the progress of `step`."""
         return self.reporting(step, self.quietly(work, items), len(items))
 
-    def reporting(self, step: str, results: Iterable[Result], total: int) -> Iterator[Result]:
+    def reporting[Result](
+        self, step: str, results: Iterable[Result], total: int
+    ) -> Iterator[Result]:
         """Pass the results on, and report the progress of `step`."""
         self.progress(step, 0, total)
         for done, result in enumerate(results, 1):
             self.progress(step, done, total)
             yield result
 
-    def quietly(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    def quietly[Item, Result](
+        self, work: Callable[[Item], Result], items: Iterable[Item]
+    ) -> Iterator[Result]:
         """Yield the result for each item in order, and report no progress."""
         rest = iter(items)
         head = list(islice(rest, 2 if self.count > 1 else 0))
@@ -74,11 +75,11 @@ class Workers:
             running.extend(islice(submitted, 1))
             yield result
 
-    def meanwhile(self, work: Callable[[], Result]) -> Callable[[], Result]:
+    def meanwhile[Result](self, work: Callable[[], Result]) -> Callable[[], Result]:
         """Start work on a thread, if there are several, and return a function that awaits it."""
         return self._pool.submit(work).result if self.count > 1 else work
 
-    def on_shards(
+    def on_shards[ShardItem: OfShard, Result](
         self, work: Callable[[ShardItem], Result], items: Iterable[ShardItem]
     ) -> Iterator[Result]:
         """Like `quietly`, for work that needs nothing of this process.
@@ -87,7 +88,7 @@ class Workers:
         """
         return self.quietly(work, items)
 
-    def keep(
+    def keep[ShardItem: OfShard, Result](
         self,
         work: Callable[[ShardItem], tuple[Sequence["Columns"], Result]],
         items: Iterable[ShardItem],
@@ -101,14 +102,14 @@ class Workers:
 
         return self.quietly(work_and_store, items)
 
-    def reduce(
+    def reduce[ShardItem: OfShard, Counted: "Divisible", Result](
         self,
         step: str,
-        count: Callable[[ShardItem], "Counted"],
+        count: Callable[[ShardItem], Counted],
         items: Iterable[ShardItem],
         total: int,
         add_up: "Summing[Counted, Result]",
-        earlier: Sequence["Counted"] = (),
+        earlier: Sequence[Counted] = (),
     ) -> list[Result]:
         """Do what `Corpus.reduce` describes, on `total` items. One process needs only one share."""
         counts = self.reporting(step, self.quietly(count, items), total)

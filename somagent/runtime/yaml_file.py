@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 import yaml
 from pydantic import BaseModel, ValidationError
@@ -13,7 +13,6 @@ from pydantic import BaseModel, ValidationError
 from somagent.corpus.lines import read_lines
 from somagent.errors import ConfigError, suggest
 
-Model = TypeVar("Model", bound=BaseModel)
 KeyPath = tuple[str, ...]
 # These limits stop a small file from expanding, through aliases, until memory is full.
 MAX_DEPTH, MAX_VALUES = 16, 20_000
@@ -44,12 +43,14 @@ class Document:
         expanded = os.path.expanduser(value)  # noqa: PTH111 (pathlib raises on an unknown user)
         return (self.place(keys)[0].parent / expanded).absolute()
 
-    def over(self, base: "Document") -> "Document":
+    def over(self, base: Document) -> Document:
         """Lay this document over another, key by key."""
         values = _merge(base.values, self.values)
         return Document(values, base.places | self.places, base.files + self.files)
 
-    def validate(self, model: type[Model], values: Mapping[str, Any], keys: KeyPath = ()) -> Model:
+    def validate[Model: BaseModel](
+        self, model: type[Model], values: Mapping[str, Any], keys: KeyPath = ()
+    ) -> Model:
         """Check the `values` that stand under `keys`, and report the first fault with its line."""
         try:
             return model.model_validate(values)

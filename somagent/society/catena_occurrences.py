@@ -112,6 +112,7 @@ class ShardCatenae:
                 [shifts[row] for row in rows.tolist()],
                 groups.confidence[rows].tolist(),
                 self.is_minimal.tolist(),
+                strict=True,
             )
         )
 

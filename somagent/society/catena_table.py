@@ -66,7 +66,7 @@ class CatenaPair:
         return self.source, self.target, self.count, self.confidence, self.kind, shifted
 
     @classmethod
-    def of_row(cls, row: Sequence[Any]) -> "CatenaPair":
+    def of_row(cls, row: Sequence[Any]) -> CatenaPair:
         source, target, count, confidence, kind, shifted = row
         shifts = tuple(shifted.split(_SHIFT_SEPARATOR)) if shifted else ()
         return cls(source, target, count, confidence, kind, shifts)

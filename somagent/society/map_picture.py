@@ -41,7 +41,7 @@ class MapPicture:
     ridges: Floats  # the U-matrix, scaled from 0 to 1
 
     @classmethod
-    def of(cls, memory: SenseMemory, word: int) -> "MapPicture":
+    def of(cls, memory: SenseMemory, word: int) -> MapPicture:
         width, map_number = memory.width, memory.map_of(word)
         labels = memory.labels[memory.rows_of(word)].reshape(-1, width, width)
         weight, ridges = labels.sum(axis=0), u_matrix(memory.units[map_number], width)

@@ -66,7 +66,7 @@ class Options:
             named = load_society(self.society or "default", self.settings).inputs()
         return [*named, *self.peoples_files(), *files_in(paths_of(self.text), self)]
 
-    def with_model(self, model: Run) -> "Options":
+    def with_model(self, model: Run) -> Options:
         """Return the options for a model that has learned all that these options had to teach."""
         return replace(
             self,

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -32,7 +32,6 @@ from somagent.runs.run import Run, summarise
 from somagent.runtime.config import load_society
 from somagent.society.source_analysis import SourceAnalyser, source_resources
 
-Item = TypeVar("Item")
 _BATCH = 2000  # sentences that are analysed together
 
 
@@ -43,7 +42,7 @@ class Tag(NamedTuple):
     confidence: float
 
 
-def _batches(rows: Iterable[Item]) -> Iterator[list[Item]]:
+def _batches[Item](rows: Iterable[Item]) -> Iterator[list[Item]]:
     rows = iter(rows)
     return iter(lambda: list(islice(rows, _BATCH)), [])
 
@@ -69,7 +68,7 @@ def learn_senses(
     out: str | Path | None = None,
     force: bool = False,
     notify: Callable[[str], None] = warnings.warn,
-) -> "SenseTagger":
+) -> SenseTagger:
     """Learn senses from rows of word (a lemma), sentence and sense.
 
     With `out`, the memory is saved there, as a run folder without pairs.

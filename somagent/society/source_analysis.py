@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Self, TypeVar, cast
+from typing import Any, Self, cast
 
 import numpy as np
 from rapidfuzz.distance import Indel
@@ -30,7 +30,6 @@ from somagent.methods.senses.contexts import Reading, content_words
 from somagent.runtime.config import SocietyConfig
 from somagent.runtime.stored_society import StoredSociety
 
-Answer = TypeVar("Answer", bound=Columns)
 _ANALYSERS = (Syntactic, Contextual, Semantic, Catena, Transfer)
 
 
@@ -145,7 +144,9 @@ class SourceAnalyser:
             rules = self._ask(Post(topics.WHICH_RULE, candidates), reading, topics.SELECTED_RULES)
         return self.semantic.senses(reading, rules)
 
-    def _ask(self, question: Post, reading: Reading, reply: Topic[Answer]) -> Answer | None:
+    def _ask[Answer: Columns](
+        self, question: Post, reading: Reading, reply: Topic[Answer]
+    ) -> Answer | None:
         """Put a question to the agent that answers it, on a board whose target side is empty."""
         behaviours = (behaviour for agent in self.agents for behaviour in agent.behaviours())
         answering = next((found for found in behaviours if question.topic in found.answers), None)

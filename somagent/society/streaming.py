@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from somagent.corpus import python_pairs
 from somagent.corpus.lines import STDIN
@@ -14,7 +14,6 @@ from somagent.runs.run import Run
 from somagent.society.live_run import LiveRun
 from somagent.society.options import Options, PathLike
 
-Item = TypeVar("Item")
 _READ_AHEAD = 20_000  # items, which bounds both a batch and the memory held
 
 
@@ -42,7 +41,7 @@ def stream(pairs: Iterable[Any] | None, model: Run | PathLike, **options: Any) -
             done += len(batch)
 
 
-def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
+def batches[Item](items: Iterable[Item]) -> Iterator[list[Item]]:
     """Wait for one item, and give it with all that have come in the meantime."""
     waiting: queue.Queue[Item | Exception | None] = queue.Queue(_READ_AHEAD)
 

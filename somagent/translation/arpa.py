@@ -66,7 +66,7 @@ def read(path: Path, encoding: str) -> tuple[LanguageModel, tuple[str, ...]]:
                 sections.append(_Section([], []))
             elif cells != ["\\data\\"]:
                 raise ValueError
-        except (ValueError, IndexError, KeyError):
+        except ValueError, IndexError, KeyError:
             raise InputError(
                 f"{file}, line {number}: expected a score, {order} words that the 1-grams have, "
                 f"and perhaps a back-off; or the next section, of at most {MAX_ORDER}."

@@ -85,7 +85,7 @@ def search(problem: Problem, most: int) -> Derivations:
     length, matches, cache = problem.length, problem.matches, new_cache()
     pops = -(-problem.limits.pops // _POPS_DIVISOR)
     glue_pops = _POPS_DIVISOR * pops
-    widest = (matches[:, END] - matches[:, BEGIN]).max()
+    widest = int((matches[:, END] - matches[:, BEGIN]).max())
     cell_count = _cell(length, widest, widest) + 1
     cell_of_match = _cell(matches[:, END], matches[:, END] - matches[:, BEGIN], widest)
     by_cell = np.argsort(cell_of_match, kind="mergesort")

@@ -31,7 +31,7 @@ class Batch:
     lm_estimates: Floats  # the language model's score for each rule, without a context
 
     @classmethod
-    def of(cls, options: Options, text: Sentences, model: LanguageModel) -> "Batch":
+    def of(cls, options: Options, text: Sentences, model: LanguageModel) -> Batch:
         cache = language_model.new_cache()
         scores = language_model.estimates(model.lookup, cache, options.word_starts, options.words)
         return cls(options, text, scores)

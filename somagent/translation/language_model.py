@@ -64,7 +64,7 @@ class LanguageModel(Columns):
         size = len(self.word)
         matters = (np.bincount(self.context, minlength=size) > 0) | (self.backoff != 0)
         states = np.arange(size, dtype=np.int32)
-        for rows in map(slice, self.ends[:-1], self.ends[1:]):
+        for rows in map(slice, self.ends[:-1], self.ends[1:], strict=True):
             states[rows] = np.where(matters[rows], states[rows], states[self.suffix[rows]])
         return states
 
@@ -100,7 +100,7 @@ def estimate(text: Sentences, order: int) -> LanguageModel:
 
     probability, backoff = np.zeros(ends[-1]), np.ones(ends[-1])
     probability[0] = 1 / (np.count_nonzero(counts[: ends[1]]) + 1)  # uniform, with <unk>
-    for rows in map(slice, ends[:-1], ends[1:]):
+    for rows in map(slice, ends[:-1], ends[1:], strict=True):
         discounts = _discounts(counts[rows])[np.minimum(counts[rows], 3)]
         totals = np.bincount(context[rows], counts[rows])
         used = np.flatnonzero(totals)

@@ -39,7 +39,7 @@ class Options(NamedTuple):
     labels: Ints  # (rules, 3): of the rule and of its gaps
 
     @classmethod
-    def plain(cls, spans: Ints, group_starts: Ints, word_starts: Ints, words: Ints) -> "Options":
+    def plain(cls, spans: Ints, group_starts: Ints, word_starts: Ints, words: Ints) -> Options:
         """Match group n to span n. Only the features that count rules and words are set."""
         matches, rules = np.zeros((len(spans), GROUP + 1), np.int32), len(word_starts) - 1
         matches[:, : spans.shape[1]], matches[:, GROUP] = spans, np.arange(len(spans))
@@ -51,7 +51,7 @@ class Options(NamedTuple):
         return cls(matches, group_starts, word_starts, words, values, orientations, labels)
 
     @classmethod
-    def of(cls, entries: Iterable[tuple[Sequence[int], Sequence[Option]]]) -> "Options":
+    def of(cls, entries: Iterable[tuple[Sequence[int], Sequence[Option]]]) -> Options:
         """Collect pairs of a span, (sentence, begin, end), and its translations."""
         entries = [(span, group) for span, group in entries if group]
         rules = [rule for _, group in entries for rule in group]
@@ -67,7 +67,7 @@ class Options(NamedTuple):
         return options
 
     @classmethod
-    def join(cls, parts: Sequence["Options"]) -> "Options":
+    def join(cls, parts: Sequence[Options]) -> Options:
         """Merge options for the same sentences, and sort the matches by sentence, begin and end."""
         matches, group_starts, word_starts, *columns = zip(*parts, strict=True)
         first_groups = starts_of([len(starts) - 1 for starts in group_starts])[:-1]

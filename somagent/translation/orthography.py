@@ -40,7 +40,7 @@ class Orthography(Columns):
     contractions: tuple[str, ...] = ()  # `de el del`, where the run's CoNLL-U had them apart
 
     @classmethod
-    def learn(cls, text: Sentences, sides: Iterable[Side]) -> "Orthography":
+    def learn(cls, text: Sentences, sides: Iterable[Side]) -> Orthography:
         """Learn letter case from a whole `text`, and spacing from some `sides` of its shards."""
         weights = np.where(_opens_sentence(text), _OPENING_WEIGHT, 1)
         counts = np.bincount(text.words.ids, weights, len(text.words.names))

@@ -43,7 +43,7 @@ class RuleTable(Columns):
         extra_features: Mapping[str, Array],
         orientations: Floats | None = None,
         labels: Ints | None = None,
-    ) -> "RuleTable":
+    ) -> RuleTable:
         """Make a table of the `rows` that `best_rows` chose, whose words are `target_sides`.
 
         `source_keys` are by occurrence. The last three arguments are by row of `scored`.

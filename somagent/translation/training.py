@@ -80,7 +80,9 @@ class HeldOut:
         wanted = np.array([" ".join(words).lower() for words in references], object)
         spelled = vocabulary.spell(lists.words.tolist())
         found = (" ".join(spelled[a:b]).lower() for a, b in pairwise(lists.word_starts.tolist()))
-        return lists, list(map(str.__eq__, found, wanted.repeat(np.diff(lists.starts))))
+        return lists, list(
+            map(str.__eq__, found, wanted.repeat(np.diff(lists.starts)), strict=True)
+        )
 
 
 def untuned(

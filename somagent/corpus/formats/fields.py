@@ -17,7 +17,7 @@ class Field(NamedTuple):
     begins: Ints
     ends: Ints
 
-    def at(self, rows: Ints | slice) -> "Field":
+    def at(self, rows: Ints | slice) -> Field:
         return Field(self.text, self.begins[rows], self.ends[rows])
 
 

@@ -65,7 +65,7 @@ class Code(NamedTuple):
         return self.elements[0].get("canReorder") in ("no", "firstNo")
 
     @property
-    def ends(self) -> set["EndId"]:
+    def ends(self) -> set[EndId]:
         """What identifies its ends, whichever elements write them: `pc` may become `sc`, `ec`."""
         first, last = self.elements[0], self.elements[-1]
         id = _first_attribute(first, _NAMING_ATTRIBUTES) or xml.name(first)

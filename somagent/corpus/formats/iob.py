@@ -77,4 +77,4 @@ def write(tokens: Sequence[str], spans: Iterable[Span]) -> str:
     for start, end, label in spans:
         suffix = f"-{label}" if label else ""
         labels[start:end] = [f"B{suffix}", *[f"I{suffix}"] * (end - start - 1)]
-    return "".join(map("{}\t{}\n".format, tokens, labels)) + "\n"
+    return "".join(map("{}\t{}\n".format, tokens, labels, strict=True)) + "\n"

@@ -17,7 +17,7 @@ def read(content: bytes, file: str) -> Iterator[Unit]:
 
     try:
         catalogue = polib.mofile(content)  # type: ignore[call-overload]  # It takes bytes too.
-    except (OSError, ValueError, LookupError, struct.error):
+    except OSError, ValueError, LookupError, struct.error:
         raise InputError(
             f"{file} is not a valid MO file, or not in the charset that it declares. "
             "Compile it again, or give its PO file."

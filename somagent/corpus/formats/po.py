@@ -114,7 +114,7 @@ def _plural_forms(declaration: str) -> _PluralForms | None:
         form_of = gettext.c2py(rule[1].strip())  # accepts only gettext's arithmetic on `n`
         one = form_of(1)
         return _PluralForms(one, next((form for form in map(form_of, _MANY) if form != one), one))
-    except (ValueError, ArithmeticError):
+    except ValueError, ArithmeticError:
         return None
 
 

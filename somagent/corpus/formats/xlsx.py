@@ -27,7 +27,7 @@ def read(file: IO[bytes], name: str) -> dict[str, Iterator[Row]]:
             raise InputError(f"{name} unpacks to over 2 GB, which is the limit. Save it as CSV.")
         with warnings.catch_warnings(action="ignore"):  # about styles
             book = openpyxl.load_workbook(content, read_only=True, data_only=True)
-    except (BadZipFile, KeyError, ValueError, TypeError, OSError, SyntaxError):
+    except BadZipFile, KeyError, ValueError, TypeError, OSError, SyntaxError:
         raise InputError(f"{name} is not an xlsx workbook. Save it as xlsx or CSV.") from None
     sheets = (sheet for sheet in book.worksheets if sheet.sheet_state == "visible")
     return {sheet.title: _rows(sheet, name) for sheet in sheets}
@@ -38,7 +38,7 @@ def _rows(sheet: Any, name: str) -> Iterator[Row]:
     try:
         for number, cells in enumerate(sheet.iter_rows(values_only=True), 1):
             yield number, ["" if cell is None else unescape(str(cell)) for cell in cells]
-    except (BadZipFile, ValueError, IndexError, SyntaxError):
+    except BadZipFile, ValueError, IndexError, SyntaxError:
         raise InputError(f"{name}: the sheet '{sheet.title}' is damaged. Save it again.") from None
 
 

@@ -5,14 +5,14 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 from lxml import etree
 
 from somagent.corpus.lines import BUFFER_SIZE, UTF_8, decoded, unknown_encoding
 from somagent.errors import InputError
 
-Element: TypeAlias = Any  # lxml's stubs cover too little of it
+type Element = Any  # lxml's stubs cover too little of it
 LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 TEXT_CODE = "text-code"  # our element around a tag that the file writes as text; it is not written
 

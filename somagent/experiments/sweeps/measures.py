@@ -85,7 +85,7 @@ def changes(view: View) -> Iterator[Change]:
         now = _has(verdict.links, cells)
         rounds[now != before], before = number, now
     agents = _deciding_agents(view, draft, cells, is_added)
-    return map(Change, rounds.tolist(), agents, is_added.tolist())
+    return map(Change, rounds.tolist(), agents, is_added.tolist(), strict=True)
 
 
 def _has(links: Cells, cells: Cells) -> Flags:

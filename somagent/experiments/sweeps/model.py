@@ -83,8 +83,7 @@ class MeasuredSociety(mesa.Model):  # type: ignore[misc]
     def step(self) -> None:
         """Play a round, or hold a lesson.
 
-        The last step only finds that all is done, and is not measured. So both Mesa 3.3, whose
-        `batch_run` leaves the last step out, and later versions report the run's last round.
+        The last step only finds that all is done, and is not measured.
         """
         if not self.running:
             return
@@ -187,8 +186,8 @@ class SocietyModel(MeasuredSociety):
     ) -> None:
         """`gold` and `text` are as in a sweep file, and `settings` go by their dotted paths.
 
-        From Mesa 3.5 on, `batch_run` sets `rng` itself, or `seed` if there is one. So the seed has
-        another name here, and `rng` has no effect.
+        Mesa's `batch_run` sets `rng` itself, or `seed` if there is one. So the seed has another
+        name here, and `rng` has no effect.
         """
         seed = {} if society_seed is None else {"seed": society_seed}
         config = load_society(society, yaml_file.nested({**(settings or {}), **seed}))

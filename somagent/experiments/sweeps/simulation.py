@@ -103,7 +103,7 @@ def _saved_rows(path: Path) -> list[Row]:
     """Read what a trial measured. One whose file is missing or cut short has to run again."""
     try:
         rows: list[Row] = orjson.loads(path.read_bytes())
-    except (FileNotFoundError, orjson.JSONDecodeError):
+    except FileNotFoundError, orjson.JSONDecodeError:
         return []
     return rows
 
@@ -151,7 +151,7 @@ class _Runner:
         return list(_rows_of(model))
 
 
-def _name(trial: Trial, digest: "hashlib._Hash") -> str:
+def _name(trial: Trial, digest: hashlib._Hash) -> str:
     """Return a name for a trial's file that changes with anything that its result depends on."""
     facts = trial.config.digest, trial.variant, trial.size, trial.seed, trial.society
     digest.update(repr((facts, _MEASURES_FORMAT)).encode())

@@ -134,7 +134,9 @@ def _link_features(
     def total(values: Floats) -> Floats:
         return _totals(values, starts, ends)
 
-    features = {"gain lost": np.tanh((total(gain).max() - total(gain)) / _GAIN_SCALE)}
+    features: dict[str, Any] = {
+        "gain lost": np.tanh((total(gain).max() - total(gain)) / _GAIN_SCALE)
+    }
     for name, values in links.items():
         features[f"mean {name}"] = total(values) / (ends - starts)
         if name.endswith("outside"):

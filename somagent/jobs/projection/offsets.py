@@ -26,7 +26,7 @@ class _Segment(NamedTuple):
     ends: list[int]
 
     @classmethod
-    def of(cls, side: Side, pair: int) -> "_Segment":
+    def of(cls, side: Side, pair: int) -> _Segment:
         starts, ends = side.spans[side.starts[pair] : side.starts[pair + 1]].T.tolist()
         return cls(side.text[pair], starts, ends)
 

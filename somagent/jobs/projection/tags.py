@@ -117,7 +117,7 @@ class _File:
             if not segment.missing:
                 continue
             placed = place_codes(shard, pair, segment.missing)
-            if any(map(_was_emptied, segment.missing, placed)):
+            if any(map(_was_emptied, segment.missing, placed, strict=True)):
                 self._remark(segment, "empty")
             holder, text, _ = segment.target
             codes = _with_codes_of(segment.target, placed)

@@ -66,7 +66,7 @@ class StemLexicon:
     mean_stems: tuple[float, float]  # of a sentence on each side
 
     @classmethod
-    def of(cls, shards: Iterable[tuple[Bitext, Cells]]) -> "StemLexicon":
+    def of(cls, shards: Iterable[tuple[Bitext, Cells]]) -> StemLexicon:
         counted: Keys = np.zeros(0, np.uint64)
         occurrences, linked, links, stems = Tally(), Tally(), Tally(), np.zeros(2)
         for text, cells in shards:

@@ -23,17 +23,17 @@ class Features(NamedTuple):
     rows: Floats
 
     @classmethod
-    def of(cls, by_name: Mapping[str, Array]) -> "Features":
+    def of(cls, by_name: Mapping[str, Array]) -> Features:
         return cls(tuple(by_name), np.column_stack(list(by_name.values())).astype(np.float32))
 
     @classmethod
-    def join(cls, tables: Sequence["Features"]) -> "Features":
+    def join(cls, tables: Sequence[Features]) -> Features:
         return cls(tables[0].names, np.concatenate([table.rows for table in tables]))
 
-    def at(self, rows: Array) -> "Features":
+    def at(self, rows: Array) -> Features:
         return Features(self.names, self.rows[rows])
 
-    def with_columns(self, by_name: Mapping[str, Array]) -> "Features":
+    def with_columns(self, by_name: Mapping[str, Array]) -> Features:
         return Features((*self.names, *by_name), np.column_stack([self.rows, *by_name.values()]))
 
 

@@ -29,7 +29,7 @@ class KnownSide(NamedTuple):
     spare: Sequence[float]  # how far each is a content word that nothing accounts for
 
     @classmethod
-    def of(cls, segment: Segment, side: int, memory: Memory) -> "KnownSide":
+    def of(cls, segment: Segment, side: int, memory: Memory) -> KnownSide:
         words, supports = segment.sides[side], memory.supports(segment)[side]
         habits, *in_phrases = zip(*memory.habits(segment, side), strict=True)
         links: list[list[int]] = [[] for _ in words]
@@ -41,7 +41,7 @@ class KnownSide(NamedTuple):
         ]
         return cls(words, supports, habits, list(zip(*in_phrases, strict=True)), links, spare)
 
-    def near(self, place: int, other: "KnownSide", reach: int) -> set[int]:
+    def near(self, place: int, other: KnownSide, reach: int) -> set[int]:
         """Return the other side's words within `reach` of the partners of a word's neighbours."""
         partners = [support.partners for support in self.supports]
         before = next(filter(None, reversed(partners[:place])), [-1])

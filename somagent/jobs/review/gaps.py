@@ -114,7 +114,7 @@ def with_encoder(
     questions = [_sentences(segments[number], words.side, place) for number, place in places]
     if (encoded := encode(list(chain.from_iterable(questions)))) is None:
         return None
-    answers = list(map(word_similarities, encoded[::3], encoded[1::3], encoded[2::3]))
+    answers = list(map(word_similarities, encoded[::3], encoded[1::3], encoded[2::3], strict=True))
     columns = {name: np.array([answer[name] for answer in answers]) for name in answers[0]}
     return words.features.at(rows).with_columns(columns)
 

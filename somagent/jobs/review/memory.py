@@ -72,7 +72,7 @@ class Habit(NamedTuple):
 
 def segments(text: Bitext, links: Cells, function_words: FunctionWords) -> Iterator[Segment]:
     """Give each pair of a shard as its words."""
-    sides = map(_words, text.sides, function_words)
+    sides = map(_words, text.sides, function_words, strict=True)
     for pair, (source, target) in enumerate(zip(*sides, strict=True)):
         rows, columns = ({w.position: n for n, w in enumerate(side)} for side in (source, target))
         between = [

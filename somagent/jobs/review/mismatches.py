@@ -134,7 +134,7 @@ def _code_and_numbers(
             differences["placeholder"] = markup.differing_placeholders(source, target, optional)
             differences["tag"] = markup.differing_html(source, target)
         if numbers_differ[pair] or ((source or target) and has_numbers[pair]):
-            source_prose, target_prose = map(markup.without_code, texts, codes)
+            source_prose, target_prose = map(markup.without_code, texts, codes, strict=True)
             differences["number"] = differing_numbers(source_prose, target_prose, languages)
         for kind, (lost, added) in differences.items():
             if (lost and added) if plain_only and kind == "number" else (lost or added):

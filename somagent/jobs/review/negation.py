@@ -207,7 +207,7 @@ def lone_negation(source: str, target: str, languages: Languages) -> tuple[str, 
     sources, targets = map(_SENTENCE_BREAK.split, (source, target))
     if len(sources) != len(targets):
         sources, targets = [source], [target]
-    found = map(partial(_lone_in_sentence, of_source, of_target), sources, targets)
+    found = map(partial(_lone_in_sentence, of_source, of_target), sources, targets, strict=True)
     for words in filter(None, found):
         if not ("ja" in languages and _is_particle(words, (source, target))):
             return words

@@ -69,7 +69,7 @@ def _describe_shard(
 ) -> Features:
     """Describe each pair of a shard, with the features of its longer side first."""
     excess = _length_ratio(text) - usual_ratio
-    sides = list(map(_side_features, text.sides, lexicon.associations(text, links)))
+    sides = list(map(_side_features, text.sides, lexicon.associations(text, links), strict=True))
     characters = sum(_characters(side) for side in text.sides)
     by_name: dict[str, Array] = {
         "corpus": np.full(len(text), np.log1p(np.clip(len(lexicon.counted.keys), *_FITTED_SIZES))),

@@ -79,7 +79,7 @@ class Hearing:
                 answered |= opinion.evidence.complete
         return answered
 
-    def without(self, is_absent: Callable[[Opinion], bool]) -> "Hearing":
+    def without(self, is_absent: Callable[[Opinion], bool]) -> Hearing:
         """The same hearing, as it would have been without some opinions."""
         return replace(self, opinions=tuple(o for o in self.opinions if not is_absent(o)))
 

@@ -44,7 +44,7 @@ class Scratch(NamedTuple):
     by_sentence: Floats  # (side, the last three fields of `InSentence`)
 
     @classmethod
-    def suiting(cls, inputs: Inputs) -> "Scratch":
+    def suiting(cls, inputs: Inputs) -> Scratch:
         longest = max(int(lengths_of(starts).max(initial=0)) for starts in inputs.sentence_starts)
         size = hmm.scratch_size(*inputs.sentence_starts)
         return cls(

@@ -47,7 +47,7 @@ class ArbiterWeights(Columns, stored_as="Bench"):
         """Whether a condition was among the inputs in training."""
         return any(condition in classifier.network.features for classifier in self.classifiers)
 
-    def given(self, conditions: Collection[str]) -> "ArbiterWeights":
+    def given(self, conditions: Collection[str]) -> ArbiterWeights:
         """The weights for gold of a certain kind. A condition is an input that is the same for all
         the cells of a corpus, so it is folded into the biases and costs no time."""
         classifiers = self.classifiers

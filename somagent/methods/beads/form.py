@@ -25,7 +25,7 @@ class Outline(NamedTuple):
     lower_case: Flags  # whether the sentence begins with a small letter
 
     @classmethod
-    def of(cls, sentences: Sequence[str]) -> "Outline":
+    def of(cls, sentences: Sequence[str]) -> Outline:
         return cls(
             np.array([len("".join(sentence.split())) + 1 for sentence in sentences], np.float64),
             np.array([_ending(sentence) for sentence in sentences], np.int8),

@@ -47,7 +47,7 @@ class LengthModel(NamedTuple):
     spread: float = USUAL_SPREAD
 
     @classmethod
-    def of_path(cls, source: Floats, target: Floats, path: Ints) -> "LengthModel":
+    def of_path(cls, source: Floats, target: Floats, path: Ints) -> LengthModel:
         """Estimate the model from the lengths of the sentences that a path pairs."""
         is_paired = np.diff(path, axis=0).all(axis=1)
         if not is_paired.any():

@@ -41,7 +41,7 @@ class Band(NamedTuple):
     starts: Ints  # Row i has the points starts[i]:starts[i + 1] of a table.
 
     @classmethod
-    def around(cls, path: Ints, widths: Ints | int) -> "Band":
+    def around(cls, path: Ints, widths: Ints | int) -> Band:
         """Return the points within each row's width of a path, whose steps may have any size."""
         i, j = path.T
         rows = np.arange(i[-1] + 1)
@@ -67,7 +67,7 @@ class Band(NamedTuple):
         """Return a table's entry for each bead of a path."""
         return table[self.table_rows(*path[1:].T), shapes_of(path)]
 
-    def transposed(self) -> "Band":
+    def transposed(self) -> Band:
         """Return the same points with source and target swapped."""
         columns = np.arange(self.high[-1] + 1)
         low, high = self.high.searchsorted(columns), self.low.searchsorted(columns, "right") - 1

@@ -35,17 +35,17 @@ class _Links(NamedTuple):
     partners: Ints
     confidence: Floats
 
-    def reversed(self) -> "_Links":
+    def reversed(self) -> _Links:
         return _Links(self.other_trees, self.trees, self.partners, self.tokens, self.confidence)
 
-    def select(self, rows: Flags) -> "_Links":
+    def select(self, rows: Flags) -> _Links:
         columns = self.tokens[rows], self.partners[rows], self.confidence[rows]
         return _Links(self.trees, self.other_trees, *columns)
 
-    def above(self, confidence: float) -> "_Links":
+    def above(self, confidence: float) -> _Links:
         return self.select(self.confidence >= confidence)
 
-    def between(self, tokens: Flags, partners: Flags) -> "_Links":
+    def between(self, tokens: Flags, partners: Flags) -> _Links:
         """Keep the links whose two ends are both flagged."""
         return self.select(tokens[self.tokens] & partners[self.partners])
 

@@ -34,7 +34,7 @@ class Folds(NamedTuple):
     fold_of: dict[str, int]  # This gives the fold of each seed's source word.
 
     @classmethod
-    def of(cls, seeds: Pairs) -> "Folds":
+    def of(cls, seeds: Pairs) -> Folds:
         """Deal the source words out in turn, and count the corresponding pieces in each fold."""
         words = dict.fromkeys(word for word, _ in seeds)
         fold_of = {word: number % 2 for number, word in enumerate(words)}

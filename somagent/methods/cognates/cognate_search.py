@@ -53,7 +53,7 @@ class Bonuses(NamedTuple):
     target_frequency: Floats
 
     @classmethod
-    def none(cls, source_words: int, target_words: int) -> "Bonuses":
+    def none(cls, source_words: int, target_words: int) -> Bonuses:
         """Bonuses that leave the spelling to decide alone."""
         by_target = np.zeros(target_words, np.float32)
         return cls(by_target, np.zeros(source_words, np.float32), by_target)

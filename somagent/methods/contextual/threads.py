@@ -43,7 +43,7 @@ def _groups(encoder: Encoder, sides: Sequence[Side], chosen: Flags) -> list[_Gro
     for members in np.split(pairs, 1 + np.flatnonzero(np.diff(group_of_pair))):
         segments = [
             Segment(side[pair], paragraph)
-            for pair in members
+            for pair in members.tolist()
             for side, paragraph in zip_longest(subwords, as_paragraphs(sides, pair) or ())
         ]
         sentences = [ids for segment in segments for ids in segment.sentences()]

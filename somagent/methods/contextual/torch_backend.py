@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import huggingface_hub
 import torch
@@ -15,7 +15,6 @@ from somagent.methods.contextual.adapter import Adapter
 from somagent.methods.contextual.loading import check_depth, first_line, is_folder, loading
 from somagent.methods.contextual.subwords import Tokeniser
 
-Loaded = TypeVar("Loaded")
 _CPU_BATCH = 1024  # Batches of more subwords fall out of the processor's cache.
 _GPU_BATCH = 16_384
 # An embedding table may have spare rows, but a tokeniser that fills less of it is not its own.
@@ -112,7 +111,7 @@ def transformers_tokeniser(name: str, revision: str) -> Tokeniser:
     return Tokeniser(split_word, splitter.unk_token_id or 0, splitter.pad_token_id or 0)
 
 
-def _from_cache_or_hub(
+def _from_cache_or_hub[Loaded](
     name: str, revision: str, load: Callable[[dict[str, Any]], Loaded]
 ) -> Loaded:
     """Call `load` with the options of `from_pretrained`. What is wholly here needs no network."""

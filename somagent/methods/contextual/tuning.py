@@ -113,7 +113,9 @@ def _examples(gold: Sequence[GoldPair], tokeniser: Tokeniser) -> list[_Example]:
     texts = [pair.text or ("", "") for pair in linked]
     sides = (tokenise([text[side] for text in texts], tokenized=True) for side in (0, 1))
     source, target = map(tokeniser.split, sides)
-    examples = [e for e in map(_Example, source, target, linked) if e.length <= _MOST_SUBWORDS]
+    examples = [
+        e for e in map(_Example, source, target, linked, strict=True) if e.length <= _MOST_SUBWORDS
+    ]
     if not examples:
         raise InputError(
             f"The gold has no linked pair of at most {_MOST_SUBWORDS} subwords a side. "

@@ -33,7 +33,7 @@ class Network(Columns):
         """What `rows_for` has returned so far, by the names that it was given."""
         return {}
 
-    def __add__(self, other: "Network") -> "Network":
+    def __add__(self, other: Network) -> Network:
         """The network whose log odds are the sum of the two."""
         names = tuple(dict.fromkeys(self.features + other.features))
         hidden = np.hstack([self.rows_for(names), other.rows_for(names)]).astype(np.float16)
@@ -42,7 +42,7 @@ class Network(Columns):
         )
         return Network(names, hidden, output)
 
-    def given(self, feature: str) -> "Network":
+    def given(self, feature: str) -> Network:
         """The network that acts as if a feature, which its rows will lack, were always one."""
         hidden = self.hidden.copy()
         hidden[-1] = self.rows_for([feature]).sum(axis=0)

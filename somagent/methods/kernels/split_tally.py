@@ -6,16 +6,13 @@ number of threads.
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
-from typing import NamedTuple, Protocol, Self, TypeVar
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
 from somagent.corpus.columns import Floats, Ints, Keys
 from somagent.corpus.compiled import in_place_kernel
 from somagent.methods.kernels.tables import Table, Tally
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _PART_BITS = 5  # The highest so many bits of a key, which must be a hash, choose its part.
 PARTS = 1 << _PART_BITS
@@ -25,7 +22,7 @@ _STEP = 32_000  # A tally makes room for all that it is given at once, so it get
 
 
 class SideBySide(Protocol):
-    def __call__(
+    def __call__[Item, Result](
         self, work: Callable[[Item], Result], items: Sequence[Item], /
     ) -> Iterable[Result]:
         """Do `work` on each item, perhaps in several threads, and give the results in order."""
@@ -36,8 +33,8 @@ class Divisible(Protocol):
         """Divide counts by key, so that each share can be added up on another machine."""
 
 
-Counted = TypeVar("Counted", bound=Divisible)
-Summing = Callable[[Iterable[Counted], SideBySide], Result]  # It adds up all shards' counts.
+# This adds up all shards' counts.
+type Summing[Counted: Divisible, Result] = Callable[[Iterable[Counted], SideBySide], Result]
 
 
 class Addends(NamedTuple):
@@ -48,14 +45,14 @@ class Addends(NamedTuple):
     starts: Ints  # Part n has the rows starts[n]:starts[n + 1].
 
     @classmethod
-    def of(cls, keys: Keys, values: Floats) -> "Addends":
+    def of(cls, keys: Keys, values: Floats) -> Addends:
         given = Table.viewing(keys, values)
         starts = np.zeros(PARTS + 2, np.int64)
         addends = cls(np.empty_like(given.keys), np.empty_like(given.values), starts[:-1])
         _sort_by_part(given.keys, given.values, addends.keys, addends.values, starts)
         return addends
 
-    def split(self, shares: int) -> list["Addends"]:
+    def split(self, shares: int) -> list[Addends]:
         """Give each share the rows of some consecutive parts, and none of the others."""
         bounds = [int(self.starts[share * PARTS // shares]) for share in range(shares + 1)]
         return [
@@ -83,7 +80,7 @@ class SplitTally:
         """Join the tables that `freeze` makes of the parts."""
         return Table.join(self._each_part(freeze))
 
-    def _each_part(self, work: Callable[[Tally], Result]) -> list[Result]:
+    def _each_part[Result](self, work: Callable[[Tally], Result]) -> list[Result]:
         """Add what is waiting to each part, and then do `work` on it."""
         waiting, self._waiting = self._waiting, []
 

@@ -32,13 +32,13 @@ class Table(Columns):
     values: Floats
 
     @classmethod
-    def viewing(cls, keys: Keys, values: Floats) -> "Table":
+    def viewing(cls, keys: Keys, values: Floats) -> Table:
         """A table of read-only views, so that kernels are compiled for one type of array only."""
         values = np.ascontiguousarray(values, np.float32)
         return cls(np.ascontiguousarray(keys).view(), values.view())
 
     @classmethod
-    def join(cls, tables: Sequence["Table"]) -> "Table":
+    def join(cls, tables: Sequence[Table]) -> Table:
         """Concatenate tables that have no key in common."""
         keys = np.concatenate([table.keys for table in tables])
         return cls(keys, np.concatenate([table.values for table in tables]))
@@ -83,7 +83,7 @@ class Tally:
         self._slots = np.zeros(16, _SLOT)
         self._used = 0
 
-    def add(self, keys: Keys, values: Floats) -> "Tally":
+    def add(self, keys: Keys, values: Floats) -> Tally:
         """Add each value to the sum of its key, and return the tally."""
         needed = 3 * (self._used + len(keys)) // 2  # Probing slows down past two thirds full.
         if needed >= len(self._slots):

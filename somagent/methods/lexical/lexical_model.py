@@ -83,7 +83,7 @@ class Counts(NamedTuple):
     jumps: Floats
     tags: Floats
 
-    def split(self, shares: int) -> list["Counts"]:
+    def split(self, shares: int) -> list[Counts]:
         """Divide the keys among the shares. Each share gets all the counts that have no keys."""
         keyed = (addends.split(shares) for addends in (self.frequency, self.pairs, self.linked))
         return [
@@ -149,7 +149,7 @@ class _CountedSide(NamedTuple):
     linked: Floats
 
     @classmethod
-    def of(cls, units: Units) -> "_CountedSide":
+    def of(cls, units: Units) -> _CountedSide:
         occurrences, linked = np.zeros((2, units.types.shape[1]))
         return cls(units.starts, units.types, units.ids, units.tags, occurrences, linked)
 

@@ -36,7 +36,7 @@ class Correction(NamedTuple):
     def key(self) -> Key:
         return spelling("".join(self.source)), spelling("".join(self.target))
 
-    def over(self, source: Sequence[str], target: Sequence[str]) -> "Correction":
+    def over(self, source: Sequence[str], target: Sequence[str]) -> Correction:
         """The same links over another tokenisation of the same text.
 
         Where a linked token falls into pieces, as `Welt!` does, its main piece is surely linked and
@@ -77,7 +77,7 @@ class CorrectedPairs(Columns):
     possible: Cells
 
     @classmethod
-    def of(cls, corrections: Iterable[Correction]) -> "CorrectedPairs":
+    def of(cls, corrections: Iterable[Correction]) -> CorrectedPairs:
         """A later correction replaces an earlier one of the same text."""
         kept = {correction.key: correction for correction in corrections}.values()
         return cls(
@@ -104,7 +104,7 @@ class CorrectedPairs(Columns):
         as_written = [side.words for side in text.sides]
         unspaced = [words.unspaced() for words in as_written]
         found = self._found(text, as_written)
-        if any(map(operator.is_not, unspaced, as_written)):
+        if any(map(operator.is_not, unspaced, as_written, strict=True)):
             found |= self._found(text, unspaced)
         return dict(sorted(found.items()))
 

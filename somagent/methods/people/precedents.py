@@ -30,7 +30,7 @@ class Precedents:
     linked: Table  # How often they are surely linked there.
 
     @classmethod
-    def count(cls, corrections: Mapping[int, Correction]) -> "Precedents":
+    def count(cls, corrections: Mapping[int, Correction]) -> Precedents:
         """Count corrections, each under its number, and again under no number as their total."""
         words, met, linked = Tally(), Tally(), Tally()
         for number, correction in corrections.items():

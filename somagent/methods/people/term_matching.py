@@ -44,7 +44,7 @@ class TermList(Columns):
     target: tuple[str, ...]
 
     @classmethod
-    def of(cls, entries: Iterable[tuple[str, str]]) -> "TermList":
+    def of(cls, entries: Iterable[tuple[str, str]]) -> TermList:
         distinct = dict.fromkeys(entries)
         return cls(tuple(term for term, _ in distinct), tuple(term for _, term in distinct))
 
@@ -52,7 +52,7 @@ class TermList(Columns):
         return zip(self.source, self.target, strict=True)
 
     @cached_property
-    def _finders(self) -> tuple["_Finder", "_Finder"]:
+    def _finders(self) -> tuple[_Finder, _Finder]:
         return _Finder(self.source), _Finder(self.target)
 
     @cached_property
@@ -69,7 +69,7 @@ class TermList(Columns):
 
     def matches(self, text: Bitext, parse: Parse) -> Iterator[list[Match]]:
         """The matches in each pair."""
-        sides = map(_Finder.occurrences, self._finders, text.sides, parse.sides)
+        sides = map(_Finder.occurrences, self._finders, text.sides, parse.sides, strict=True)
         for in_source, in_target in zip(*sides, strict=True):
             yield [
                 Match((source, target), *occurrences)
@@ -156,7 +156,7 @@ class _Finder:
             for first_word in first_words:
                 for term, words in self._terms_by_first_word.get(first_word, ()):
                     end = start + len(words)
-                    inflected = list(map(dict.get, sentence[start:end], words))
+                    inflected = list(map(dict.get, sentence[start:end], words, strict=False))
                     if end <= len(sentence) and None not in inflected:
                         yield term, Occurrence(range(start, end), any(inflected))
 

@@ -58,7 +58,7 @@ class Phrases:
     spans: Ints
 
     @classmethod
-    def of(cls, corpus: Aligned, longest: int, pairs: int | None = None) -> "Phrases":
+    def of(cls, corpus: Aligned, longest: int, pairs: int | None = None) -> Phrases:
         """Extract from the first `pairs` sentence pairs. Each later one is one phrase pair."""
         end = None if pairs is None else pairs + 1
         starts = corpus.source.starts[:end], corpus.target.starts[:end]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -31,7 +31,6 @@ from somagent.methods.senses.sense_memory import (
     origins_for,
 )
 
-Result = TypeVar("Result")
 # Names have no senses, and the translations of adverbs mostly differ in construction.
 _AMBIGUOUS_TAGS = ("NOUN", "VERB", "ADJ", "")
 _MOST_TRANSLATIONS = 4 * MOST_SENSES  # A word's rarer translations are not considered.
@@ -40,7 +39,7 @@ _MOST_TRANSLATIONS = 4 * MOST_SENSES  # A word's rarer translations are not cons
 class Shards(Protocol):
     """Does some work on one side of every shard, and gives the results in order."""
 
-    def __call__(self, work: Callable[[Linked], Result], /) -> Iterator[Result]: ...
+    def __call__[Result](self, work: Callable[[Linked], Result], /) -> Iterator[Result]: ...
 
 
 class _Sample(NamedTuple):

@@ -24,12 +24,12 @@ class Linked(NamedTuple):
     first_pair: int  # of the shard, in the corpus
 
     @classmethod
-    def source(cls, text: Bitext, readings: tuple[Reading, Reading], verdict: Verdict) -> "Linked":
+    def source(cls, text: Bitext, readings: tuple[Reading, Reading], verdict: Verdict) -> Linked:
         links, confidence = verdict.above(None)
         return cls(*readings, *links.tokens(text), confidence, text.first_pair)
 
     @classmethod
-    def target(cls, text: Bitext, readings: tuple[Reading, Reading], verdict: Verdict) -> "Linked":
+    def target(cls, text: Bitext, readings: tuple[Reading, Reading], verdict: Verdict) -> Linked:
         links, confidence = verdict.above(None)
         source, target = links.tokens(text)
         return cls(readings[1], readings[0], target, source, confidence, text.first_pair)
@@ -57,11 +57,11 @@ class Usage:
     translations: Counter[tuple[str, str]] = field(default_factory=Counter)
 
     @classmethod
-    def of(cls, linked: Linked) -> "Usage":
+    def of(cls, linked: Linked) -> Usage:
         _, _, pairs = linked.translated()
         return cls(Counter(pairs), _occurrences(linked.reading), _occurrences(linked.other))
 
-    def add(self, other: "Usage") -> None:
+    def add(self, other: Usage) -> None:
         self.links.update(other.links)
         self.words.update(other.words)
         self.translations.update(other.translations)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,7 +21,6 @@ from somagent.methods.senses.contexts import (
     random_codes,
 )
 
-Index = TypeVar("Index", int, Ints)
 _SHOWN = 3  # example sentences of a sense, and typical words of a unit
 _SHOWN_FROM = 20  # The sentences that are shown are the shortest of the first so many.
 _BATCH = 5000  # At most this many contexts are held at a time.
@@ -108,7 +107,7 @@ class SenseMemory(Columns):
         """Return the rows of a word's senses, in the fields that have one row a sense."""
         return slice(self.sense_starts[word], self.sense_starts[word + 1])
 
-    def map_of(self, word: Index) -> Index:
+    def map_of[Index: (int, Ints)](self, word: Index) -> Index:
         """Return the number of the map of a word, or of each word in an array."""
         return 0 * word if self.method == "paper" else word
 
@@ -149,7 +148,7 @@ class SenseMemory(Columns):
             batch = by_word[first : first + _BATCH]
             contexts = contexts_for(self.method, reading, tokens[batch]).vectors
             word_bounds = np.flatnonzero(np.diff(words[batch], prepend=-1, append=-1))
-            for same_word in map(slice, word_bounds[:-1], word_bounds[1:]):
+            for same_word in map(slice, word_bounds[:-1], word_bounds[1:], strict=True):
                 rows = batch[same_word]
                 of_senses, units[rows] = self._read_map(words[rows[0]], contexts[same_word])
                 probabilities[rows, : of_senses.shape[1]] = of_senses
@@ -180,7 +179,9 @@ def make_examples(
     lemmas = reading.trees.lemma if reading.trees else side.words
     cue_words = Labels((*lemmas.names, ""), np.where(cues < 0, -1, lemmas.ids[cues])).tolist()
     sentences = (side.text[sentence] for sentence in side.sentence_of[tokens].tolist())
-    return list(map(Example, senses, contexts.astype(np.float16), cue_words, sentences))
+    return list(
+        map(Example, senses, contexts.astype(np.float16), cue_words, sentences, strict=True)
+    )
 
 
 def memorise(

@@ -133,7 +133,7 @@ def label_units(one_hot: Floats, membership: Floats) -> Floats:
 def _principal_components(contexts: Floats, seed: int) -> Floats:
     """Project centred contexts roughly onto their first principal axes, at unit length."""
     shape = contexts.shape[1], _SKETCH_DIMENSIONS
-    axes = np.random.default_rng(seed).standard_normal(shape, np.float32)
+    axes: Floats = np.random.default_rng(seed).standard_normal(shape, np.float32)
     for _ in range(_POWER_ITERATIONS):
         axes = np.linalg.qr(contexts.T @ (contexts @ axes))[0]
     return unit_length(contexts @ axes)

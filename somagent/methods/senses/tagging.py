@@ -88,6 +88,7 @@ def _tag(
         Labels(memory.near, memory.map_of(words) * memory.width**2 + units).tolist(),
         guesses.grounds,
         guesses.withheld.tolist(),
+        strict=True,
     )
 
 

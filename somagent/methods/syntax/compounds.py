@@ -28,7 +28,7 @@ class WordCounts(Columns):
     counts: Ints
 
     @classmethod
-    def of(cls, counter: Counter[tuple[int, str]]) -> "WordCounts":
+    def of(cls, counter: Counter[tuple[int, str]]) -> WordCounts:
         """Store what `count_parts` has counted."""
         sides = np.array([side for side, _ in counter], np.int8)
         return cls(sides, tuple(word for _, word in counter), np.array(list(counter.values())))

@@ -34,7 +34,7 @@ def version(pipeline: str) -> str | None:
     """Return the version of a pipeline's package or folder, or None if there is neither."""
     try:
         return importlib.metadata.version(pipeline)
-    except (importlib.metadata.PackageNotFoundError, ValueError):
+    except importlib.metadata.PackageNotFoundError, ValueError:
         meta = Path(pipeline, "meta.json")
         return str(json.loads(meta.read_bytes())["version"]) if meta.is_file() else None
 

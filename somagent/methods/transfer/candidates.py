@@ -24,7 +24,7 @@ class Events(NamedTuple):
     outcome: Keys
 
     @classmethod
-    def of(cls, name: str, conditions: tuple[Array, ...], outcome: Keys) -> "Events":
+    def of(cls, name: str, conditions: tuple[Array, ...], outcome: Keys) -> Events:
         """The name keeps apart the events that are made of the same words."""
         condition = combine(*conditions, string_keys([name])[0])
         return cls(condition, combine(condition, outcome))
@@ -38,10 +38,10 @@ class Places(NamedTuple):
     argument: Ints  # NONE if the rule holds for any argument
 
     @classmethod
-    def at(cls, side: Valency, slots: Ints) -> "Places":
+    def at(cls, side: Valency, slots: Ints) -> Places:
         return cls(slots, side.head[slots], side.argument[slots])
 
-    def without(self, word: str) -> "Places":
+    def without(self, word: str) -> Places:
         """Leave out the `head` or the `argument`."""
         return self._replace(**{word: np.full(len(self.slot), NONE)})
 

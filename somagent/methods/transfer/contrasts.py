@@ -40,7 +40,7 @@ class Place(NamedTuple):
     head: int
     argument: int
 
-    def with_both_words(self, side: Valency) -> "Place":
+    def with_both_words(self, side: Valency) -> Place:
         """Return the place with the head and the argument that its slot has here."""
         if self.slot == NONE:
             return self

@@ -31,7 +31,7 @@ class Unit(NamedTuple):
     source: frozenset[int]
     target: frozenset[int]
 
-    def __or__(self, other: "Unit") -> "Unit":
+    def __or__(self, other: Unit) -> Unit:
         return Unit(self.source | other.source, self.target | other.target)
 
 

@@ -44,7 +44,7 @@ class Valency:
     marker: Labels  # an adposition, or else a role or a case in brackets
 
     @classmethod
-    def of(cls, trees: Trees) -> "Valency":
+    def of(cls, trees: Trees) -> Valency:
         graphs, adposition = derive_graphs(trees), _adpositions(trees)
         # Some treebanks make the noun of a light verb its compound, as in `tener lugar`.
         is_in_verb = trees.related(("compound",)) & trees.tagged(("VERB",))[trees.head_or_self]

@@ -1,17 +1,15 @@
 """What a run's index answers. Pairs count from 1, and tokens from 0."""
 
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 from somagent.errors import InputError
 
-Item = TypeVar("Item")
 Cell = str | int | float
 PAGE_SIZE = 50
 
 
 @dataclass(frozen=True)
-class Page(Generic[Item]):
+class Page[Item]:
     """Some rows of an answer, which has `total` rows in all."""
 
     rows: list[Item]

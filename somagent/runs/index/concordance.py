@@ -67,7 +67,7 @@ class Occurrences:
         source, target = (positions, linked) if side == 0 else (linked, positions)
         return use_in(text, pair + 1, source, target)
 
-    def translated_as(self, translation: str) -> "Occurrences":
+    def translated_as(self, translation: str) -> Occurrences:
         """Keep the occurrences that have this translation."""
         words = np.array(_ids_of(self._text, fold(translation).split()), np.int64)
         [wanted] = _sequence_keys(starts_of([len(words)]), words)
@@ -128,7 +128,7 @@ class Occurrences:
         analyses, counts = _commonest_first((lemmas * len(UPOS) + tags)[tags != NO_TAG])
         lemma_ids, tag_ids = np.divmod(analyses, len(UPOS))
         names = _words_of(self._text, lemma_ids)
-        return list(map(Lemma, names, (UPOS[tag] for tag in tag_ids), counts.tolist()))
+        return list(map(Lemma, names, (UPOS[tag] for tag in tag_ids), counts.tolist(), strict=True))
 
 
 def _spellings(text: Database, query: str, side: int) -> set[tuple[str, ...]]:

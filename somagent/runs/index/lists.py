@@ -55,7 +55,7 @@ class ListWriter:
         self._writer = writer
         writer.connection.executescript(_SCHEMA)
 
-    def __enter__(self) -> "ListWriter":
+    def __enter__(self) -> ListWriter:
         return self
 
     def __exit__(self, error: object, *_: object) -> None:

@@ -14,7 +14,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import orjson
 import spade
@@ -27,7 +27,6 @@ from spade.trace import TraceStore
 
 from somagent.errors import AgentError
 
-Result = TypeVar("Result")
 _CHUNK_SIZE = 96_000  # bytes; Prosody drops a client whose stanza passes 256 kB
 _MOST_BUFFERED = 1 << 20  # bytes that may wait to be sent
 _LOGIN_TIMEOUT = 20  # seconds; SPADE itself would retry for ever
@@ -73,14 +72,14 @@ def _loop() -> asyncio.AbstractEventLoop:
     return loop
 
 
-def _submit(work: Coroutine[Any, Any, Result]) -> Future[Result]:
+def _submit[Result](work: Coroutine[Any, Any, Result]) -> Future[Result]:
     return asyncio.run_coroutine_threadsafe(work, _loop())
 
 
 class _Listener(CyclicBehaviour):  # type: ignore[misc]
     """The SPADE behaviour that hands each incoming message to the wire."""
 
-    def __init__(self, wire: "Wire") -> None:
+    def __init__(self, wire: Wire) -> None:
         super().__init__()
         self._wire = wire
 

@@ -42,7 +42,7 @@ class WordOrder(Columns):
     markers: CaseMarkers
 
     @classmethod
-    def learn(cls, source: Analysis, corpus: Aligned) -> "WordOrder":
+    def learn(cls, source: Analysis, corpus: Aligned) -> WordOrder:
         """Count a pair as swapped if the mean positions of its links are in the reverse order."""
         assert source.trees is not None
         markers = CaseMarkers.learn(source.text.words, source.trees)
@@ -69,7 +69,7 @@ class WordOrder(Columns):
         places = _new_places(siblings.starts, siblings.begins, siblings.ends, gains, token_count)
         return np.argsort(places)
 
-    def _swap_gains(self, siblings: "_Siblings") -> Floats:
+    def _swap_gains(self, siblings: _Siblings) -> Floats:
         """Score a swap of each pair: above zero if it should be made."""
         rate: Floats = np.full(siblings.pairs.shape[1], _PRIOR_SWAP_RATE, np.float32)
         for keys in siblings.patterns:

@@ -36,7 +36,7 @@ class CognateFinder(Columns):
     respells: bool  # whether the languages are so close that an unseen word can be guessed
 
     @classmethod
-    def learn(cls, pairs: Sequence[tuple[str, str]], target: Sentences) -> "CognateFinder":
+    def learn(cls, pairs: Sequence[tuple[str, str]], target: Sentences) -> CognateFinder:
         """Learn spelling from `pairs` of a word and its translation, and words from `target`."""
         pairs = pairs[:_MOST_PAIRS]
         counts = edit_model.count_pieces(pairs)

@@ -34,7 +34,7 @@ class CompoundSplitter(Columns):
     head_first: bool = False  # the parts are turned round, as in `aumento de impuestos`
 
     @classmethod
-    def learn(cls, source: Analysis, fillers: tuple[str, ...]) -> "CompoundSplitter":
+    def learn(cls, source: Analysis, fillers: tuple[str, ...]) -> CompoundSplitter:
         assert source.trees is not None
         content_words = np.flatnonzero(source.trees.tagged(("NOUN", "PROPN", "ADJ", "VERB")))
         counts = Counter(source.text.words.folded_at(content_words))

@@ -26,7 +26,7 @@ class CaseMarkers(Columns):
     subjects: Table
 
     @classmethod
-    def learn(cls, words: Labels, trees: Trees) -> "CaseMarkers":
+    def learn(cls, words: Labels, trees: Trees) -> CaseMarkers:
         tokens, markers = _arguments(words, trees)
         is_subject = trees.related(("nsubj",))[tokens].astype(np.float32)
         return cls(

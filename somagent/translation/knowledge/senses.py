@@ -22,7 +22,7 @@ class SenseCounts(Columns):
     counts: Table
 
     @classmethod
-    def learn(cls, source: Rewritten, spans: Ints, target_keys: Keys) -> "SenseCounts":
+    def learn(cls, source: Rewritten, spans: Ints, target_keys: Keys) -> SenseCounts:
         """Count the phrase pairs at `spans`, except those in excerpts that follow the source."""
         in_source = spans[:, SRC_END] <= len(source.origin)
         begins, ends = spans[in_source, SRC_BEGIN], spans[in_source, SRC_END]

@@ -42,7 +42,7 @@ class LemmaRules(Columns):
     table: RuleTable
 
     @classmethod
-    def learn(cls, source: Rewritten, phrases: Phrases) -> "LemmaRules":
+    def learn(cls, source: Rewritten, phrases: Phrases) -> LemmaRules:
         """Learn from the phrase pairs whose source is one whole content word."""
         assert source.analysis.trees is not None
         begins, ends = phrases.spans[:, SRC_BEGIN], phrases.spans[:, SRC_END]

@@ -85,7 +85,7 @@ class Syntax(Columns):
     linked: Table  # how often a source word's key was linked to each target noun
 
     @classmethod
-    def learn(cls, source: Rewritten, corpus: Aligned, trees: Trees) -> "Syntax":
+    def learn(cls, source: Rewritten, corpus: Aligned, trees: Trees) -> Syntax:
         """Learn from the links, and from the target's `trees`."""
         words, size = corpus.target.words.ids, len(corpus.target.words.names)
         classes, numbers = (

@@ -83,7 +83,7 @@ class NounPhraseModel(Columns):
         log_probabilities = reranking.log_softmax(lists.values @ weights, lists.starts)
         return np.lexsort((-log_probabilities, owners_of(lists.starts))), log_probabilities
 
-    def trained(self, lists: Lists, right: Sequence[bool]) -> "NounPhraseModel":
+    def trained(self, lists: Lists, right: Sequence[bool]) -> NounPhraseModel:
         """Return this model with a reranker that has learned which candidates are `right`."""
         prior = _decoder_weights(lists)
         weights = reranking.fit(lists.values, lists.starts, np.array(right), prior)

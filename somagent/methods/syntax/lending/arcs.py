@@ -36,7 +36,7 @@ class ArcFeatures(NamedTuple):
     can_head: Flags
 
     @classmethod
-    def of(cls, projection: Projection, upos: Ints) -> "ArcFeatures":
+    def of(cls, projection: Projection, upos: Ints) -> ArcFeatures:
         near, tag = projection.neighbours, combine(upos, 0)
         word, ending = token_keys(projection.words), token_keys(projection.words, -2)
         before, after = combine(tag, near(tag, -1)), combine(tag, near(tag, 1))

@@ -23,11 +23,11 @@ class Classifier(Columns):
     weights: Floats  # (slots, classes), in float16. A feature's key gives its slot.
 
     @classmethod
-    def untrained(cls, classes: int) -> "Classifier":
+    def untrained(cls, classes: int) -> Classifier:
         return cls(np.zeros((1, classes), np.float16))
 
     @classmethod
-    def fit(cls, features: Keys, targets: Floats, slots: int) -> "Classifier":
+    def fit(cls, features: Keys, targets: Floats, slots: int) -> Classifier:
         """Learn from a row of feature keys and a row of class probabilities for each example."""
         weights = np.zeros((slots, targets.shape[1]), np.float32)
         rows = (features % np.uint64(slots)).astype(np.int32)

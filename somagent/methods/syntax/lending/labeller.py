@@ -41,11 +41,11 @@ class LentLabeller(Columns):
     classifier: Classifier
 
     @classmethod
-    def untrained(cls) -> "LentLabeller":
+    def untrained(cls) -> LentLabeller:
         return cls(Classifier.untrained(len(RELATIONS)))
 
     @classmethod
-    def fit(cls, projection: Projection, upos: Ints, heads: Ints) -> "LentLabeller":
+    def fit(cls, projection: Projection, upos: Ints, heads: Ints) -> LentLabeller:
         relations = _carried_over(projection, upos, heads)
         known = relations != _NONE
         targets = np.eye(len(RELATIONS), dtype=np.float32)[relations[known]]

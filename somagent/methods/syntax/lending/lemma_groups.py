@@ -31,7 +31,7 @@ def count_renderings(projection: Projection) -> Counter[Rendering]:
     tokens = np.flatnonzero(projection.linked)
     forms, lemmas = projection.words.folded_at(tokens), projection.lemma.folded_at(tokens)
     tags, of_base_form = projection.upos[tokens].tolist(), projection.is_base_form[tokens].tolist()
-    return Counter(map(Rendering, forms, lemmas, tags, of_base_form))
+    return Counter(map(Rendering, forms, lemmas, tags, of_base_form, strict=True))
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +42,7 @@ class LemmaGroups(Columns):
     lemmas: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, renderings: Counter[Rendering]) -> "LemmaGroups":
+    def of(cls, renderings: Counter[Rendering]) -> LemmaGroups:
         """Group the forms that share a stem and one of their usual translations.
 
         A group is named by the form that most often translates an uninflected word.

@@ -28,11 +28,11 @@ class LentParser(Columns):
     weights: Floats  # One a slot, in float16.
 
     @classmethod
-    def untrained(cls) -> "LentParser":
+    def untrained(cls) -> LentParser:
         return cls(np.zeros(1, np.float16))
 
     @classmethod
-    def fit(cls, projection: Projection, upos: Ints) -> "LentParser":
+    def fit(cls, projection: Projection, upos: Ints) -> LentParser:
         """Learn from the projected arcs, parse, and learn again from those whole trees.
 
         Long and recast arcs are seldom projected, so the first model has seen too few of them.
@@ -42,7 +42,7 @@ class LentParser(Columns):
         return cls._fit_to(projection, upos, first.parse(projection, upos))
 
     @classmethod
-    def _fit_to(cls, projection: Projection, upos: Ints, heads: Ints) -> "LentParser":
+    def _fit_to(cls, projection: Projection, upos: Ints, heads: Ints) -> LentParser:
         features, spans = ArcFeatures.of(projection, upos), _spans(projection.starts)
         heads = np.where(upos == UPOS.index("PUNCT"), UNKNOWN, heads).astype(np.int64)
         weights, random = np.zeros(_SLOTS, np.float32), np.random.default_rng(0)

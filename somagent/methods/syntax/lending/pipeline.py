@@ -25,14 +25,14 @@ class LentPipeline(Columns):
     labeller: LentLabeller
 
     @classmethod
-    def untrained(cls) -> "LentPipeline":
+    def untrained(cls) -> LentPipeline:
         """It goes by the links and by the rules that hold in any language."""
         return cls(
             LemmaGroups(), LentTagger.untrained(), LentParser.untrained(), LentLabeller.untrained()
         )
 
     @classmethod
-    def fit(cls, sample: Projection, renderings: Counter[Rendering]) -> "LentPipeline":
+    def fit(cls, sample: Projection, renderings: Counter[Rendering]) -> LentPipeline:
         """Each part learns from a sample as the parts before it have analysed it."""
         tagger = LentTagger.fit(sample)
         upos = tagger.tag(sample)

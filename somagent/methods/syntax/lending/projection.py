@@ -63,7 +63,7 @@ class Projection(Columns):
         return np.where(inside, np.roll(values, -offset), 0)
 
     @classmethod
-    def join(cls, parts: list["Projection"]) -> "Projection":
+    def join(cls, parts: list[Projection]) -> Projection:
         firsts = np.cumsum([0, *(len(part.head) for part in parts)])
         parts = [
             replace(part, head=np.where(part.head < 0, part.head, part.head + first))

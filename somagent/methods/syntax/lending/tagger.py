@@ -26,11 +26,11 @@ class LentTagger(Columns):
     classifier: Classifier
 
     @classmethod
-    def untrained(cls) -> "LentTagger":
+    def untrained(cls) -> LentTagger:
         return cls(Classifier.untrained(len(UPOS)))
 
     @classmethod
-    def fit(cls, projection: Projection) -> "LentTagger":
+    def fit(cls, projection: Projection) -> LentTagger:
         """Learn from the linked words, tag all words, and learn again from those tags."""
         features, evidence, linked = _features(projection), _evidence(projection), projection.linked
         projected = softmax(_FIRST_TRUST * evidence[linked], axis=1)
