@@ -1,6 +1,10 @@
 """Other aligners, as their users run them. Install them with the `benchmarks` extra."""
 
+import json
+import subprocess
+import sys
 import tempfile
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +14,20 @@ from somagent.corpus.formats import pharaoh
 from somagent.corpus.links import Cells, Link
 from somagent.methods.arbiter.symmetrise import symmetrise
 
-# fast_align's recommended `-d -o -v`.
-FAST_ALIGN = {"favor_diagonal": True, "optimize_tension": True, "variational_bayes": True}
+_SYSTRAN_ENVIRONMENT = Path(__file__).parents[1] / "build" / "systran-align"
+# The options are fast_align's recommended `-d -o -v`.
+_SYSTRAN_TRAINING = """
+import json, sys, systran_align
+corpus, *models = sys.argv[1:]
+systran_align.generate_alignment_probabilities(
+    corpus, *models, favor_diagonal=True, optimize_tension=True, variational_bayes=True
+)
+"""
+_SYSTRAN_ALIGNING = """
+aligner = systran_align.Aligner(*models)
+pairs = json.load(sys.stdin)
+json.dump([aligner.align(s.split(), t.split())["alignments"] for s, t in pairs], sys.stdout)
+"""
 
 
 def _grow_diag_final_and(forward: list[set[Link]], backward: list[set[Link]]) -> list[list[Link]]:
@@ -36,16 +52,29 @@ def eflomal(pairs: Pairs, stem: int = 0) -> list[list[Link]]:
         return _grow_diag_final_and(*found)
 
 
-def fast_align(pairs: Pairs) -> list[list[Link]]:
-    import systran_align
+@cache
+def _systran_python() -> Path:
+    """Install `systran-align` in an environment of its own: it has no build after Python 3.11."""
+    uv, python = (sys.executable, "-m", "uv", "--quiet"), _SYSTRAN_ENVIRONMENT / "bin" / "python"
+    subprocess.run([*uv, "venv", "--clear", "--python", "3.11", _SYSTRAN_ENVIRONMENT], check=True)
+    subprocess.run([*uv, "pip", "install", "--python", python, "systran-align"], check=True)
+    return python
 
+
+def fast_align_training(corpus: Path, folder: Path) -> tuple:
+    """The command that trains on a file of `|||` lines, and writes its two models in a folder."""
+    models = folder / "forward", folder / "backward"
+    return _systran_python(), "-c", _SYSTRAN_TRAINING, corpus, *models
+
+
+def fast_align(pairs: Pairs) -> list[list[Link]]:
     pairs = [(source.lower(), target.lower()) for source, target in pairs]
     with tempfile.TemporaryDirectory() as folder:
-        corpus, *models = (str(Path(folder, name)) for name in ("corpus", "forward", "backward"))
-        Path(corpus).write_text("".join(f"{s} ||| {t}\n" for s, t in pairs), encoding="utf-8")
-        systran_align.generate_alignment_probabilities(corpus, *models, **FAST_ALIGN)
-        aligner = systran_align.Aligner(*models)
-        return [aligner.align(s.split(), t.split())["alignments"] for s, t in pairs]
+        corpus, *models = (Path(folder, name) for name in ("corpus", "forward", "backward"))
+        corpus.write_text("".join(f"{s} ||| {t}\n" for s, t in pairs), encoding="utf-8")
+        command = _systran_python(), "-c", _SYSTRAN_TRAINING + _SYSTRAN_ALIGNING, corpus, *models
+        printed = subprocess.check_output(command, input=json.dumps(pairs), text=True)
+    return [list(map(tuple, links)) for links in json.loads(printed)]
 
 
 def simalign():

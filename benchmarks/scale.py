@@ -2,13 +2,12 @@
 
 import random
 import re
-import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
 
-from benchmarks import data
-from benchmarks.speed import SOMAGENT, SYSTRAN, measure, report
+from benchmarks import data, peers
+from benchmarks.speed import SOMAGENT, measure, report
 from somagent.corpus.reading import Reader
 
 _RARE = 3  # occurrences
@@ -61,7 +60,7 @@ def alone(folder: Path, scratch: Path, pairs: int) -> None:
     report(
         "its model", sum(path.stat().st_size for path in scratch.glob("run/memory/*")) / 1e6, " MB"
     )
-    peer = measure((sys.executable, "-c", SYSTRAN, corpus, scratch / "f", scratch / "b"))
+    peer = measure(peers.fast_align_training(corpus, scratch))
     report("`systran-align`, training alone", peer.seconds, f" s, {peer.megabytes:.0f} MB")
     report("`fast` against it", peer.seconds / ours.seconds, "× as fast", "≥ 10×")
 

@@ -22,10 +22,6 @@ from somagent.runtime.workers import cores
 
 SOMAGENT = (sys.executable, "-m", "somagent")
 _STREAMED = 500  # pairs
-SYSTRAN = f"""
-import sys, systran_align
-systran_align.generate_alignment_probabilities(*sys.argv[1:], **{peers.FAST_ALIGN})
-"""
 # spaCy as fast as it goes: no entities, no tokeniser, and a process a core.
 _SPACY = """
 import sys, spacy
@@ -80,7 +76,7 @@ def fast(folder: Path, corpus: Path, scratch: Path) -> None:
     saving = (*align, "--out", scratch / "run", "--force")
     measure(saving)  # compiles the kernels
     (vote := scratch / "vote.yaml").write_text("{extends: fast, agents: {arbiter: {method: vote}}}")
-    peer = measure((sys.executable, "-c", SYSTRAN, corpus, scratch / "f", scratch / "b"))
+    peer = measure(peers.fast_align_training(corpus, scratch))
     ours, saved = measure(align, times=5), measure(saving, times=5)
     voting = measure((*align, "--society", vote), times=5)
     report("`systran-align`, training alone", peer.seconds, f" s, {peer.megabytes:.0f} MB")
