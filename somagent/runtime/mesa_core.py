@@ -1,12 +1,14 @@
 """Mesa's `Agent` and `Model`, without the wait for the rest of Mesa.
 
-Importing the package `mesa` imports pandas and SciPy for its spaces and data collectors, which
-takes as long as aligning ten thousand pairs. So the package's own `__init__` is run only when some
-code first asks it for a name.
+Mesa imports pandas and SciPy for its spaces and data collectors, which takes as long as aligning
+ten thousand pairs. Here they are put off until some code first asks for them.
 """
 
+import builtins
 import importlib.util
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 __all__ = ["Agent", "Model"]
@@ -27,7 +29,30 @@ def _import_package_lazily(name: str) -> None:
     sys.modules[name] = package
 
 
-_import_package_lazily("mesa")
+class _PandasOnFirstUse:
+    def __getattr__(self, name: str) -> Any:
+        return getattr(importlib.import_module("pandas"), name)
 
-from mesa.agent import Agent  # noqa: E402
-from mesa.model import Model  # noqa: E402
+
+@contextmanager
+def _putting_off_pandas() -> Iterator[None]:
+    """Give Mesa's modules, and no others, a stand-in when they import pandas."""
+    usual_import = builtins.__import__
+
+    def import_(name: str, globals: Any = None, *arguments: Any, **options: Any) -> Any:
+        if name == "pandas" and (globals or {}).get("__name__", "").startswith("mesa."):
+            return _PandasOnFirstUse()
+        return usual_import(name, globals, *arguments, **options)
+
+    vars(builtins)["__import__"] = import_
+    try:
+        yield
+    finally:
+        builtins.__import__ = usual_import
+
+
+_import_package_lazily("mesa")
+_import_package_lazily("mesa.experimental")
+with _putting_off_pandas():
+    from mesa.agent import Agent
+    from mesa.model import Model
