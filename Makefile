@@ -9,7 +9,7 @@ install = { $(SUDO) apt-get update -qq && $(SUDO) env DEBIAN_FRONTEND=noninterac
 demo: .venv/base
 	$(BIN)/somagent demo --out demo-run --force
 
-test: .venv/dev programs
+test: .venv/pipelines programs
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/dev
@@ -19,7 +19,7 @@ lint: .venv/dev
 	$(BIN)/lint-imports
 
 # make weights DATA=FOLDER rebuilds the shipped Arbiter and adapters; docs/model-card.md says how.
-weights: .venv/dev
+weights: .venv/pipelines
 	$(BIN)/somagent pipelines fr pt sv
 	$(BIN)/python -m benchmarks.weights $(DATA)
 
@@ -43,7 +43,12 @@ endif
 	$(BIN)/python -m compileall -q somagent
 	touch $@
 
+# These extras hold some gigabytes, which uv installs on all cores and pip on one.
 .venv/dev: .venv/base
-	$(BIN)/python -m pip install --quiet --editable ".[dev,neural]"
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable ".[dev,neural]"
+	touch $@
+
+.venv/pipelines: .venv/dev
 	$(BIN)/somagent pipelines de en es
 	touch $@
