@@ -31,6 +31,17 @@ def private_cache(tmp_path_factory):
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def children_without_torch():
+    """The processes that tests start lack torch, as after `pip install .`.
+
+    That also saves each of them two seconds, since spaCy imports torch wherever it finds it.
+    """
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(ROOT / "tests" / "without_torch"), prepend=os.pathsep)
+        yield
+
+
 @pytest.fixture(scope="session")
 def pairs():
     """The demo's sample as raw text."""

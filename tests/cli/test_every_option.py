@@ -146,7 +146,8 @@ def files(tmp_path_factory, pairs, fast_folder, demo_folder):
 
 @pytest.mark.parametrize("call", CALLS | REFUSED_CALLS, ids=lambda call: " ".join(call.split()[:3]))
 def test_a_call_works_in_a_fresh_process(call, files, command):
-    done = command(*shlex.split(call), cwd=files, status=int(call in REFUSED_CALLS))
+    with_torch = {"PYTHONPATH": ""} if call.startswith("train-adapter") else None
+    done = command(*shlex.split(call), cwd=files, status=int(call in REFUSED_CALLS), env=with_torch)
     assert (CALLS | REFUSED_CALLS)[call] in done.stdout + done.stderr
 
 
